@@ -1,0 +1,51 @@
+"""Reinforcement learning on multiplayer bluffing games. `docs/api.md` describes every public name."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+import bluff_envs.games  # noqa: F401  (registers the games)
+from bluff_envs.agents.loading import load_agent
+from bluff_envs.engine.batch import TableBatch
+from bluff_envs.engine.game import Game, get_game, register_game
+from bluff_envs.engine.table import Table
+from bluff_envs.errors import BadInput, IllegalMove
+from bluff_envs.version import __version__
+
+if TYPE_CHECKING:
+    from bluff_envs.arena.evaluation import evaluate
+    from bluff_envs.arena.tournaments import tournament
+    from bluff_envs.learning.advantage import advantages
+    from bluff_envs.learning.best_response import exploit
+    from bluff_envs.learning.training import train
+
+# These need torch or matplotlib, so they are imported on first use.
+_LAZY = {
+    "advantages": "bluff_envs.learning.advantage",
+    "evaluate": "bluff_envs.arena.evaluation",
+    "exploit": "bluff_envs.learning.best_response",
+    "tournament": "bluff_envs.arena.tournaments",
+    "train": "bluff_envs.learning.training",
+}
+
+__all__ = [
+    "BadInput",
+    "Game",
+    "IllegalMove",
+    "Table",
+    "TableBatch",
+    "__version__",
+    "advantages",
+    "evaluate",
+    "exploit",
+    "get_game",
+    "load_agent",
+    "register_game",
+    "tournament",
+    "train",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'bluff_envs' has no attribute {name!r}")
+    return getattr(importlib.import_module(_LAZY[name]), name)

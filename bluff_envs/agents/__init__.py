@@ -1,0 +1,1 @@
+"""Everything that can take a seat: bots, networks and users' own agents."""

@@ -1,0 +1,106 @@
+"""The one form that every agent has once it is loaded."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from bluff_envs.engine.batch import Ints
+from bluff_envs.engine.game import Game
+from bluff_envs.engine.layout import Floats
+from bluff_envs.engine.randomness import check_seed
+from bluff_envs.engine.table import Table
+from bluff_envs.errors import BadInput, brief
+
+Masks = NDArray[np.int8]
+
+
+class Decision(NamedTuple):
+    """A legal action, with what the agent said about it."""
+
+    action: int
+    note: str | None = None
+    replaced: bool = False
+    """The agent's own replies were illegal, so this is a random legal move."""
+
+
+Player = Callable[[Table], Decision]
+"""An agent in one seat for one game. It is called when that seat is to act, and does not change the table."""
+
+
+class Agent:
+    """Chooses moves in one game from what a seat knows. Subclasses write `decide`."""
+
+    history = 0
+    """How many events its observations must carry."""
+    needs_view = False
+    """True for an agent that reads a View, and so plays only through `sit`."""
+    training: Mapping[str, Any] | None = None
+    """For a checkpoint: how it was trained."""
+
+    def __init__(self, game: Game, name: str, seed: int | None = None) -> None:
+        self.game = game
+        self.name = name
+        self.seed(seed)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name!r} for {self.game.name}>"
+
+    def seed(self, seed: int | None) -> None:
+        """Restart the agent's own random stream."""
+        self.rng = np.random.default_rng(check_seed(seed))
+
+    def act(self, observation: Mapping[str, Any]) -> int:
+        """An action id for a dict with `observation` and `action_mask`."""
+        return int(self.decide(*self._check_one(observation))[0])
+
+    def act_batch(self, observations: ArrayLike, masks: ArrayLike) -> Ints:
+        """An action id for each row."""
+        return self.decide(*self._check(observations, masks))
+
+    def sit(self) -> Player:
+        """The agent as one seat's player for one game."""
+        return self._play
+
+    def decide(self, observations: Floats, masks: Masks) -> Ints:
+        """`act_batch` for arrays that are known to be sound: C-contiguous, with `history` events and a legal move."""
+        raise NotImplementedError
+
+    def _play(self, table: Table) -> Decision:
+        assert table.to_act is not None
+        seen = table.observe(table.to_act, history=self.history)
+        return Decision(int(self.decide(seen["observation"][None], seen["action_mask"][None])[0]))
+
+    def _check_one(self, observation: Mapping[str, Any]) -> tuple[Floats, Masks]:
+        if not isinstance(observation, Mapping) or not {"observation", "action_mask"} <= observation.keys():
+            raise BadInput(f"An agent takes a dict with 'observation' and 'action_mask', not {brief(observation)}.")
+        return self._check([observation["observation"]], [observation["action_mask"]])
+
+    def _check(self, observations: ArrayLike, masks: ArrayLike) -> tuple[Floats, Masks]:
+        """Compiled code checks no bounds, so every array from a user passes through here."""
+        try:
+            vectors, legal = np.asarray(observations), np.asarray(masks)
+        except (ValueError, TypeError, RuntimeError):
+            raise BadInput("Observations and masks must be arrays of numbers, with one row a table.") from None
+        vectors = self._own_history(vectors)
+        if vectors.ndim != 2 or legal.shape != (len(vectors), self.game.num_actions) or legal.dtype.kind not in "fiub":
+            raise BadInput(
+                f"{self.game.name} needs one observation and one mask of {self.game.num_actions} numbers a row, but "
+                f"the observations have shape {vectors.shape} and the masks {legal.shape}."
+            )
+        with np.errstate(over="ignore"):
+            vectors = np.array(vectors, np.float32, order="C")
+        if not (np.isfinite(vectors).all() and np.isfinite(legal).all()):
+            raise BadInput("An observation or a mask holds NaN or infinity.")
+        legal = np.ascontiguousarray(legal != 0).view(np.int8)
+        if not legal.any(axis=1).all():
+            raise BadInput("An action mask is all zero: that seat is not to act, or its game is over.")
+        return vectors, legal
+
+    def _own_history(self, observations: Floats) -> Floats:
+        return self.game.with_history(observations, self.history)
+
+    def decide_rows(self, observations: Floats, masks: Masks) -> Ints:
+        """`decide` for rows of a TableBatch, which may carry more history than the agent reads."""
+        return self.decide(np.ascontiguousarray(self._own_history(observations)), masks)

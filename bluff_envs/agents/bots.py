@@ -1,0 +1,149 @@
+"""Scripted bots as agents."""
+
+import functools
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bluff_envs.agents.agent import Agent, Masks
+from bluff_envs.engine.batch import Ints
+from bluff_envs.engine.compiling import array, compile_kernel, rule
+from bluff_envs.engine.game import Bot, Game
+from bluff_envs.engine.layout import Floats
+from bluff_envs.engine.randomness import DICE, any_legal
+from bluff_envs.errors import BadInput, brief, real_number, unknown
+
+RANDOM = "random"
+STYLE = "style"
+Range = tuple[float, float]
+
+
+@rule
+def _play_at_random(o: Any, mask: Any, style: Any, dice: Any) -> int:
+    return any_legal(dice, mask)
+
+
+def ladder(game: Game) -> list[str]:
+    """The names of a game's bots, `random` first."""
+    return [RANDOM, *game.bots]
+
+
+class BotAgent(Agent):
+    """A compiled script. It sees the observation's fields and the mask, and nothing else."""
+
+    def __init__(self, game: Game, name: str, bot: Bot, seed: int | None = None) -> None:
+        super().__init__(game, name, seed)
+        self._policy = bot.policy
+        self.style = dict(bot.style)
+        self.corrections = 0
+        """Moves that the script chose against the mask, and that a random legal one replaced. It stays 0 on
+        observations and masks that come from a table."""
+
+    def decide(self, observations: Floats, masks: Masks) -> Ints:
+        return self.decide_in_styles(observations, masks, np.array([list(self.style.values()) or [0.0]]))
+
+    def decide_in_styles(self, observations: Floats, masks: Masks, styles: NDArray[np.float64]) -> Ints:
+        """`decide` with one row of parameters for all rows, or one for each."""
+        kernel = _kernel(self.game, self._policy, tuple(self.style))
+        actions = np.empty(len(masks), np.int64)
+        self.corrections += kernel(observations, masks, styles, self.rng.bit_generator.random_raw(1), actions)
+        return actions
+
+
+class StyleAgent(BotAgent):
+    """A member of the game's family of styles. Traits that are given as ranges are sampled.
+
+    `act` plays one sample, drawn from the seed. At a table each seat gets a new sample each game.
+    """
+
+    def __init__(self, game: Game, name: str, ranges: Mapping[str, Range], seed: int | None = None) -> None:
+        assert game.style_policy is not None
+        self._low, self._high = np.array([ranges[trait.name] for trait in game.traits]).T
+        # The family's own ranges favour sound play. A user's range is uniform.
+        self._skew = np.array([x.skew if ranges[x.name] == (x.low, x.high) else 1.0 for x in game.traits])
+        super().__init__(game, name, Bot(game.style_policy, {trait.name: 0.0 for trait in game.traits}), seed)
+        self.style = self._one_style()
+
+    def sample_styles(self, count: int) -> NDArray[np.float64]:
+        return np.asarray(self._low + (self._high - self._low) * self.rng.random((count, len(self._low))) ** self._skew)
+
+    def _one_style(self) -> dict[str, float]:
+        return dict(zip(self.style, self.sample_styles(1)[0].tolist(), strict=True))
+
+    def sit(self) -> Any:
+        seated = BotAgent(self.game, self.name, Bot(self._policy, self._one_style()), 0)
+        seated.rng = self.rng
+        return seated.sit()
+
+
+def is_bot(game: Game, name: str) -> bool:
+    base, colon, traits = name.strip().lower().partition(":")
+    return base in (*ladder(game), *([STYLE] if game.traits else [])) and (not colon or "=" in traits)
+
+
+def load_bot(game: Game, name: str, seed: int | None) -> BotAgent:
+    """A bot by its name, such as `honest`, `honest:bluff=0.2`, `style` or `style:challenge=0.1..0.4`."""
+    name = name.strip().lower()
+    base, _, changes = name.partition(":")
+    if base == STYLE:
+        ranges = {trait.name: (trait.low, trait.high) for trait in game.traits}
+    else:
+        bot = Bot(_play_at_random) if base == RANDOM else game.bots[base]
+        if not changes:
+            return BotAgent(game, name, bot, seed)
+        if bot.policy is not game.style_policy:
+            raise BadInput(f"The bot {base!r} has no traits to set. Start from 'style' or another bot of that family.")
+        ranges = {trait: (value, value) for trait, value in bot.style.items()}
+    return StyleAgent(game, name, ranges | _parse_traits(game, changes), seed)
+
+
+def _parse_traits(game: Game, text: str) -> dict[str, Range]:
+    limits = {trait.name: max(trait.high, 1.0) for trait in game.traits}
+    ranges: dict[str, Range] = {}
+    for setting in filter(str.strip, text.split(",")):
+        trait, _, value = (part.strip() for part in setting.partition("="))
+        if trait not in limits:
+            raise unknown(f"{game.name} trait", trait, limits)
+        if trait in ranges:
+            raise BadInput(f"The trait {trait} is set twice. Keep one.")
+        try:
+            ends = sorted(float(end) for end in value.split("..", 1))
+        except ValueError:
+            raise BadInput(
+                f"The trait {trait} must be a number or a range like 0.1..0.4, not {brief(value)}."
+            ) from None
+        low, high = (real_number(f"The trait {trait}", end, 0, limits[trait]) for end in (ends[0], ends[-1]))
+        ranges[trait] = (low, high)
+    return ranges
+
+
+@functools.cache
+def _kernel(game: Game, policy: Callable[..., int], traits: tuple[str, ...]) -> Callable[..., int]:
+    layout = game.observation
+    fields_dtype, size, divisors, low, high = layout.dtype, layout.size, layout.divisors, layout.low, layout.high
+    style_dtype = np.dtype((np.record, [(trait, np.float64) for trait in traits or ("unused",)]))
+    noop = game.noop
+    reads_fields = policy is not _play_at_random
+
+    def decide(observations: Any, masks: Any, styles: Any, stream: Any, actions: Any) -> int:
+        scratch = np.zeros(size, np.float32)
+        fields = scratch.view(fields_dtype)[0]
+        parameters = styles.reshape(-1).view(style_dtype)
+        dice = stream.view(DICE)[0]
+        corrections = 0
+        for row in range(len(masks)):
+            mask = masks[row]
+            if reads_fields:
+                for column in range(size):
+                    scratch[column] = min(max(observations[row, column], low[column]), high[column]) * divisors[column]
+            action = noop if mask[noop] else policy(fields, mask, parameters[min(row, len(parameters) - 1)], dice)
+            if not (0 <= action <= noop and mask[action]):
+                action = any_legal(dice, mask)
+                corrections += 1
+            actions[row] = action
+        return corrections
+
+    arguments = (array(np.float32, 2), array(np.int8, 2), array(np.float64, 2), array(np.uint64), array(np.int64))
+    return compile_kernel(decide, f"{game.name}_{policy.__name__.strip('_')}", arguments, [policy])

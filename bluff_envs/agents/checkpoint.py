@@ -1,0 +1,125 @@
+"""The checkpoint format: one safetensors file, with a JSON header in its metadata. Nothing here needs torch."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+import safetensors.numpy
+from pydantic import BaseModel, Field, ValidationError
+from safetensors import SafetensorError
+
+from bluff_envs.engine.history import MAX_HISTORY
+from bluff_envs.errors import BadInput
+from bluff_envs.files import read_bytes, write_whole
+from bluff_envs.version import __version__
+
+FORMAT_VERSION = 1
+FINAL_AGENT = "agent.safetensors"
+CHECKPOINTS = "checkpoints"
+MAX_FILE_BYTES = 2**30
+MAX_HEADER_BYTES = 2**24
+MAX_LAYERS, MAX_WIDTH, MAX_WEIGHTS = 16, 8192, 50_000_000
+
+Arrays = dict[str, np.ndarray]
+Layers = Annotated[list[Annotated[int, Field(ge=1, le=MAX_WIDTH, strict=True)]], Field(max_length=MAX_LAYERS)]
+Activation = Literal["relu", "tanh", "elu", "gelu", "silu", "leaky_relu"]
+
+
+class Shape(BaseModel):
+    """All that is needed to rebuild an actor."""
+
+    layers: Layers
+    activation: Activation
+    history: int = Field(ge=0, le=MAX_HISTORY)
+    extractor: str | None = None
+    """The name of a user's features extractor. It is only ever shown, never imported."""
+
+
+class Header(BaseModel):
+    game: str
+    game_version: int
+    network: Shape
+    training: dict[str, Any]
+
+
+def write_arrays(file: Path, kind: str, version: int, arrays: Arrays, details: dict[str, Any]) -> None:
+    """Write a safetensors file of one of our kinds. Each detail is a metadata entry: text as it is, the rest as JSON."""
+    metadata = {"format": kind, "format_version": version, "written_by": f"bluff_envs {__version__}"} | details
+    texts = {key: value if isinstance(value, str) else json.dumps(value) for key, value in metadata.items()}
+    data = safetensors.numpy.save({name: np.ascontiguousarray(x).reshape(x.shape) for name, x in arrays.items()}, texts)
+    write_whole(file, _with_sorted_header(data))
+
+
+def _with_sorted_header(data: bytes) -> bytes:
+    """safetensors writes metadata in a random order. Sorted, equal contents give equal files."""
+    length = int.from_bytes(data[:8], "little")
+    header = json.dumps(json.loads(data[8 : 8 + length]), sort_keys=True, separators=(",", ":")).encode()
+    header += b" " * (-len(header) % 8)
+    return len(header).to_bytes(8, "little") + header + data[8 + length :]
+
+
+def read_metadata(file: Path, kind: str, version: int) -> dict[str, str]:
+    """The metadata of a file of this kind, without reading its arrays."""
+    what = kind.removeprefix("bluff_envs ")
+    try:
+        with file.open("rb") as stream:
+            length = int.from_bytes(stream.read(8), "little")
+            metadata = json.loads(stream.read(length if length <= MAX_HEADER_BYTES else 0))["__metadata__"]
+        found, found_version = metadata["format"], int(metadata["format_version"])
+    except OSError as error:
+        raise BadInput(f"Cannot read the {what} {file}: {error.strerror}. Check the path.") from None
+    except (ValueError, KeyError, TypeError, RecursionError, OverflowError):
+        raise BadInput(f"{file} is not a {kind}, or it is cut off. Use one that training wrote.") from None
+    if found != kind or found_version < 1:
+        raise BadInput(f"{file} is not a {kind}. Use one that training wrote.")
+    if found_version > version:
+        raise BadInput(
+            f"{file} has format version {found_version}, newer than the {version} that this release reads. "
+            "Upgrade bluff_envs."
+        )
+    return dict(metadata)
+
+
+def read_arrays(file: Path, what: str) -> Arrays:
+    """Copies of a file's arrays. The file is not left mapped, so it can be replaced or deleted at once."""
+    data = read_bytes(file, what, MAX_FILE_BYTES)
+    try:
+        arrays = safetensors.numpy.load(data)
+    except (SafetensorError, ValueError, KeyError, TypeError) as error:
+        raise BadInput(f"The {what} {file} is damaged or cut off ({error}). Use another copy.") from None
+    if not all(np.isfinite(values).all() for values in arrays.values()):
+        raise BadInput(f"The {what} {file} holds NaN or infinity. Use an earlier one.")
+    return arrays
+
+
+def write_checkpoint(file: Path, header: Header, weights: Arrays) -> None:
+    write_arrays(file, "bluff_envs checkpoint", FORMAT_VERSION, weights, header.model_dump(mode="json"))
+
+
+def read_header(file: Path) -> Header:
+    metadata = read_metadata(file, "bluff_envs checkpoint", FORMAT_VERSION)
+    try:
+        parsed = {key: json.loads(metadata[key]) for key in ("game_version", "network", "training")}
+        return Header(game=metadata["game"], **parsed)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        cause = f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        cause = f"{type(error).__name__}: {error}"
+    raise BadInput(f"The checkpoint {file} has a damaged header ({cause}). Use another copy.")
+
+
+def run_checkpoints(folder: Path) -> list[Path]:
+    """A run's periodic checkpoints, oldest first."""
+    return sorted((folder / CHECKPOINTS).glob("step_*.safetensors"))
+
+
+def agent_file(path: Path) -> Path:
+    """The file that a path stands for: itself, or a run folder's agent."""
+    if not path.is_dir():
+        return path
+    for file in (path / FINAL_AGENT, *reversed(run_checkpoints(path))):
+        if file.is_file():
+            return file
+    raise BadInput(f"The folder {path} has no {FINAL_AGENT} and no checkpoints. Give a folder that training wrote.")

@@ -1,0 +1,131 @@
+"""Users' own agents, in either form: `act(observation)` or `choose(view)`."""
+
+import copy
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from bluff_envs.agents.agent import Agent, Decision, Masks, Player
+from bluff_envs.engine.batch import Ints
+from bluff_envs.engine.game import Game
+from bluff_envs.engine.history import check_history
+from bluff_envs.engine.layout import Floats
+from bluff_envs.engine.table import Table, is_action
+from bluff_envs.engine.view import View
+from bluff_envs.errors import BadInput, IllegalMove, brief
+
+TRIES = 3
+"""How often a `choose` agent is asked before a random legal move replaces its reply."""
+MAX_NOTE = 10_000
+
+
+def wrap(thing: Any, game: Game, name: str, seed: int | None) -> Agent:
+    """An Agent for a user's class, object, or function without arguments that makes one."""
+    if hasattr(thing, "choose"):
+        return ChoosingAgent(thing if isinstance(thing, type) else functools.partial(_copy, thing), game, name, seed)
+    made = thing
+    if isinstance(thing, type) or (callable(thing) and not hasattr(thing, "act")):
+        made = _make(thing, name)
+    if isinstance(made, Agent):
+        return made
+    if hasattr(made, "choose"):
+        return ChoosingAgent(thing, game, name, seed)
+    if hasattr(made, "act"):
+        return ActingAgent(made, game, name, seed)
+    raise BadInput(f"{name} is not an agent. Give it a method act(observation) or choose(view).")
+
+
+def _make(factory: Callable[[], Any], name: str) -> Any:
+    try:
+        return factory()
+    except TypeError as error:
+        if error.__traceback__ is not None and error.__traceback__.tb_next is not None:
+            raise  # a fault inside the user's code, which they need the traceback of
+        raise BadInput(
+            f"{name} cannot be called without arguments ({error}). Give a class with act(observation) or "
+            "choose(view), an instance of one, or a function without arguments that returns one."
+        ) from None
+
+
+def _copy(prototype: Any) -> Any:
+    try:
+        return copy.deepcopy(prototype)
+    except TypeError as error:
+        raise BadInput(
+            f"Each seat needs its own {type(prototype).__name__} each game, but this one cannot be copied ({error}). "
+            "Give its class, or a function without arguments that makes one."
+        ) from None
+
+
+class ActingAgent(Agent):
+    """An object with `act(observation)`, and perhaps `act_batch`, `seed(seed)` and `history`. All seats share it."""
+
+    def __init__(self, own: Any, game: Game, name: str, seed: int | None) -> None:
+        self._own = own
+        self.history = check_history(getattr(own, "history", 0) if is_action(getattr(own, "history", 0)) else 0)
+        super().__init__(game, name, seed)
+
+    def seed(self, seed: int | None) -> None:
+        super().seed(seed)
+        if seed is not None and callable(getattr(self._own, "seed", None)):
+            self._own.seed(seed)
+
+    def decide(self, observations: Floats, masks: Masks) -> Ints:
+        given = observations.copy(), masks.copy()
+        if hasattr(self._own, "act_batch"):
+            replies = self._own.act_batch(*given)
+        else:
+            replies = [
+                self._own.act({"observation": row, "action_mask": mask}) for row, mask in zip(*given, strict=True)
+            ]
+        try:
+            actions = np.asarray(replies)
+        except (ValueError, TypeError, RuntimeError):
+            actions = np.empty(0)
+        if actions.shape != (len(masks),) or actions.dtype.kind not in "iu":
+            raise IllegalMove(f"{self.name} must return one action id for each observation, not {brief(replies)}.")
+        inside = (actions >= 0) & (actions < masks.shape[1])
+        legal = inside & (masks[np.arange(len(masks)), np.where(inside, actions, 0)] != 0)
+        if not legal.all():
+            row = int(np.argmin(legal))
+            raise IllegalMove(
+                f"{self.name} chose action {actions[row]}, which its action_mask forbids. "
+                f"It must choose from {brief(np.flatnonzero(masks[row]).tolist())}."
+            )
+        return actions.astype(np.int64)
+
+
+class ChoosingAgent(Agent):
+    """An agent with `choose(view)`, which returns a move's name. Each seat gets its own instance each game."""
+
+    needs_view = True
+
+    def __init__(self, factory: Callable[[], Any], game: Game, name: str, seed: int | None) -> None:
+        super().__init__(game, name, seed)
+        self._factory = factory
+
+    def sit(self) -> Player:
+        return functools.partial(self._ask, _make(self._factory, self.name))
+
+    def decide(self, observations: Floats, masks: Masks) -> Ints:
+        raise BadInput(
+            f"{self.name} has choose(view), so an observation is not enough for it. "
+            "Use player = agent.sit() once a game, and then table.play(player(table).action)."
+        )
+
+    def _ask(self, own: Any, table: Table) -> Decision:
+        assert table.to_act is not None
+        view = View(table, table.to_act, seed=int(self.rng.integers(2**31)))
+        for _ in range(TRIES):
+            reply = own.choose(view)
+            note = None if view.note is None else str(view.note)[:MAX_NOTE]
+            try:
+                table.clone().play(reply)
+            except IllegalMove as error:
+                view.error = str(error)
+            else:
+                return Decision(table.move_id(reply) if isinstance(reply, str) else int(reply), note)
+        moves = table.legal_moves()
+        return Decision(table.move_id(moves[self.rng.integers(len(moves))]), note, replaced=True)

@@ -1,0 +1,110 @@
+"""`load_agent`: from whatever names an agent to the agent."""
+
+import copy
+import os
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from bluff_envs.agents.agent import Agent
+from bluff_envs.agents.bots import STYLE, is_bot, ladder, load_bot
+from bluff_envs.agents.checkpoint import agent_file, read_header
+from bluff_envs.agents.custom import wrap
+from bluff_envs.agents.importing import import_named, names_code
+from bluff_envs.engine.game import Game, get_game, registered_games
+from bluff_envs.errors import BadInput, unknown
+from bluff_envs.files import user_path
+
+PRETRAINED = "pretrained"
+
+
+def load_agent(agent: Any, game: str | Game | None = None, seed: int | None = None, *, network: Any = None) -> Agent:
+    """An agent for `game`, which by default is a checkpoint's own or else the first game.
+
+    `agent` is tried as a bot's name or "pretrained", then as the path of a checkpoint, a run folder or a MaskablePPO
+    zip, then as `module:name` or `file.py:name`. It may also be an object with `act` or `choose`, or its class.
+    `network` is the features extractor of a checkpoint that was trained with one.
+    """
+    described = get_game(game) if game is not None else game_of([agent])
+    if isinstance(agent, Agent):
+        _check_game(agent.name, agent.game.name, described)
+        if seed is not None:
+            agent = copy.copy(agent)
+            agent.seed(seed)
+        return agent
+    if not isinstance(agent, str | os.PathLike):
+        name = getattr(agent, "name", None) or getattr(agent, "__name__", type(agent).__name__)
+        return wrap(agent, described, str(name), seed)
+
+    text = os.fspath(agent)
+    if isinstance(agent, str) and is_bot(described, text):
+        return load_bot(described, text, seed)
+    if isinstance(agent, str) and text.strip().lower() == PRETRAINED:
+        return _load_file(pretrained_file(described), PRETRAINED, described, seed, network)
+    if _is_path(agent):
+        return _load_file(agent_file(user_path(text)), text, described, seed, network)
+    if names_code(text):
+        return wrap(import_named(text), described, text, seed)
+    if os.sep in text or "/" in text or "." in text:
+        raise BadInput(f"There is no checkpoint, run folder or zip at {text}. Check the path.")
+    known = [*ladder(described), *([STYLE] if described.traits else []), PRETRAINED]
+    raise BadInput(f"{unknown('agent', text, known)} Or give a checkpoint, a run folder, a zip or file.py:name.")
+
+
+def game_of(agents: list[Any]) -> Game:
+    """The game of the first agent that belongs to one, or else the first game."""
+    default = registered_games()[0]
+    for agent in agents:
+        if isinstance(agent, Agent):
+            return agent.game
+        if _is_path(agent) and not _is_name(default, agent):
+            file = agent_file(user_path(agent))
+            if _is_zip(file):
+                from bluff_envs.agents.sb3_zip import zip_game
+
+                return zip_game(file)
+            return get_game(read_header(file).game)
+    return default
+
+
+def runs_code(agent: Any, game: Game) -> bool:
+    """Whether loading this agent would import or run a user's code."""
+    if not isinstance(agent, str | os.PathLike):
+        return True
+    return not _is_name(game, agent) and not _is_path(agent) and names_code(os.fspath(agent))
+
+
+def pretrained_file(game: Game) -> Path:
+    file = Path(str(files("bluff_envs.agents") / PRETRAINED / f"{game.name}.safetensors"))
+    if not file.is_file():
+        raise BadInput(f"There is no pretrained agent for {game.name}. Train one, or name a bot.")
+    return file
+
+
+def _is_name(game: Game, agent: Any) -> bool:
+    return isinstance(agent, str) and (is_bot(game, agent) or agent.strip().lower() == PRETRAINED)
+
+
+def _is_path(agent: Any) -> bool:
+    return isinstance(agent, str | os.PathLike) and bool(os.fspath(agent)) and os.path.exists(user_path(agent))  # noqa: PTH110
+
+
+def _is_zip(file: Path) -> bool:
+    return file.suffix.lower() == ".zip"
+
+
+def _load_file(file: Path, name: str, game: Game, seed: int | None, network: Any) -> Agent:
+    # Imported here because they need torch.
+    if _is_zip(file):
+        from bluff_envs.agents.sb3_zip import load_zip
+
+        return load_zip(file, game, name, seed)
+    from bluff_envs.agents.network import load_checkpoint
+
+    _check_game(str(file), read_header(file).game, game)
+    return load_checkpoint(file, name, seed, network)
+
+
+def _check_game(name: str, its_game: str, game: Game) -> None:
+    if its_game != game.name:
+        raise BadInput(f"{name} is an agent for {its_game}, not {game.name}. Use it with the game {its_game}.")

@@ -1,0 +1,82 @@
+"""Agents at the tables of a batch."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bluff_envs.agents.agent import Agent, Decision, Player
+from bluff_envs.agents.bots import StyleAgent
+from bluff_envs.engine.batch import Ints, TableBatch
+from bluff_envs.engine.state import MAX_SEATS
+
+VACANT = -1
+"""A seat whose moves the caller makes itself."""
+
+
+def batch_needs(agents: Sequence[Agent], history: int = 0) -> dict[str, int | bool]:
+    """The keywords with which a TableBatch can seat these agents."""
+    return {
+        "history": max([history, *(agent.history for agent in agents)]),
+        "keep_events": any(agent.needs_view for agent in agents),
+    }
+
+
+class Seating:
+    """Who sits where. Each agent is asked once a step, for all its tables together.
+
+    The batch must have been made with `batch_needs(agents)`.
+    """
+
+    def __init__(self, batch: TableBatch, agents: Sequence[Agent]) -> None:
+        self.batch = batch
+        self.agents = list(agents)
+        self.who = np.full((batch.size, MAX_SEATS), VACANT, np.int64)
+        """The index in `agents` of each seat's agent, or VACANT."""
+        self.remarks: dict[int, Decision] = {}
+        """By table: the decisions of the last `decide` that have a note or were replaced."""
+        self._styles = np.zeros((batch.size, MAX_SEATS, len(batch.game.traits)))
+        self._players: dict[tuple[int, int], Player] = {}
+
+    def seat(self, rows: Ints, who: ArrayLike) -> None:
+        """Seat agents for the new games at `rows`. `who` has six entries a row, or one row for all."""
+        self.who[rows] = who
+        for index, agent in enumerate(self.agents):
+            if isinstance(agent, StyleAgent):
+                tables, seats = np.nonzero(self.who[rows] == index)
+                self._styles[rows[tables], seats] = agent.sample_styles(len(tables))
+        if self._players:
+            for row in rows.tolist():
+                for seat in range(MAX_SEATS):
+                    self._players.pop((row, seat), None)
+
+    def to_act(self, rows: Ints) -> Ints:
+        """The agent to act at each of `rows`, whose games must not be over."""
+        return np.asarray(self.who[rows, self.batch.to_act[rows]])
+
+    def decide(self, rows: Ints) -> Ints:
+        """The action of the agent to act at each of `rows`. None of those seats may be vacant."""
+        batch = self.batch
+        actions = np.empty(len(rows), np.int64)
+        acting = self.to_act(rows)
+        self.remarks = {}
+        for index in np.flatnonzero(np.bincount(acting)).tolist():
+            agent, places = self.agents[index], np.flatnonzero(acting == index)
+            own = rows[places]
+            if agent.needs_view:
+                actions[places] = [self._ask(agent, row) for row in own.tolist()]
+            elif isinstance(agent, StyleAgent):
+                styles = self._styles[own, batch.to_act[own]]
+                actions[places] = agent.decide_in_styles(batch.observations[own], batch.masks[own], styles)
+            else:
+                actions[places] = agent.decide_rows(batch.observations[own], batch.masks[own])
+        return actions
+
+    def _ask(self, agent: Agent, row: int) -> int:
+        place = (row, int(self.batch.to_act[row]))
+        if place not in self._players:
+            self._players[place] = agent.sit()
+        decision = self._players[place](self.batch.table(row))
+        if decision.note is not None or decision.replaced:
+            self.remarks[row] = decision
+        return decision.action

@@ -1,0 +1,36 @@
+"""What every game shares. The names here are the toolkit for writing a game."""
+
+from bluff_envs.engine.compiling import rule
+from bluff_envs.engine.events import FIRST_GAME_EVENT, EventKind, all_but, emit, mark_claim, only
+from bluff_envs.engine.game import HIDDEN, Bot, Game, Position
+from bluff_envs.engine.layout import Field, Layout
+from bluff_envs.engine.options import Option
+from bluff_envs.engine.randomness import below, chance, shuffle, uniform
+from bluff_envs.engine.state import NOBODY, State, eliminate, finish, next_living, truncate
+
+__all__ = [
+    "FIRST_GAME_EVENT",
+    "HIDDEN",
+    "NOBODY",
+    "Bot",
+    "EventKind",
+    "Field",
+    "Game",
+    "Layout",
+    "Option",
+    "Position",
+    "State",
+    "all_but",
+    "below",
+    "chance",
+    "eliminate",
+    "emit",
+    "finish",
+    "mark_claim",
+    "next_living",
+    "only",
+    "rule",
+    "shuffle",
+    "truncate",
+    "uniform",
+]

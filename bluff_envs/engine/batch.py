@@ -1,0 +1,261 @@
+"""Many games at once."""
+
+import functools
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from bluff_envs.engine.events import RING_SIZE, stored_since
+from bluff_envs.engine.game import Game, get_game
+from bluff_envs.engine.history import check_history
+from bluff_envs.engine.kernels import DEAL, FORFEIT
+from bluff_envs.engine.layout import Floats
+from bluff_envs.engine.randomness import check_seed, streams
+from bluff_envs.engine.state import MAX_SEATS, NOBODY
+from bluff_envs.engine.table import Table
+from bluff_envs.errors import BadInput, IllegalMove, brief, whole_number
+
+Ints = NDArray[np.int64]
+
+MAX_TABLES = 2**20
+MAX_OBSERVATION_BYTES = 2**31
+MAX_THREADS = 256
+_TABLES_A_THREAD = 1024  # fewer than this are not worth handing over
+
+
+class TableBatch:
+    """`size` tables of one game, stepped together in compiled code.
+
+    An option takes one value, or a list that is repeated to fill the batch. Table i plays the random stream of
+    `seed` and `indices[i]` (by default i), so its games do not depend on the size of the batch or on `threads`.
+
+    The arrays below, and those that `step` returns, are overwritten by the next step: copy what you keep.
+    """
+
+    observations: Floats
+    """One row a table, for the seat to act."""
+    masks: NDArray[np.int8]
+    to_act: Ints
+    """The seat to act at each table, or -1 where `play` has left a game finished."""
+    alive: NDArray[np.bool_]
+    """(size, 6): the seats still in the present game."""
+    rewards: NDArray[np.float64]
+    """(size, 6): the payouts of the game that a table's last move ended, or zeros."""
+    done: NDArray[np.bool_]
+    truncated: NDArray[np.bool_]
+    """Where the last move ended a game at its turn limit."""
+
+    def __init__(
+        self,
+        game: str | Game,
+        size: int,
+        num_players: int | Sequence[int] | None = None,
+        seed: int | None = None,
+        *,
+        history: int = 0,
+        threads: int = 1,
+        indices: ArrayLike | None = None,
+        keep_events: bool = False,
+        **options: Any,
+    ) -> None:
+        self.game = get_game(game)
+        self.size = whole_number("size", size, 1, MAX_TABLES)
+        self.history = check_history(history)
+        self.threads = whole_number("threads", threads, 1, MAX_THREADS)
+        width = self.game.observation_size(self.history)
+        if 4 * width * self.size > MAX_OBSERVATION_BYTES:
+            raise BadInput(f"{size:,} tables with history={history} need over 2 GiB of observations. Use fewer.")
+        self._rows = np.arange(self.size, dtype=np.int64)
+        self._states = np.zeros(self.size, self.game.dtype)
+        self._set_options({"num_players": num_players, **options})
+        numbers = self._rows if indices is None else _integers("indices", indices, self.size, 0, 2**63 - 1)
+        self._states["rng"] = streams(check_seed(seed), numbers)
+
+        self.observations = np.zeros((self.size, width), np.float32)
+        self.masks = np.zeros((self.size, self.game.num_actions), np.int8)
+        self.to_act = np.zeros(self.size, np.int64)
+        self.alive = np.zeros((self.size, MAX_SEATS), np.bool_)
+        self.rewards = np.zeros((self.size, MAX_SEATS), np.float64)
+        self.done = np.zeros(self.size, np.bool_)
+        self.truncated = np.zeros(self.size, np.bool_)
+        # The kernels write to these, whatever a user assigns to the public names.
+        self._outputs = (
+            *(self.observations, self.masks, self.to_act, self.alive),
+            *(self.rewards, self.done, self.truncated),
+        )
+        self._logs: list[list[list[int]]] | None = [[] for _ in self._rows] if keep_events else None
+        self._logged = np.zeros(self.size, np.int64)
+        self.restart(self._rows)
+
+    def _set_options(self, options: dict[str, Any]) -> None:
+        for name, default in self.game.check_options({}).items():
+            self._states[name] = self.game.all_options[name].encode(default)
+        for name, given in options.items():
+            many = isinstance(given, list | tuple | range) or (isinstance(given, np.ndarray) and given.ndim == 1)
+            values = list(given) if many else [given]
+            if not values:
+                raise BadInput(f"{name} is an empty list. Give at least one value.")
+            self.game.check_options({name: values[0]})
+            if name in self.game.all_options and given is not None:
+                encoded = [self.game.all_options[name].encode(value) for value in values]
+                self._states[name] = np.resize(encoded, self.size)
+
+    def __len__(self) -> int:
+        return len(self._states)
+
+    @property
+    def num_players(self) -> Ints:
+        """The size of each table."""
+        return np.asarray(self._states["num_players"], np.int64)
+
+    @property
+    def payouts(self) -> NDArray[np.float64]:
+        """(size, 6): what each seat is already sure to get from the present game. It is fixed when a seat goes out."""
+        return np.array(self._states["payout"])
+
+    @property
+    def winners(self) -> Ints:
+        """The winner of each game that `play` has left finished, or -1."""
+        return np.asarray(self._states["winner"], np.int64)
+
+    # Moves
+
+    def step(self, actions: ArrayLike) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+        """Make one move at every table, and return `rewards` and `done`. A finished table starts again.
+
+        If any action is illegal, this raises IllegalMove and no table changes.
+        """
+        self._advance(self._rows, self._check_actions(self._rows, actions), restart=True)
+        return self.rewards, self.done
+
+    def play(self, rows: ArrayLike, actions: ArrayLike) -> None:
+        """Make one move at each of the tables `rows`. A finished table stays so until `restart`."""
+        tables = self._check_rows(rows)
+        self._advance(tables, self._check_actions(tables, actions), restart=False)
+
+    def forfeit(self, rows: ArrayLike) -> None:
+        """End the games at `rows` against the seat to act, as `Table.forfeit` does."""
+        tables = self._check_rows(rows)
+        if (self._states["to_act"][tables] == NOBODY).any():
+            raise IllegalMove("A game that is over cannot be forfeited.")
+        self._advance(tables, np.full(len(tables), FORFEIT, np.int64), restart=False)
+
+    def restart(self, rows: ArrayLike) -> None:
+        """Deal the next game at `rows`, finished or not. `rewards`, `done` and `truncated` are left as they are."""
+        tables = self._check_rows(rows)
+        self._advance(tables, np.full(len(tables), DEAL, np.int64), restart=False)
+
+    def _check_rows(self, rows: ArrayLike) -> Ints:
+        tables = _integers("rows", rows, None, 0, len(self) - 1)
+        if (tables[1:] <= tables[:-1]).any() and len(np.unique(tables)) < len(tables):
+            raise BadInput("rows names a table twice. A table makes one move at a time.")
+        return tables
+
+    def _check_actions(self, rows: Ints, actions: ArrayLike) -> Ints:
+        ids = _integers("actions", actions, len(rows), error=IllegalMove)
+        refused = self.game.kernels.first_refused(self._states, rows, ids)
+        if refused >= 0:
+            try:
+                self.table(int(rows[refused])).play(int(np.asarray(actions)[refused]))
+            except IllegalMove as error:
+                raise IllegalMove(f"At table {rows[refused]}: {error} No table has changed.") from None
+        return ids
+
+    def _advance(self, rows: Ints, commands: Ints, restart: bool) -> None:
+        kernel, states = self.game.kernels.advance, self._states
+        parts = min(self.threads, len(rows) // _TABLES_A_THREAD)
+        if parts <= 1:
+            kernel(states, rows, commands, restart, *self._outputs)
+        else:
+            first, *others = (slice(len(rows) * k // parts, len(rows) * (k + 1) // parts) for k in range(parts))
+            pool = _pool(os.getpid(), self.threads - 1)
+            jobs = [pool.submit(kernel, states, rows[each], commands[each], restart, *self._outputs) for each in others]
+            kernel(states, rows[first], commands[first], restart, *self._outputs)
+            for job in jobs:
+                job.result()
+        if self.history:
+            seats = states["to_act"][rows].astype(np.int64)
+            self.game.kernels.history(states, rows, seats, rows, self._outputs[0])
+        if self._logs is not None:
+            for row in rows.tolist():
+                record = states[row]
+                if record["first_event"] >= self._logged[row]:
+                    self._logs[row] = []
+                self._logs[row] += stored_since(record, int(self._logged[row]))
+                self._logged[row] = record["event_count"]
+
+    # Reading
+
+    def observe(self, rows: ArrayLike, seats: ArrayLike) -> Floats:
+        """A new array with the observation of `seats[i]` at table `rows[i]`, whether or not it is to act."""
+        tables, observers = self._check_seats(rows, seats)
+        out = np.empty((len(tables), self._outputs[0].shape[1]), np.float32)
+        self.game.kernels.observe(self._states, tables, observers, out)
+        if self.history:
+            self.game.kernels.history(self._states, tables, observers, np.arange(len(tables), dtype=np.int64), out)
+        return out
+
+    def secrets(self, rows: ArrayLike, seats: ArrayLike) -> Floats:
+        """For centralised critics: what is hidden from `seats[i]` at table `rows[i]`, laid out as `game.secrets`."""
+        tables, observers = self._check_seats(rows, seats)
+        out = np.empty((len(tables), self.game.secrets.size), np.float32)
+        self.game.kernels.observe_secrets(self._states, tables, observers, out)
+        return out
+
+    def _check_seats(self, rows: ArrayLike, seats: ArrayLike) -> tuple[Ints, Ints]:
+        tables = _integers("rows", rows, None, 0, len(self) - 1)
+        observers = _integers("seats", seats, len(tables), 0, MAX_SEATS - 1)
+        if (observers >= self._states["num_players"][tables]).any():
+            raise BadInput("seats names a seat that its table does not have.")
+        return tables, observers
+
+    def table(self, row: int) -> Table:
+        """An independent copy of one table. Unless the batch has `keep_events`, it recalls only the last 128 events."""
+        row = whole_number("The table's number", row, 0, len(self) - 1)
+        log = stored_since(self._states[row], 0) if self._logs is None else list(self._logs[row])
+        return Table._from_record(self.game, self._states[row : row + 1].copy(), self.history, log)
+
+    def stored_events_since(self, counts: Ints) -> tuple[Ints, NDArray[np.int16]]:
+        """The tables and stored rows of the events after each table's `counts`th, which is then brought up to date.
+
+        Start `counts` at zero and call this after every move, before the ring is overwritten.
+        """
+        now = self._states["event_count"]
+        fresh = now - counts
+        tables = np.repeat(self._rows, fresh)
+        numbers = np.arange(len(tables)) - np.repeat(np.cumsum(fresh) - now, fresh)
+        counts[:] = now
+        return tables, self._states["ring"][tables, numbers % RING_SIZE]
+
+
+@functools.cache
+def _pool(process: int, workers: int) -> ThreadPoolExecutor:
+    """Threads do not survive a fork, so each process has its own."""
+    return ThreadPoolExecutor(workers, thread_name_prefix="bluff_envs")
+
+
+def _integers(
+    what: str,
+    values: ArrayLike,
+    length: int | None,
+    low: int | None = None,
+    high: int | None = None,
+    error: type[BadInput] = BadInput,
+) -> Ints:
+    """A user's whole numbers as a fresh int64 vector, which nobody else can change once it is checked."""
+    try:
+        given = np.asarray(values)
+    except (ValueError, TypeError, RuntimeError):
+        raise error(f"{what} must be an array of whole numbers, not {brief(values)}.") from None
+    if given.ndim != 1 or (length is not None and len(given) != length):
+        wanted = "one dimension" if length is None else f"shape ({length},)"
+        raise error(f"{what} must have {wanted}, not shape {given.shape}.")
+    if len(given) and given.dtype.kind not in "iu":
+        raise error(f"{what} must be whole numbers, not {given.dtype}.")
+    if len(given) and low is not None and high is not None and (given.min() < low or given.max() > high):
+        raise error(f"{what} must be from {low} to {high}, but they run from {given.min()} to {given.max()}.")
+    return given.astype(np.int64)

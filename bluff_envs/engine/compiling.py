@@ -1,0 +1,155 @@
+"""Turning rules into machine code, with a disk cache that is safe to share between processes."""
+
+import contextlib
+import functools
+import hashlib
+import inspect
+import os
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import llvmlite.binding
+import numba
+import numpy as np
+import platformdirs
+from filelock import FileLock
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_PACKAGE = Path(__file__).parent.parent
+_lock = threading.RLock()
+_listeners: list[Callable[[], None]] = []
+
+
+def rule(function: Function) -> Function:
+    """Let compiled code call this function. It stays an ordinary function when Python calls it.
+
+    Unlike a `numba.njit` dispatcher it pickles by name, so the kernels that close over it hit Numba's disk cache.
+    """
+    return cast(Function, register_jitable(error_model="numpy")(function))
+
+
+@contextlib.contextmanager
+def announce_compiling(listener: Callable[[], None]) -> Iterator[None]:
+    """Within the block, call `listener` before each kernel that is not in the cache yet."""
+    _listeners.append(listener)
+    try:
+        yield
+    finally:
+        _listeners.remove(listener)
+
+
+def array(dtype: Any, dimensions: int = 1) -> Any:
+    """The type of a C-contiguous array, for a kernel's signature."""
+    return numba.types.Array(numba.from_dtype(np.dtype(dtype)), dimensions, "C")
+
+
+def compile_kernel(
+    function: Function, name: str, arguments: Iterable[Any], uses: Iterable[Callable[..., Any]] = ()
+) -> Function:
+    """Compile `function` for exactly these argument types, or load it from the cache.
+
+    `name` must be unique to the kernel. `uses` lists the rules that it closes over: Numba does not notice edits to
+    a callee in another file, so the cache is keyed on the package's sources and on theirs.
+    """
+    if numba.config.DISABLE_JIT:
+        return cast(Function, np.errstate(over="ignore")(function))  # the random stream wraps on purpose
+    function.__qualname__ = name
+    kernel = numba.njit(nogil=True, error_model="numpy")(function)
+    signature = tuple(arguments)
+    with _lock:
+        folder = _cache_folder(name, [function, *uses])
+        if folder is None or not any(folder.rglob("*.nbc")):
+            for listener in _listeners:
+                listener()
+        if folder is None:
+            kernel.compile(signature)
+        else:
+            kernel = _compile_cached(kernel, signature, folder)
+    kernel.disable_compile()
+    return cast(Function, kernel)
+
+
+def _compile_cached(kernel: Any, signature: tuple[Any, ...], folder: Path) -> Any:
+    users_folder = numba.config.CACHE_DIR
+    try:
+        with FileLock(folder / "lock"):  # Numba takes no lock of its own
+            numba.config.CACHE_DIR = str(folder)
+            kernel.enable_caching()
+            try:
+                kernel.compile(signature)
+            except Exception:
+                for damaged in folder.rglob("*.nb[ic]"):
+                    damaged.unlink()
+                raise
+    except Exception:
+        # A full disk or a damaged cache costs time, not the run. A fault in the rules is raised again here.
+        kernel = numba.njit(nogil=True, error_model="numpy")(kernel.py_func)
+        kernel.compile(signature)
+    finally:
+        numba.config.CACHE_DIR = users_folder
+    return kernel
+
+
+def _cache_folder(name: str, functions: list[Callable[..., Any]]) -> Path | None:
+    """The kernel's own cache folder, or None where there is no source to key it on or nowhere to write."""
+    root = os.environ.get("BLUFF_ENVS_CACHE") or numba.config.CACHE_DIR or platformdirs.user_cache_dir("bluff_envs")
+    try:
+        digest = hashlib.sha256(_machine_and_engine())
+        for file in sorted({file for function in functions for file in _sources(function)}):
+            digest.update(file.read_bytes())
+        folder = Path(root) / f"{name}-{digest.hexdigest()[:16]}"
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return None
+    return folder
+
+
+def _sources(function: Callable[..., Any]) -> set[Path]:
+    """The file of a function, and of every rule and module that it reaches by name."""
+    files: set[Path] = set()
+    seen, waiting = set(), [function]
+    while waiting:
+        current = waiting.pop()
+        if current in seen:
+            continue
+        seen.add(current)
+        file = Path(current.__code__.co_filename)
+        files.add(file)
+        if file.parent.parent == _PACKAGE / "games":  # its constants come from the files beside it
+            files.update(file.with_name(name) for name in ("state.py", "rules.py", "observation.py"))
+        for name in current.__code__.co_names:
+            value = current.__globals__.get(name)
+            members = vars(value) if inspect.ismodule(value) and value not in (np, numba) else {}
+            reached = [value, *(members.get(each) for each in current.__code__.co_names)]
+            waiting.extend(each for each in reached if inspect.isfunction(each))
+    return files
+
+
+@functools.cache
+def _machine_and_engine() -> bytes:
+    machine = (
+        sys.version,
+        numba.__version__,
+        np.__version__,
+        numba.config.BOUNDSCHECK,
+        llvmlite.binding.get_host_cpu_name(),
+        numba.core.codegen.get_host_cpu_features(),
+    )
+    shared = ("compiling", "events", "layout", "randomness", "state")
+    return repr(machine).encode() + b"".join(Path(__file__).with_name(f"{each}.py").read_bytes() for each in shared)
+
+
+def _forget_lock() -> None:
+    global _lock
+    _lock = threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_lock)

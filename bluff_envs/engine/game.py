@@ -1,0 +1,250 @@
+"""The description of a game: all that the engine, the adapters, the trainer and the arena need to know about it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from bluff_envs.engine import history as history_
+from bluff_envs.engine.compiling import rule
+from bluff_envs.engine.events import SHARED_EVENTS, Card, EventKind
+from bluff_envs.engine.kernels import Kernels
+from bluff_envs.engine.layout import Field, Floats, Layout
+from bluff_envs.engine.options import Option, OptionValue
+from bluff_envs.engine.scene import Scene
+from bluff_envs.engine.state import MAX_SEATS, State, state_dtype
+from bluff_envs.errors import BadInput, brief, unknown
+
+NO_OP = "wait"
+Position = dict[str, Any]
+"""A snapshot, whole or with what one seat cannot see replaced by HIDDEN."""
+HIDDEN = "hidden"
+
+
+@dataclass(frozen=True)
+class Bot:
+    """A scripted player: `policy(fields, mask, style, dice)` is a rule that returns a legal action id.
+
+    `style` gives its parameters by name. The policy reads them as attributes.
+    """
+
+    policy: Callable[..., int]
+    style: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Trait:
+    """A parameter of a game's family of styles, and the range that it is sampled from."""
+
+    name: str
+    doc: str
+    low: float = 0.0
+    high: float = 1.0
+    skew: float = 1.0
+    """Samples are `low + (high - low) * u ** skew` for a uniform u, so a skew above 1 favours the low end."""
+
+
+@rule
+def _nothing_hidden(s: State, seat: int, out: Any) -> None:
+    pass
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Game:
+    """A turn-based game for up to six seats. `docs/architecture.md` is the guide to writing one."""
+
+    name: str
+    version: int = 0
+    rules: str
+    """The rules as text, for people and language models."""
+    players: Sequence[int]
+    """The table sizes, in order and without gaps."""
+    default_players: int
+    options: Sequence[Option] = ()
+    cards: Sequence[Card]
+    moves: Sequence[str]
+    """A name for each action id. The engine adds the no-op after them."""
+    events: Sequence[EventKind]
+    """The game's own kinds of event, numbered from FIRST_GAME_EVENT."""
+    state: Sequence[Any]
+    """The game's own fields, as for `numpy.dtype`. They are zero when `deal` starts."""
+    observation: Layout
+    secrets: Layout = field(default_factory=lambda: Layout([Field("nothing", "always 0")]))
+    """What `observation` hides, for centralised critics."""
+
+    # Compiled: functions marked with `rule`.
+    deal: Callable[[State], None]
+    """Deal a new game and set `to_act`. Emits nothing, since a setup may still change the position."""
+    begin: Callable[[State], None]
+    """Emit the opening events."""
+    legal: Callable[[State], None]
+    """Set `s.legal[action]` to 1 for each move of the seat to act."""
+    play: Callable[[State, int], None]
+    """Apply a legal move."""
+    observe: Callable[[State, int, Any], None]
+    """Write what a seat knows into a zeroed record of `observation`'s fields, in the game's units."""
+    observe_secrets: Callable[[State, int, Any], None] = _nothing_hidden
+    resample: Callable[[State, int], None]
+    """Deal anew all that a seat cannot see. For NOBODY, only the cards still to be drawn."""
+
+    # Plain Python.
+    snapshot: Callable[[State], Position]
+    conceal: Callable[[Position, int], Position]
+    """A snapshot's entries that a seat sees differently, with HIDDEN for what it cannot see."""
+    describe: Callable[[Position, Sequence[str]], list[str]] | None = None
+    """Lines of text for a position, given the seats' names. By default its entries are listed."""
+    scene: Callable[[Position, Sequence[str]], Scene] | None = None
+    """What a picture of a position shows. By default it shows the lines of `describe`."""
+    name_moves: Callable[[State], Sequence[str]] | None = None
+    """The names of `moves` for the seat to act, where they depend on the position."""
+    arrange: Callable[[State, Any], None] | None = None
+    """Change a freshly dealt position to a user's `setup`, or raise BadInput."""
+
+    bots: Mapping[str, Bot] = field(default_factory=dict)
+    """The ladder after `random`, which every game has."""
+    style_policy: Callable[..., int] | None = None
+    traits: Sequence[Trait] = ()
+    """The parameters of `style_policy`."""
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.name, str) and self.name.isidentifier() and self.name == self.name.lower()):
+            raise BadInput(f"A game's name must be one lower-case word, not {brief(self.name)}.")
+        sizes = list(self.players)
+        if not sizes or sizes != list(range(max(sizes[0], 2), min(sizes[-1], MAX_SEATS) + 1)):
+            raise BadInput(f"players must be a range of table sizes within 2 to {MAX_SEATS}, not {brief(sizes)}.")
+        if self.default_players not in sizes:
+            raise BadInput(f"default_players must be one of {sizes}, not {brief(self.default_players)}.")
+
+    def __repr__(self) -> str:
+        return f"<Game {self.name} v{self.version}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return get_game, (self.name,)
+
+    @property
+    def noop(self) -> int:
+        """The action id that is legal only for a row with nothing to decide."""
+        return len(self.moves)
+
+    @property
+    def num_actions(self) -> int:
+        return len(self.moves) + 1
+
+    @cached_property
+    def move_names(self) -> tuple[str, ...]:
+        """A name for every action id, apart from any position."""
+        return (*self.moves, NO_OP)
+
+    @cached_property
+    def event_kinds(self) -> tuple[EventKind, ...]:
+        return (*SHARED_EVENTS, *self.events)
+
+    @cached_property
+    def all_options(self) -> dict[str, Option]:
+        seats = Option("num_players", self.default_players, "seats", low=self.players[0], high=self.players[-1])
+        return {option.name: option for option in (seats, *self.options)}
+
+    @cached_property
+    def variants(self) -> tuple[str, ...]:
+        """The choices of the option `variant`, or just "base"."""
+        return self.all_options["variant"].choices if "variant" in self.all_options else ("base",)
+
+    @cached_property
+    def dtype(self) -> np.dtype[Any]:
+        return state_dtype([option.name for option in self.options], self.num_actions, self.state)
+
+    @cached_property
+    def kernels(self) -> Kernels:
+        return Kernels(self)
+
+    @cached_property
+    def event_size(self) -> int:
+        """The numbers that each event of `history` adds to an observation."""
+        return history_.event_size(len(self.event_kinds), len(self.cards))
+
+    def check_options(self, options: Mapping[str, Any]) -> dict[str, OptionValue]:
+        """Every option's value: the given one, checked, or else the default."""
+        given = {name: value for name, value in options.items() if value is not None}
+        if "variant" not in self.all_options and "variant" in given:
+            Option("variant", "base", "", self.variants).encode(given.pop("variant"))
+        for name in given:
+            if name not in self.all_options:
+                raise unknown(f"{self.name} option", name, self.all_options)
+        return {
+            name: option.decode(option.encode(given.get(name, option.default)))
+            for name, option in self.all_options.items()
+        }
+
+    def observation_size(self, history: int = 0) -> int:
+        return self.observation.size + history * self.event_size
+
+    def observation_space(self, history: int = 0) -> spaces.Box:
+        """The space of the flat observation, the same for every seat, table size and variant."""
+        low, high = history_.bounds(self.event_size, history_.check_history(history))
+        return spaces.Box(np.append(self.observation.low, low), np.append(self.observation.high, high))
+
+    def action_space(self) -> spaces.Discrete:
+        return spaces.Discrete(self.num_actions)
+
+    def state_space(self) -> spaces.Box:
+        """The space of `Table.state()`."""
+        layouts = (self.observation, self.secrets)
+        return spaces.Box(np.concatenate([x.low for x in layouts]), np.concatenate([x.high for x in layouts]))
+
+    def history_of(self, observations: np.ndarray) -> int:
+        """How many events these observations carry. Raises if they are not this game's."""
+        width = observations.shape[-1] if observations.ndim else 0
+        history, rest = divmod(width - self.observation.size, self.event_size)
+        if history < 0 or rest or observations.dtype.kind not in "fiub":
+            raise BadInput(
+                f"An observation of {self.name} is {self.observation.size} numbers, and {self.event_size} more for "
+                f"each event of history, not an array of shape {observations.shape} and type {observations.dtype}."
+            )
+        return int(history)
+
+    def with_history(self, observations: Floats, history: int) -> Floats:
+        """The same observations with only their last `history` events."""
+        given = self.history_of(observations)
+        if given < history:
+            raise BadInput(f"This agent reads {history} events but is given {given}. Pass history={history}.")
+        if given == history:
+            return observations
+        default = observations[..., : self.observation.size]
+        if history == 0:
+            return default
+        return np.concatenate([default, observations[..., -history * self.event_size :]], axis=-1)
+
+    def fields(self, observation: Any) -> dict[str, Floats]:
+        """The named fields, in the game's units, of an observation, its flat vector or a batch of vectors."""
+        vectors = np.asarray(observation["observation"] if isinstance(observation, Mapping) else observation)
+        self.history_of(vectors)
+        return self.observation.unpack(vectors)
+
+
+_GAMES: dict[str, Game] = {}
+
+
+def register_game(game: Game) -> Game:
+    """Make a game known by name to tables, adapters, agents, the trainer and the arena."""
+    if not isinstance(game, Game):
+        raise BadInput(f"register_game takes a Game, not {brief(game)}.")
+    if _GAMES.setdefault(game.name, game) is not game:
+        raise BadInput(f"A game named {game.name!r} is already registered. Give this one another name.")
+    return game
+
+
+def get_game(name: str | Game) -> Game:
+    """The registered game of this name."""
+    if isinstance(name, Game):
+        return name
+    if not isinstance(name, str) or name.strip().lower() not in _GAMES:
+        raise unknown("game", name, _GAMES)
+    return _GAMES[name.strip().lower()]
+
+
+def registered_games() -> list[Game]:
+    """The games in the order of registration. The first is the default of the commands."""
+    return list(_GAMES.values())

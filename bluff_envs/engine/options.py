@@ -1,0 +1,39 @@
+"""A game's options: their ranges, and how a table's record stores them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bluff_envs.errors import BadInput, brief, unknown, whole_number
+
+OptionValue = int | bool | str
+
+
+@dataclass(frozen=True)
+class Option:
+    """A switch, a whole number from `low` to `high`, or one of `choices`. Rules read it as an int field."""
+
+    name: str
+    default: OptionValue
+    doc: str
+    choices: tuple[str, ...] = ()
+    low: int = 0
+    high: int = 1
+
+    def encode(self, value: Any) -> int:
+        """Check a user's value, and give the int that stands for it."""
+        if self.choices:
+            if not isinstance(value, str) or value.strip().lower() not in self.choices:
+                raise unknown(self.name, value, self.choices)
+            return self.choices.index(value.strip().lower())
+        if isinstance(self.default, bool):
+            if not isinstance(value, bool | np.bool_):
+                raise BadInput(f"{self.name} must be true or false, not {brief(value)}.")
+            return int(value)
+        return whole_number(self.name, value, self.low, self.high)
+
+    def decode(self, stored: int) -> OptionValue:
+        if self.choices:
+            return self.choices[stored]
+        return bool(stored) if isinstance(self.default, bool) else int(stored)

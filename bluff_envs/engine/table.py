@@ -1,0 +1,290 @@
+"""One game in progress."""
+
+import json
+import numbers
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bluff_envs.engine import events as events_
+from bluff_envs.engine.events import MOST_EVENTS_A_MOVE, Event
+from bluff_envs.engine.game import NO_OP, Game, Position, get_game
+from bluff_envs.engine.history import check_history
+from bluff_envs.engine.kernels import BEGIN, DEAL, FORFEIT, REFRESH, REFUSED
+from bluff_envs.engine.layout import Floats
+from bluff_envs.engine.options import OptionValue
+from bluff_envs.engine.randomness import MAX_SEED, check_seed, streams
+from bluff_envs.engine.state import MAX_SEATS, NOBODY
+from bluff_envs.engine.text import SEAT_NAMES, account, moves_text
+from bluff_envs.errors import BadInput, IllegalMove, brief, whole_number
+
+Observation = dict[str, NDArray[Any]]
+
+_ONE = [np.array([number]) for number in range(MAX_SEATS)]  # ready-made `rows` and `seats` for the kernels
+
+
+class Table:
+    """A game of `game`, dealt from `seed`. `options` are the game's own, such as `num_players`.
+
+    It is the first game of table `index` in a TableBatch with the same seed. `setup` fixes parts of the opening
+    position, and `history` adds each seat's last events to its observations.
+    """
+
+    def __init__(
+        self,
+        game: str | Game,
+        num_players: int | None = None,
+        seed: int | None = None,
+        setup: Mapping[str, Any] | None = None,
+        *,
+        history: int = 0,
+        index: int = 0,
+        **options: Any,
+    ) -> None:
+        described = get_game(game)
+        states = np.zeros(1, described.dtype)
+        for name, value in described.check_options({"num_players": num_players, **options}).items():
+            states[name] = described.all_options[name].encode(value)
+        states["rng"] = streams(check_seed(seed), whole_number("index", index, 0, MAX_SEED))
+        self._attach(described, states, check_history(history), [])
+        self.restart(setup)
+
+    def _attach(self, game: Game, states: NDArray[Any], history: int, log: list[list[int]]) -> None:
+        self.game = game
+        self.history = history
+        self._states = states
+        self._record = states[0]
+        self._legal = states["legal"][0]
+        self._log = log
+        self._logged = int(self._record["event_count"])
+        self._to_act = int(self._record["to_act"])
+        self._seats = int(self._record["num_players"])
+        self._actions = game.num_actions
+        self._width = game.observation_size(history)
+
+    @classmethod
+    def _from_record(cls, game: Game, states: NDArray[Any], history: int, log: list[list[int]]) -> "Table":
+        """A table that takes over a one-record array, and the events so far."""
+        table = cls.__new__(cls)
+        table._attach(game, states, history, log)
+        return table
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Table._from_record, (self.game, self._states.copy(), self.history, list(self._stored_events()))
+
+    def __repr__(self) -> str:
+        return f"<Table {self.game.name} {self.options}, to_act={self.to_act}>"
+
+    @property
+    def num_players(self) -> int:
+        return self._seats
+
+    @property
+    def options(self) -> dict[str, OptionValue]:
+        """Every option's value, `num_players` included."""
+        return {name: option.decode(self._record[name]) for name, option in self.game.all_options.items()}
+
+    @property
+    def to_act(self) -> int | None:
+        """The seat to act, or None when the game is over."""
+        return None if self._to_act == NOBODY else self._to_act
+
+    @property
+    def winner(self) -> int | None:
+        winner = int(self._record["winner"])
+        return None if winner == NOBODY else winner
+
+    @property
+    def truncated(self) -> bool:
+        """Whether the game ended at its turn limit."""
+        return bool(self._record["truncated"])
+
+    @property
+    def alive(self) -> list[bool]:
+        return [bool(flag) for flag in self._record["alive"][: self._seats].tolist()]
+
+    @property
+    def payouts(self) -> list[float]:
+        """What each seat is already sure to get: a seat's payout is fixed when it goes out."""
+        return list(self._record["payout"][: self._seats].tolist())
+
+    @property
+    def rewards(self) -> list[float]:
+        """One a seat: zero until the game is over, and then the payouts."""
+        return self.payouts if self._to_act == NOBODY else [0.0] * self._seats
+
+    # Moves
+
+    def _names(self) -> Sequence[str]:
+        if self.game.name_moves is None or self._to_act == NOBODY:
+            return self.game.moves
+        return self.game.name_moves(self._record)
+
+    def legal_moves(self) -> list[str]:
+        names = self._names()
+        return [names[action] for action in self._legal.nonzero()[0].tolist()]
+
+    def move_name(self, action: int) -> str:
+        """What an action id means for the seat to act."""
+        action = whole_number("An action id", action, 0, self.game.noop)
+        return NO_OP if action == self.game.noop else self._names()[action]
+
+    def move_id(self, name: str) -> int:
+        """The action id of a move for the seat to act, legal or not. Case and spacing do not matter."""
+        names = (*self._names(), NO_OP)
+        if isinstance(name, str):
+            if name in names:
+                return names.index(name)
+            squeezed = _squeeze(name)
+            for action, known in enumerate(names):
+                if _squeeze(known) == squeezed:
+                    return action
+        raise self._refusal(name)
+
+    def play(self, move: str | int) -> None:
+        """Make a move, given by name or action id. An illegal one raises IllegalMove and changes nothing."""
+        if type(move) is int:
+            action = move
+        elif isinstance(move, str):
+            action = self.move_id(move)
+        elif is_action(move):
+            action = int(move)
+        else:
+            raise self._refusal(move)
+        if not (0 <= action < self._actions and self._command(action)):
+            raise self._refusal(move)
+
+    def forfeit(self) -> None:
+        """End the game against the seat to act: it gets -1, and the others share +1."""
+        if self._to_act == NOBODY:
+            raise self._refusal("forfeit")
+        self._command(FORFEIT)
+
+    def restart(self, setup: Mapping[str, Any] | None = None) -> None:
+        """Deal the next game from this table's random stream. A bad setup changes nothing."""
+        before = self._states.copy()
+        move = self.game.kernels.move
+        move(self._states, DEAL)
+        if setup is not None:
+            try:
+                if self.game.arrange is None:
+                    raise BadInput(f"The game {self.game.name} takes no setup.")
+                with np.errstate(over="ignore"):  # the random stream wraps on purpose
+                    self.game.arrange(self._record, setup)
+            except BadInput:
+                self._states[:] = before
+                raise
+            move(self._states, BEGIN)
+        self._to_act = int(self._record["to_act"])
+        self._log, self._logged = [], int(self._record["first_event"])
+
+    def _command(self, command: int) -> bool:
+        to_act, event_count = self.game.kernels.move(self._states, command)
+        if to_act == REFUSED:
+            return False
+        self._to_act = to_act
+        if event_count - self._logged > MOST_EVENTS_A_MOVE:
+            self._stored_events()
+        return True
+
+    def _refusal(self, move: object) -> IllegalMove:
+        shown = brief(move)
+        if is_action(move) and 0 <= int(move) < self._actions:  # type: ignore[call-overload]
+            shown = f"Action {int(move)} ({self.move_name(int(move))})"  # type: ignore[call-overload]
+        if self._to_act == NOBODY:
+            return IllegalMove(f"{shown} cannot be played: the game is over.")
+        legal = moves_text(self.legal_moves())
+        return IllegalMove(f"{shown} is not a legal move for {SEAT_NAMES[self._to_act]}. Legal moves: {legal}.")
+
+    # What a seat knows
+
+    def _seat(self, seat: int) -> int:
+        if type(seat) is int and 0 <= seat < self._seats:
+            return seat
+        return whole_number("seat", seat, 0, self._seats - 1)
+
+    def observe(self, seat: int, history: int | None = None) -> Observation:
+        """What `seat` knows, and its action mask: all zero unless it is to act. The arrays are new each time."""
+        seat = self._seat(seat)
+        width = self._width if history is None else self.game.observation_size(check_history(history))
+        vector = np.empty((1, width), np.float32)
+        kernels = self.game.kernels
+        kernels.observe(self._states, _ONE[0], _ONE[seat], vector)
+        if self.history if history is None else history:
+            kernels.history(self._states, _ONE[0], _ONE[seat], _ONE[0], vector)
+        mask = self._legal.copy() if seat == self._to_act else np.zeros(self._actions, np.int8)
+        return {"observation": vector[0], "action_mask": mask}
+
+    def state(self) -> Floats:
+        """For centralised critics: seat 0's default observation, followed by all that is hidden from it."""
+        secrets = np.empty((1, self.game.secrets.size), np.float32)
+        self.game.kernels.observe_secrets(self._states, _ONE[0], _ONE[0], secrets)
+        return np.concatenate([self.observe(0, history=0)["observation"], secrets[0]])
+
+    def _stored_events(self) -> list[list[int]]:
+        """Drain the ring, and give every event of the game."""
+        self._log += events_.stored_since(self._record, self._logged)
+        self._logged = int(self._record["event_count"])
+        return self._log
+
+    def events(self, seat: int | None = None) -> list[Event]:
+        """The game so far as `seat` saw it. With no seat, the full view, with every claim marked true or bluff."""
+        rows = self._stored_events()
+        if seat is not None:
+            seat = self._seat(seat)
+            rows = [events_.seen_by(row, seat) for row in rows]
+        return [events_.decode(row, self.game.event_kinds, self.game.cards) for row in rows]
+
+    def snapshot(self, seat: int | None = None) -> Position:
+        """The position as plain data: all of it, or with "hidden" for what `seat` cannot see."""
+        shared = {"to_act": self.to_act, "winner": self.winner, "truncated": self.truncated, "alive": self.alive}
+        position = shared | self.game.snapshot(self._record)
+        return position if seat is None else position | self.game.conceal(position, self._seat(seat))
+
+    def info_key(self, seat: int) -> str:
+        """A key that is equal for two games exactly when `seat` cannot tell them apart."""
+        seat = self._seat(seat)
+        return json.dumps([seat, self.options, self.snapshot(seat), self.events(seat)], separators=(",", ":"))
+
+    def describe(self, seat: int | None = None) -> str:
+        """All that `seat` has seen, as text. With no seat, the full view."""
+        seat = None if seat is None else self._seat(seat)
+        options = ", ".join(f"{name}={value}" for name, value in self.options.items())
+        heading = f"{self.game.name.capitalize()} ({options})."
+        return account(self.game, heading, self.events(seat), self.snapshot(seat), seat, self.legal_moves())
+
+    # Copies
+
+    def clone(self, seed: int | None = None) -> "Table":
+        """An independent copy with the same future cards or, given a seed, fresh ones."""
+        twin = Table._from_record(self.game, self._states.copy(), self.history, list(self._stored_events()))
+        if seed is not None:
+            twin._redeal(NOBODY, seed)
+        return twin
+
+    def resample(self, seat: int, seed: int | None = None) -> "Table":
+        """A copy in which all that `seat` cannot see is dealt anew, uniformly. Claims are not taken as evidence."""
+        seat = self._seat(seat)
+        log = [events_.seen_by(row, seat) for row in self._stored_events()]
+        twin = Table._from_record(self.game, self._states.copy(), self.history, log)
+        events_.refill_ring(twin._record, log)
+        twin._redeal(seat, seed)
+        return twin
+
+    def _redeal(self, seat: int, seed: int | None) -> None:
+        self._states["rng"] = streams(check_seed(seed), 0)
+        self.game.kernels.resample(self._states, seat)
+        self._command(REFRESH)
+
+
+def is_action(value: object) -> bool:
+    """Whether a value is a whole number that can stand for an action id: an int, or NumPy's, but not a boolean."""
+    if isinstance(value, np.ndarray):
+        return value.shape == () and value.dtype.kind in "iu"
+    return isinstance(value, numbers.Integral) and not isinstance(value, bool)
+
+
+def _squeeze(name: str) -> str:
+    return "".join(name.lower().replace("_", " ").split())

@@ -1,0 +1,63 @@
+"""Games in words. This reads only a position and events that have already been filtered for the reader."""
+
+from collections.abc import Sequence
+
+from bluff_envs.engine.events import Event
+from bluff_envs.engine.game import Game, Position
+from bluff_envs.engine.state import MAX_SEATS
+
+SEAT_NAMES = tuple(f"player_{seat}" for seat in range(MAX_SEATS))
+_SHARED_KEYS = ("to_act", "winner", "truncated", "alive")
+
+
+def event_text(game: Game, event: Event, names: Sequence[str] = SEAT_NAMES) -> str:
+    """One event as a sentence, without a capital or a full stop."""
+    kind = next(kind for kind in game.event_kinds if kind.name == event.kind)
+    unseen = kind.unseen and event.target is None and event.card is None and event.number is None
+    text = (kind.unseen if unseen else kind.text).format(
+        seat="" if event.seat is None else names[event.seat],
+        target="" if event.target is None else names[event.target],
+        card=event.card,
+        number=event.number,
+    )
+    return f"{text} (a bluff)" if event.bluff else text
+
+
+def moves_text(moves: Sequence[str]) -> str:
+    """Move names with commas between them, and runs such as "bid 3", "bid 4", ... "bid 80" as a range."""
+    runs: list[list[str]] = []
+    for move in moves:
+        if runs and _follows(runs[-1][-1], move):
+            runs[-1].append(move)
+        else:
+            runs.append([move])
+    return ", ".join(f"{run[0]} to {run[-1]}" if len(run) > 3 else ", ".join(run) for run in runs)
+
+
+def _follows(before: str, move: str) -> bool:
+    word, _, number = before.rpartition(" ")
+    return number.removeprefix("-").isdecimal() and move == f"{word} {int(number) + 1}"
+
+
+def position_lines(game: Game, position: Position, names: Sequence[str] = SEAT_NAMES) -> list[str]:
+    if game.describe is not None:
+        return game.describe(position, names)
+    return [f"{key}: {value}" for key, value in position.items() if key not in _SHARED_KEYS]
+
+
+def account(
+    game: Game, heading: str, events: Sequence[Event], position: Position, seat: int | None, moves: Sequence[str]
+) -> str:
+    """The whole game so far, for `seat` or, with None, for a spectator who sees every card."""
+    reader = "You see every card." if seat is None else f"You are {SEAT_NAMES[seat]}."
+    lines = [f"{heading} {reader}", "", "So far:"]
+    lines += [f"- {event_text(game, event)}" for event in events]
+    lines += ["", "Now:", *position_lines(game, position), ""]
+    if position["to_act"] is None:
+        winner = position["winner"]
+        lines.append("The game is over" + (", without a winner." if winner is None else f": {SEAT_NAMES[winner]} won."))
+    elif seat == position["to_act"]:
+        lines.append(f"It is your move. Legal moves: {moves_text(moves)}")
+    else:
+        lines.append(f"{SEAT_NAMES[position['to_act']]} is to move.")
+    return "\n".join(lines)

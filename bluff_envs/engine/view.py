@@ -1,0 +1,54 @@
+"""One seat's window on a table, for agents that `choose`."""
+
+from bluff_envs.engine.events import Event
+from bluff_envs.engine.game import Game, Position
+from bluff_envs.engine.layout import Floats
+from bluff_envs.engine.options import OptionValue
+from bluff_envs.engine.table import Observation, Table
+
+
+class View:
+    """What one seat knows at one moment. It holds a copy from which all hidden cards have been removed."""
+
+    def __init__(self, table: Table, seat: int, seed: int = 0) -> None:
+        self._table = table.resample(seat, seed=0)
+        self.seat = seat
+        self.seed = seed
+        """A seed for the agent's own random choices at this decision. Using it makes evaluations repeat."""
+        self.error: str | None = None
+        """When a move is asked for again: why the last reply was refused."""
+        self.note: str | None = None
+        """An agent may set this to keep a remark with its move in a replay."""
+
+    @property
+    def game(self) -> Game:
+        return self._table.game
+
+    @property
+    def options(self) -> dict[str, OptionValue]:
+        return self._table.options
+
+    @property
+    def observation(self) -> Observation:
+        return self._table.observe(self.seat)
+
+    @property
+    def fields(self) -> dict[str, Floats]:
+        """The observation's named fields, in the game's units."""
+        return self.game.fields(self.observation)
+
+    def legal_moves(self) -> list[str]:
+        return self._table.legal_moves() if self._table.to_act == self.seat else []
+
+    def events(self) -> list[Event]:
+        return self._table.events(self.seat)
+
+    def snapshot(self) -> Position:
+        return self._table.snapshot(self.seat)
+
+    def describe(self) -> str:
+        return self._table.describe(self.seat)
+
+    def resample(self, seed: int | None = None) -> Table:
+        """A table that looks the same from this seat, with the hidden cards dealt at random."""
+        return self._table.resample(self.seat, seed)

@@ -1,0 +1,55 @@
+"""The errors that a user's mistake raises, and the checks that word them."""
+
+import difflib
+import numbers
+import reprlib
+from collections.abc import Iterable
+from typing import Any
+
+
+class BadInput(ValueError):
+    """A user's mistake. The message names the cause and the fix, and commands end on it with status 2."""
+
+
+class IllegalMove(BadInput):
+    """A move that the seat to act may not make. The table is unchanged."""
+
+
+_BRIEF = reprlib.Repr()
+_BRIEF.maxstring = _BRIEF.maxother = 80
+_BRIEF.maxlevel = 3
+
+
+def brief(value: object) -> str:
+    """`repr`, cut short so that a huge value cannot flood a message."""
+    if isinstance(value, int) and value.bit_length() > 128:
+        return "a huge number"
+    return _BRIEF.repr(value)
+
+
+def printable(text: object) -> str:
+    """Text with control characters written as escapes, so that it cannot steer a terminal."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in str(text))
+
+
+def unknown(what: str, name: object, known: Iterable[object]) -> BadInput:
+    """The error for a name that is not in `known`, with the nearest one."""
+    names = [str(each) for each in known]
+    nearest = difflib.get_close_matches(name[:200].lower(), names, n=1) if isinstance(name, str) else []
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    choices = f"Choose from: {', '.join(names)}." if names else "There are none to choose from."
+    return BadInput(f"Unknown {what} {brief(name)}.{hint} {choices}")
+
+
+def whole_number(what: str, value: Any, low: int, high: int) -> int:
+    """`value` as an int from `low` to `high`. Booleans and floats are refused."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not low <= int(value) <= high:
+        raise BadInput(f"{what} must be a whole number from {low:,} to {high:,}, not {brief(value)}.")
+    return int(value)
+
+
+def real_number(what: str, value: Any, low: float, high: float) -> float:
+    """`value` as a float from `low` to `high`. Booleans and NaN are refused."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not low <= value <= high:  # type: ignore[operator]
+        raise BadInput(f"{what} must be a number from {low:g} to {high:g}, not {brief(value)}.")
+    return float(value)

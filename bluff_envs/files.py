@@ -1,0 +1,97 @@
+"""Reading users' files within a size limit, and writing files whole or not at all."""
+
+import codecs
+import os
+import secrets
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+from bluff_envs.errors import BadInput
+
+PathLike = str | os.PathLike[str]
+PARTIAL_SUFFIX = ".partial"
+_ENCODINGS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def user_path(path: PathLike) -> Path:
+    """A path as a user typed it, with `~` expanded."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111  (Path.expanduser raises on an unknown user)
+
+
+def read_bytes(path: PathLike, what: str, limit: int) -> bytes:
+    """A copy of a file of at most `limit` bytes. `what` names its kind in errors."""
+    file = user_path(path)
+    try:
+        if file.is_dir():
+            raise BadInput(f"The {what} {file} is a folder. Give a file.")
+        if file.stat().st_size <= limit:
+            with file.open("rb") as stream:
+                data = b"".join(_chunks(stream, limit))
+            if len(data) <= limit:
+                return data
+    except OSError as error:
+        raise BadInput(f"Cannot read the {what} {file}: {error.strerror}. Check the path.") from None
+    raise BadInput(f"The {what} {file} is over the limit of {limit / 2**20:g} MiB. Check that it is the right file.")
+
+
+def _chunks(stream: BinaryIO, limit: int) -> Iterator[bytes]:
+    """Read until just past `limit`: a pipe has no size to check beforehand."""
+    while limit >= 0 and (chunk := stream.read(2**20)):
+        limit -= len(chunk)
+        yield chunk
+
+
+def read_text(path: PathLike, what: str, limit: int) -> str:
+    """A text file in UTF-8, UTF-16 or UTF-32, with its byte order mark dropped and its line ends made `\\n`."""
+    data = read_bytes(path, what, limit)
+    encoding = next((name for mark, name in _ENCODINGS if data.startswith(mark)), "utf-8-sig")
+    if encoding == "utf-8-sig" and b"\0" in data[:2]:
+        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        raise BadInput(
+            f"The {what} {user_path(path)} is not UTF-8 or UTF-16 text (see byte {error.start}). Save it as UTF-8."
+        ) from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def check_writable(path: PathLike, what: str) -> Path:
+    """Make the folder of an output file, and refuse now what would fail after long work."""
+    file = user_path(path)
+    try:
+        if file.is_dir():
+            raise BadInput(f"The {what} {file} is a folder. Give a file name.")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        probe = _partial(file)
+        probe.touch()
+        probe.unlink()
+    except OSError as error:
+        raise BadInput(f"Cannot write the {what} {file}: {error.strerror}. Choose another place.") from None
+    return file
+
+
+def write_whole(path: PathLike, content: bytes | str) -> None:
+    """Replace a file in one step. After a crash or a full disk it holds the old content or the new."""
+    file = user_path(path)
+    partial = _partial(file)
+    try:
+        with partial.open("wb") as stream:
+            stream.write(content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content)
+            stream.flush()
+            os.fsync(stream.fileno())
+        partial.replace(file)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(file)) from None
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _partial(file: Path) -> Path:
+    return file.with_name(f".{file.name}.{secrets.token_hex(4)}{PARTIAL_SUFFIX}")

@@ -1,0 +1,92 @@
+"""Coup positions as plain data: setups in, snapshots out."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from bluff_envs.engine.game import HIDDEN, Position
+from bluff_envs.engine.setup import MAX_DRAWS, card_ids, check_keys, choose_start, per_seat, take_any, unused_cards
+from bluff_envs.engine.state import NOBODY, State, sit_out
+from bluff_envs.errors import BadInput, whole_number
+from bluff_envs.games.coup.rules import apply_handicap, start_turn
+from bluff_envs.games.coup.state import (
+    ACTIONS,
+    ASK_ACTION,
+    CARDS,
+    CHARACTERS,
+    COPIES,
+    HAND_SIZE,
+    MAX_COINS,
+    NO_CARD,
+    PHASES,
+    STARTING_COINS,
+)
+
+
+def arrange(s: State, setup: Mapping[str, Any]) -> None:
+    check_keys(setup, ("start", "draws", "hands", "lost", "coins"))
+    nothing = [None] * int(s.num_players)
+    draws = card_ids("draws", setup.get("draws"), CARDS, MAX_DRAWS)
+    lost = [card_ids("lost", cards, CARDS, HAND_SIZE) for cards in per_seat(s, setup, "lost") or nothing]
+    given = per_seat(s, setup, "hands") or nothing
+    hands = [card_ids("hands", cards, CARDS, HAND_SIZE) for cards in given]
+    spare = unused_cards([card for cards in (draws, *hands, *lost) for card in cards], CARDS, COPIES)
+
+    for seat, (hand, gone) in enumerate(zip(hands, lost, strict=True)):
+        if given[seat] is None:
+            hand += [take_any(s, spare) for _ in range(HAND_SIZE - len(gone))]
+        if len(hand) + len(gone) > HAND_SIZE:
+            raise BadInput(f"setup gives seat {seat} {len(hand) + len(gone)} cards in hands and lost. The most is 2.")
+        s.hands[seat] = _counts(hand)
+        s.influence[seat] = len(hand)
+        s.lost[seat, : len(gone)] = gone
+        s.lost_count[seat] = len(gone)
+        s.face_up[:] += _counts(gone)
+        s.coins[seat] = STARTING_COINS if hand else 0
+        if not hand:
+            sit_out(s, seat)
+    s.deck[:] = _counts(spare + draws)
+    s.draws[: len(draws)] = draws[::-1]
+    s.draws_left = len(draws)
+    start_turn(s, choose_start(s, setup))
+    apply_handicap(s)
+    for seat, coins in enumerate(per_seat(s, setup, "coins") or []):
+        s.coins[seat] = whole_number("setup: coins", coins, 0, MAX_COINS)
+
+
+def snapshot(s: State) -> Position:
+    seats = int(s["num_players"])
+    playing = s["to_act"] != NOBODY
+    declared = playing and s["phase"] != ASK_ACTION
+
+    def seat(field: str) -> int | None:
+        return int(s[field]) if playing and s[field] != NOBODY else None
+
+    return {
+        "hands": [_spelled(hand) for hand in s["hands"][:seats].tolist()],
+        "lost": [[CARDS[card] for card in s["lost"][each, : s["lost_count"][each]]] for each in range(seats)],
+        "coins": s["coins"][:seats].tolist(),
+        "deck": _spelled(s["deck"].tolist()),
+        "turns": int(s["turns"]),
+        "phase": PHASES[s["phase"]] if playing else None,
+        "actor": seat("actor"),
+        "action": ACTIONS[s["action"]] if declared else None,
+        "target": seat("target"),
+        "claimant": seat("claimant"),
+        "claim": CARDS[s["claim"]] if playing and s["claim"] != NO_CARD else None,
+        "challenger": seat("challenger"),
+    }
+
+
+def conceal(position: Position, seat: int) -> Position:
+    hands = [hand if owner == seat else [HIDDEN] * len(hand) for owner, hand in enumerate(position["hands"])]
+    return {"hands": hands, "deck": [HIDDEN] * len(position["deck"])}
+
+
+def _counts(cards: list[int]) -> np.ndarray:
+    return np.bincount(np.array(cards, dtype=int), minlength=CHARACTERS).astype(np.int32)
+
+
+def _spelled(counts: list[int]) -> list[str]:
+    return [name for name, count in zip(CARDS, counts, strict=True) for _ in range(count)]

@@ -1,0 +1,42 @@
+"""Coyote and its Trickster variant, for 3 to 6 players."""
+
+from importlib.resources import files
+
+from bluff_envs.engine.game import Bot, Game
+from bluff_envs.engine.options import Option
+from bluff_envs.games.coyote import bots, observation, picture, position, rules, state, text
+
+COYOTE = Game(
+    name="coyote",
+    version=0,
+    rules=files(__name__).joinpath("rules.txt").read_text(encoding="utf-8"),
+    players=range(3, 7),
+    default_players=4,
+    options=(Option("variant", "base", "the base game, or Trickster", choices=state.VARIANTS),),
+    cards=state.CARDS,
+    moves=text.MOVES,
+    events=text.EVENTS,
+    state=state.FIELDS,
+    observation=observation.OBSERVATION,
+    secrets=observation.SECRETS,
+    deal=rules.deal,
+    begin=rules.begin,
+    legal=rules.legal,
+    play=rules.play,
+    observe=observation.observe,
+    observe_secrets=observation.observe_secrets,
+    resample=rules.resample,
+    snapshot=position.snapshot,
+    conceal=position.conceal,
+    arrange=position.arrange,
+    describe=text.describe,
+    scene=picture.scene,
+    name_moves=text.name_moves,
+    bots={
+        "honest": Bot(bots.play_style, bots.HONEST),
+        "bluffer": Bot(bots.play_style, bots.BLUFFER),
+        "skeptic": Bot(bots.play_style, bots.SKEPTIC),
+    },
+    style_policy=bots.play_style,
+    traits=bots.TRAITS,
+)

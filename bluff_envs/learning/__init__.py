@@ -1,0 +1,1 @@
+"""Self-play PPO: its config, opponents, rollouts, updates and run folder."""

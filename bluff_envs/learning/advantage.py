@@ -1,0 +1,98 @@
+"""Advantages along each seat's own decisions."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from bluff_envs.engine.batch import Ints
+from bluff_envs.engine.compiling import array, compile_kernel
+from bluff_envs.engine.layout import Floats
+from bluff_envs.errors import BadInput, real_number
+
+Flags = NDArray[np.bool_]
+
+
+def advantages(
+    seats: ArrayLike,
+    values: ArrayLike,
+    rewards: ArrayLike,
+    done: ArrayLike,
+    gamma: float = 1.0,
+    gae_lambda: float = 0.9,
+) -> tuple[Floats, Flags]:
+    """Generalised advantages for a rollout of a TableBatch, and which of them are known.
+
+    All arguments have a row a step and a column a table. `seats` is who moved (-1 for a seat that is not learning),
+    `values` the critic's value for that seat, and `rewards` (with a last axis by seat) and `done` what `step` returned.
+    A seat's next state is its own next decision, and it is paid when the game ends, finished or truncated. Its last
+    decision in a game that the rollout cuts short only lends its value to the earlier ones: it is marked as not known.
+    """
+    movers, ends = np.asarray(seats), np.asarray(done, np.bool_)
+    estimates, payouts = np.asarray(values, np.float32), np.asarray(rewards, np.float32)
+    if not (payouts.ndim == 3 and movers.shape == estimates.shape == ends.shape == payouts.shape[:2]):
+        raise BadInput(
+            "seats, values and done must have the shape (steps, tables), and rewards (steps, tables, seats), not "
+            f"{movers.shape}, {estimates.shape}, {ends.shape} and {payouts.shape}."
+        )
+    steps, tables, width = payouts.shape
+    if movers.dtype.kind not in "iu" or (movers >= width).any():
+        raise BadInput(f"seats must be whole numbers below {width}, with -1 for a seat that is not learning.")
+
+    learning = movers >= 0
+    owners = (np.arange(tables) * width + movers.astype(np.int64))[learning]
+    numbers = np.cumsum(learning).reshape(learning.shape) - 1
+    earned, final = np.zeros(len(owners), np.float32), np.zeros(len(owners), np.bool_)
+    latest = np.full((tables, width), -1)
+    for step in range(steps):
+        latest[learning[step], movers[step, learning[step]]] = numbers[step, learning[step]]
+        earned[latest[latest >= 0]] += payouts[step][latest >= 0]
+        final[latest[(latest >= 0) & ends[step, :, None]]] = True
+        latest[ends[step]] = -1
+
+    result, known = np.zeros(movers.shape, np.float32), np.zeros(movers.shape, np.bool_)
+    discounts = real_number("gamma", gamma, 0, 1), real_number("gae_lambda", gae_lambda, 0, 1)
+    result[learning], known[learning] = advantages_by_owner(owners, estimates[learning], earned, final, *discounts)
+    return result, known
+
+
+def advantages_by_owner(
+    owners: Ints, values: Floats, rewards: Floats, final: Flags, gamma: float, gae_lambda: float
+) -> tuple[Floats, Flags]:
+    """The same for a flat list of decisions in the order of play, with a number for each table's seat in `owners`.
+
+    `rewards` is what the seat got before its next decision, and `final` marks its last decision of a game.
+    """
+    result, known = np.zeros(len(owners), np.float32), np.zeros(len(owners), np.bool_)
+    following = np.full(owners.max(initial=0) + 1, -1, np.int64)
+    _kernel()(owners, values, rewards, final, gamma, gae_lambda, following, result, known)
+    return result, known
+
+
+def _look_back(
+    owners: Any,
+    values: Any,
+    rewards: Any,
+    final: Any,
+    gamma: float,
+    gae_lambda: float,
+    following: Any,
+    result: Any,
+    known: Any,
+) -> None:
+    for index in range(len(owners) - 1, -1, -1):
+        later = following[owners[index]]
+        following[owners[index]] = index
+        known[index] = final[index] or later >= 0
+        if known[index]:
+            future = 0.0 if final[index] else values[later] + gae_lambda * result[later]
+            result[index] = rewards[index] + gamma * future - values[index]
+
+
+@functools.cache
+def _kernel() -> Callable[..., None]:
+    ints, floats, flags = array(np.int64), array(np.float32), array(np.bool_)
+    arguments = (ints, floats, floats, flags, floats.dtype, floats.dtype, ints, floats, flags)
+    return compile_kernel(_look_back, "advantages", arguments)
