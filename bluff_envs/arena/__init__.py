@@ -1,0 +1,1 @@
+"""Matches, ratings, reports and replays."""
