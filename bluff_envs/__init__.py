@@ -4,9 +4,11 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 import bluff_envs.games  # noqa: F401  (registers the games)
+from bluff_envs import adapters, coup_v0, coyote_v0
+from bluff_envs.adapters.registry import register_game
 from bluff_envs.agents.loading import load_agent
 from bluff_envs.engine.batch import TableBatch
-from bluff_envs.engine.game import Game, get_game, register_game
+from bluff_envs.engine.game import Game, get_game
 from bluff_envs.engine.table import Table
 from bluff_envs.errors import BadInput, IllegalMove
 from bluff_envs.version import __version__
@@ -34,7 +36,10 @@ __all__ = [
     "Table",
     "TableBatch",
     "__version__",
+    "adapters",
     "advantages",
+    "coup_v0",
+    "coyote_v0",
     "evaluate",
     "exploit",
     "get_game",

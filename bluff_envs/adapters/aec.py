@@ -1,0 +1,118 @@
+"""PettingZoo's turn-based form. It makes the checks of the stock wrappers itself, since they cost most of the speed."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from pettingzoo import AECEnv
+
+from bluff_envs.adapters.referee import already_over, not_started
+from bluff_envs.adapters.seats import NamedSeats
+from bluff_envs.engine.game import Game
+from bluff_envs.engine.table import Observation
+from bluff_envs.engine.text import SEAT_NAMES
+from bluff_envs.errors import BadInput, IllegalMove, brief
+
+
+class TurnEnv(NamedSeats, AECEnv):
+    """A seat that is out is never selected. All seats end, and are paid, together."""
+
+    _calls = 0
+    """Of `reset` and `step`, so that `agent_iter` can tell when a loop makes neither."""
+
+    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
+        self._deal(seed, options)
+        self._calls += 1
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self.infos = self._infos(forfeited=False)
+        self.agent_selection = SEAT_NAMES[self.table.to_act or 0]
+        self._over = False
+        if self.table.to_act is None:
+            self._finish(forfeited=False)
+        if self.render_mode == "human":
+            self.render()
+
+    def observe(self, agent: str) -> Observation:
+        return self.table.observe(self._seat(agent))
+
+    def last(self, observe: bool = True) -> tuple[Observation | None, float, bool, bool, dict[str, Any]]:
+        table = self._table
+        if table is None or not self.agents:
+            raise not_started() if table is None else already_over()
+        agent = self.agent_selection
+        return (
+            table.observe(self._seats[agent]) if observe else None,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self.infos[agent],
+        )
+
+    def step(self, action: Any) -> None:
+        table = self._table
+        if table is None:
+            raise not_started()
+        if self._over:
+            self._leave(action)
+            return
+        forfeited = self._referee.play(table, action)
+        self._calls += 1
+        seat = table.to_act
+        if seat is None:
+            self._finish(forfeited)
+        else:
+            self.agent_selection = SEAT_NAMES[seat]
+        if self.render_mode == "human":
+            self.render()
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
+        if self._table is None:
+            raise not_started()
+        return self._turns(max_iter)
+
+    def _turns(self, count: int) -> Iterator[str]:
+        while self.agents and count > 0:
+            count -= 1
+            calls = self._calls
+            yield self.agent_selection
+            if calls == self._calls:
+                raise BadInput("A loop over agent_iter() must call step() or reset() each time round.")
+
+    def _finish(self, forfeited: bool) -> None:
+        truncated = self.table.truncated
+        self._over = True
+        self.rewards = dict(zip(self.agents, self.table.rewards, strict=True))
+        self._cumulative_rewards = dict(self.rewards)
+        self.terminations = dict.fromkeys(self.agents, not truncated)
+        self.truncations = dict.fromkeys(self.agents, truncated)
+        self.infos = self._infos(forfeited)
+
+    def _leave(self, action: Any) -> None:
+        """The last step of each agent, by which PettingZoo lets it read its reward."""
+        if not self.agents:
+            raise already_over()
+        agent = self.agent_selection
+        if action is not None:
+            raise IllegalMove(f"The game is over, so the only action for {agent} is None, not {brief(action)}.")
+        self._calls += 1
+        self.agents = [other for other in self.agents if other != agent]
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        for entries in (self._cumulative_rewards, self.terminations, self.truncations, self.infos):
+            del entries[agent]
+        if self.agents:
+            self.agent_selection = self.agents[0]
+
+
+def env(game: str | Game, **options: Any) -> TurnEnv:
+    """A PettingZoo AEC environment, in which an illegal move forfeits the game.
+
+    It takes the game's own options, such as `num_players`, and `illegal_move`, `history`, `render_mode` and `viewer`.
+    """
+    return TurnEnv(game, **options)
+
+
+def raw_env(game: str | Game, *, illegal_move: str = "raise", **options: Any) -> TurnEnv:
+    """As `env`, but an illegal move raises IllegalMove."""
+    return TurnEnv(game, illegal_move=illegal_move, **options)

@@ -1,0 +1,69 @@
+"""The seats that a Gymnasium or SB3 environment plays itself."""
+
+import os
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from bluff_envs.agents.agent import Agent
+from bluff_envs.agents.bots import RANDOM
+from bluff_envs.agents.loading import load_agent
+from bluff_envs.engine.game import Game
+from bluff_envs.errors import BadInput
+
+DEFAULT_OPPONENT = "honest"
+MAX_DEALS = 1000
+"""Games that end before the learner's first decision are dealt again, but not for ever."""
+
+
+class Opponents:
+    """One agent for every other seat, or a list with one a seat, clockwise from the learner."""
+
+    def __init__(self, game: Game, opponents: Any, sizes: Iterable[int], network: Any) -> None:
+        if opponents is None:
+            opponents = DEFAULT_OPPONENT if DEFAULT_OPPONENT in game.bots else RANDOM
+        others = max(sizes) - 1
+        listed = isinstance(opponents, list | tuple)
+        for size in sizes:
+            if listed and len(opponents) != size - 1:
+                raise BadInput(
+                    f"A table of {size} needs {size - 1} opponents, but the list has {len(opponents)}. "
+                    "Give one for each other seat, or one agent for them all."
+                )
+        self.agents: list[Agent] = []
+        """Each different agent once, so that a batch asks it once for all its seats."""
+        self.order: list[int] = []
+        """The index in `agents` of each opponent."""
+        known: dict[object, int] = {}
+        for given in opponents if listed else [opponents] * others:
+            key = given if isinstance(given, str | os.PathLike) else id(given)
+            if key not in known:
+                known[key] = len(self.agents)
+                # With a seed this copies an Agent, so reseeding it later leaves the user's own stream alone.
+                self.agents.append(load_agent(given, game, seed=0, network=network))
+            self.order.append(known[key])
+        self.seeded = False
+
+    def seed(self, rng: np.random.Generator) -> None:
+        for agent in self.agents:
+            agent.seed(int(rng.integers(2**31)))
+        self.seeded = True
+
+
+def with_table_size(options: dict[str, Any], opponents: Any, game: Game) -> dict[str, Any]:
+    """The game's options, with `num_players` taken from a list of opponents if it is not given."""
+    if (
+        options.get("num_players") is None
+        and isinstance(opponents, list | tuple)
+        and len(opponents) + 1 in game.players
+    ):
+        return options | {"num_players": len(opponents) + 1}
+    return options
+
+
+def never_asked() -> BadInput:
+    return BadInput(
+        f"In {MAX_DEALS:,} games in a row the learner never had a move to make. "
+        "Choose a seat, setup and options that let it play."
+    )

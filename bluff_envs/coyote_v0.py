@@ -1,0 +1,28 @@
+"""Coyote for PettingZoo.
+
+The game's options are `num_players` and `variant`.
+Every environment also takes `illegal_move`, `history`, `render_mode` and `viewer`.
+"""
+
+from typing import Any
+
+from bluff_envs import adapters
+from bluff_envs.adapters.aec import TurnEnv
+from bluff_envs.adapters.parallel import SimultaneousEnv
+
+__all__ = ["env", "parallel_env", "raw_env"]
+
+
+def env(**options: Any) -> TurnEnv:
+    """The AEC environment. An illegal move forfeits the game."""
+    return adapters.env("coyote", **options)
+
+
+def raw_env(**options: Any) -> TurnEnv:
+    """The AEC environment. An illegal move raises IllegalMove."""
+    return adapters.raw_env("coyote", **options)
+
+
+def parallel_env(**options: Any) -> SimultaneousEnv:
+    """The parallel environment, in which the seats that are not to act play the no-op."""
+    return adapters.parallel_env("coyote", **options)
