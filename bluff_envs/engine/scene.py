@@ -1,5 +1,6 @@
 """What a picture of a position shows, as plain data. Games describe it, and `viewing` draws it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -11,6 +12,10 @@ class Face:
     label: str
     state: Literal["up", "hidden", "lost"] = "up"
     caption: str = ""
+    colour: str = "#3d5a80"
+    """As #rrggbb, dark enough for white text."""
+    emblem: tuple[tuple[float, float], ...] = ()
+    """The corners of a shape, from (0, 0) at the top left to (10, 10)."""
 
 
 @dataclass(frozen=True)
@@ -31,3 +36,13 @@ class Scene:
     """The claim or bid on the table."""
     question: str = ""
     """What the seat to act must do, to follow the word "must"."""
+    stage: str = ""
+    """How far the game is, such as "round 3"."""
+    token_title: str = ""
+    """What the tokens are called together."""
+    implied: tuple[str, ...] = ()
+    """Kinds of event that the table shows anyway, and that a list of events may leave out."""
+    move_help: Mapping[str, str] = field(default_factory=dict)
+    """What the moves do, by name or by first word, for a person who is to act."""
+    numbered: bool = True
+    """Whether a person may pick a move by its number in a list. Not where that could be taken for an amount."""

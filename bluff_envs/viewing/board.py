@@ -1,0 +1,102 @@
+"""One viewer's sight of a table. Pictures, the terminal and the page get their cards and events only from here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
+
+from bluff_envs.engine.events import Event
+from bluff_envs.engine.game import Game
+from bluff_envs.engine.scene import Place, Scene
+from bluff_envs.engine.table import Table
+from bluff_envs.engine.text import SEAT_NAMES, event_text, position_lines
+
+_ENOUGH_EVENTS = 120
+"""More than a picture or the terminal has room for."""
+
+
+class Line(NamedTuple):
+    """A sentence about one or more events. `bluff` is None unless it is a claim in the full view."""
+
+    text: str
+    bluff: bool | None = None
+
+
+@dataclass(frozen=True)
+class Board:
+    title: str
+    viewer: int | None
+    names: Sequence[str]
+    scene: Scene
+    facts: list[str]
+    """The position in words, for a game that has no scene."""
+    alive: list[bool]
+    to_act: int | None
+    winner: int | None
+    status: str
+    """Who must do what, or how the game ended."""
+
+    @property
+    def view(self) -> str:
+        return "every card shown" if self.viewer is None else f"as seen by {self.names[self.viewer]}"
+
+
+def board_of(table: Table, viewer: int | None, names: Sequence[str] = SEAT_NAMES) -> Board:
+    """What `viewer` sees now. None is the spectator, who sees every card."""
+    game, position = table.game, table.snapshot(viewer)
+    if game.scene is not None:
+        scene, facts = game.scene(position, names), []
+    else:
+        scene, facts = Scene([Place([]) for _ in position["alive"]]), position_lines(game, position, names)
+    variant = table.options.get("variant", game.variants[0])
+    title = game.name.capitalize() + ("" if variant == game.variants[0] else f" ({variant})")
+    to_act, winner = position["to_act"], position["winner"]
+    if to_act is not None:
+        status = sentence(f"{names[to_act]} must {scene.question or 'move'}")
+    elif winner is not None:
+        status = f"Game over: {names[winner]} won."
+    else:
+        status = "Game over: the turn limit was reached." if position["truncated"] else "Game over, with no winner."
+    title += f", {scene.stage}" if scene.stage else ""
+    return Board(title, viewer, names, scene, facts, position["alive"], to_act, winner, status)
+
+
+def recent_lines(table: Table, board: Board) -> list[Line]:
+    """The last things that the board's viewer saw happen, oldest first."""
+    return lines_of(table.game, table.events(board.viewer)[-_ENOUGH_EVENTS:], board)
+
+
+def lines_of(game: Game, events: Sequence[Event], board: Board) -> list[Line]:
+    """Events in words. A run of one kind shares a line: "player_1 and player_2 passed"."""
+    lines = []
+    for _, group in groupby((event for event in events if event.kind not in board.scene.implied), lambda e: e.kind):
+        run = list(group)
+        seats = [event.seat for event in run if event.seat is not None]
+        if any(event.bluff is not None or event.number is not None for event in run):
+            lines += [Line(sentence(event_text(game, event, board.names)), event.bluff) for event in run]
+        elif len(set(seats)) == len(run) > 1 and len({event._replace(seat=None) for event in run}) == 1:
+            together = [*board.names, listed([board.names[seat] for seat in seats])]
+            lines.append(Line(sentence(event_text(game, run[0]._replace(seat=len(board.names)), together))))
+        else:
+            texts = [(text, len(list(same))) for text, same in groupby(event_text(game, e, board.names) for e in run)]
+            lines.append(Line(sentence("; ".join(text + _times(count) for text, count in texts))))
+    return lines
+
+
+def _times(count: int) -> str:
+    return {1: "", 2: ", twice"}.get(count, f", {count} times")
+
+
+def listed(words: Sequence[str]) -> str:
+    return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def sentence(text: str) -> str:
+    """With a full stop, and a capital unless it starts with a seat's name, which moves spell in lower case."""
+    if not text:
+        return ""
+    return f"{text}." if text.startswith(SEAT_NAMES) else f"{text[0].upper()}{text[1:]}."
+
+
+def token_text(kind: str, count: int) -> str:
+    return "1 coin" if (kind, count) == ("coins", 1) else f"{count} {kind}"

@@ -1,0 +1,70 @@
+"""A table in the terminal. All text goes in as rich's Text, so nothing in it is read as markup."""
+
+from collections.abc import Sequence
+
+from rich import box
+from rich.console import Console, Group, RenderableType
+from rich.panel import Panel
+from rich.table import Table as Grid
+from rich.text import Text
+
+from bluff_envs.engine.scene import Face
+from bluff_envs.engine.table import Table
+from bluff_envs.errors import printable
+from bluff_envs.viewing.board import Board, Line, board_of, recent_lines, sentence, token_text
+
+_LAST_LINES = 6
+_LONGEST_NAME = 18
+
+
+def show(table: Table, viewer: int | None = None) -> None:
+    """Print the last events and the table as seat `viewer` sees them. None is the spectator, who sees every card."""
+    board = board_of(table, viewer)
+    lines = [line_text(line) for line in recent_lines(table, board)[-_LAST_LINES:]]
+    Console().print(Group(Text(), *lines, panel(board), plain(board.status, "bold")))
+
+
+def plain(text: str, style: str = "") -> Text:
+    return Text(printable(text), style)
+
+
+def line_text(line: Line) -> Text:
+    return plain(f"  {line.text}", {True: "red", False: "green", None: ""}[line.bluff])
+
+
+def panel(board: Board, agents: Sequence[str] = ()) -> Panel:
+    """The seats, the cards in the middle, and the standing claim or bid."""
+    scene = board.scene
+    grid = Grid.grid(padding=(0, 2))
+    for _ in range(5):
+        grid.add_column(overflow="fold")
+    if scene.token_title:
+        grid.add_row("", "", "cards", plain(scene.token_title), "", style="dim")
+    for seat, place in enumerate(scene.places):
+        style = "bold" if seat == board.to_act else "" if board.alive[seat] else "dim"
+        remarks = ["winner"] * (seat == board.winner) + ["out"] * (not board.alive[seat]) + place.remarks
+        grid.add_row(
+            plain(f"{'>' if seat == board.to_act else ' '} {board.names[seat]}", style),
+            plain(short_name(agents[seat]) if agents else "", "dim"),
+            Text(" ").join(_card(face) for face in place.cards),
+            plain(", ".join(token_text(*each) for each in place.tokens.items()), "yellow"),
+            plain(", ".join(remarks), "cyan" if board.alive[seat] else "dim"),
+        )
+    parts: list[RenderableType] = [grid, *(plain(f"  {fact}") for fact in board.facts)]
+    if scene.centre:
+        parts.append(Text("  ").join([Text(), *(plain(f"{face.caption}: ") + _card(face) for face in scene.centre)]))
+    if scene.standing:
+        parts.append(plain(f"  {sentence(scene.standing)}", "bold"))
+    title = plain(f"{board.title}, {board.view}")
+    return Panel(Group(*parts), box.ROUNDED, title=title, title_align="left", expand=False)
+
+
+def short_name(agent: str) -> str:
+    """The end of a long name, since paths differ there."""
+    return agent if len(agent) <= _LONGEST_NAME else f"...{agent[3 - _LONGEST_NAME :]}"
+
+
+def _card(face: Face) -> Text:
+    if face.state == "up":
+        return Text.assemble(plain(f"[{face.label}]", f"bold bright_white on {face.colour}"))
+    return Text.assemble(plain("[hidden]", "dim") if face.state == "hidden" else plain(f"(lost {face.label})", "red"))
