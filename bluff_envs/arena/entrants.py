@@ -1,0 +1,107 @@
+"""The agents of a report: loaded, named apart, and traced to their files."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bluff_envs.agents.agent import Agent
+from bluff_envs.agents.bots import is_bot
+from bluff_envs.agents.checkpoint import agent_file
+from bluff_envs.agents.loading import PRETRAINED, load_agent, pretrained_file, runs_code
+from bluff_envs.engine.game import Game
+from bluff_envs.errors import BadInput
+from bluff_envs.files import user_path
+
+MAX_AGENTS = 200
+_NOT_THE_RECIPE = ("seed", "out", "threads")
+
+
+@dataclass(frozen=True)
+class Entrant:
+    name: str
+    agent: Agent
+    source: str | None
+    """What to type to load it again, unless it was given as an object."""
+    file: Path | None
+    sha256: str | None
+
+    def record(self) -> dict[str, Any]:
+        training = None if self.agent.training is None else _plain(self.agent.training)
+        return {"name": self.name, "source": self.source, "sha256": self.sha256, "training": training}
+
+
+def listed(what: str, given: Any) -> list[Any]:
+    """One value, or several, as a list that is not empty."""
+    is_agent = hasattr(given, "act") or hasattr(given, "choose")
+    many = isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping) and not is_agent
+    values = list(given) if many and getattr(given, "ndim", 1) else [given]
+    if not values:
+        raise BadInput(f"{what} is an empty list. Give at least one.")
+    return values
+
+
+def load_entrants(given: Sequence[Any], game: Game, network: Any) -> list[Entrant]:
+    """Load each agent. A name that comes again gets a number."""
+    if len(given) > MAX_AGENTS:
+        raise BadInput(f"{len(given):,} agents are over the limit of {MAX_AGENTS}. Give fewer.")
+    entrants: dict[str, Entrant] = {}
+    for each in given:
+        agent = load_agent(each, game, network=network)
+        name, copies = agent.name, 1
+        while name in entrants:
+            copies += 1
+            name = f"{agent.name} #{copies}"
+        source = os.fspath(each) if isinstance(each, str | os.PathLike) else None
+        file = _file_of(each, game)
+        entrants[name] = Entrant(name, agent, source, file, None if file is None else _sha256(file))
+    return list(entrants.values())
+
+
+def is_folder(given: Any, game: Game) -> bool:
+    """Whether an agent is given as a run folder."""
+    return _file_of(given, game) is not None and not _is_pretrained(given) and user_path(given).is_dir()
+
+
+def _is_pretrained(given: Any) -> bool:
+    return isinstance(given, str) and given.strip().lower() == PRETRAINED
+
+
+def _file_of(given: Any, game: Game) -> Path | None:
+    if runs_code(given, game) or (isinstance(given, str) and is_bot(game, given)) or given == "":
+        return None
+    return pretrained_file(game) if _is_pretrained(given) else agent_file(user_path(given))
+
+
+def _sha256(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def _plain(training: Mapping[str, Any]) -> Any:
+    """A copy that strict JSON can hold."""
+    text = json.dumps(dict(training), default=lambda x: x.item() if isinstance(x, np.generic) else str(x))
+    return json.loads(text, parse_constant=lambda _: None)
+
+
+def seed_groups(entrants: Sequence[Entrant]) -> list[dict[int, Entrant]]:
+    """The sets of two or more runs that differ only by seed, each by seed."""
+    recipes: dict[str, list[tuple[int, str, Entrant]]] = {}
+    for entrant in entrants:
+        training = entrant.record()["training"] or {}
+        config = training.get("config")
+        if isinstance(config, dict) and isinstance(config.get("seed"), int):
+            recipe = json.dumps({key: config[key] for key in config if key not in _NOT_THE_RECIPE}, sort_keys=True)
+            recipes.setdefault(recipe, []).append((config["seed"], str(training.get("steps")), entrant))
+    groups: dict[tuple[str, str], dict[int, Entrant]] = {}
+    for recipe, runs in recipes.items():
+        # Checkpoints of one run share its seed. They are then matched with other runs' by their steps.
+        staged = len({(seed, steps) for seed, steps, _ in runs}) > len({seed for seed, _, _ in runs})
+        for seed, steps, entrant in runs:
+            groups.setdefault((recipe, steps if staged else ""), {}).setdefault(seed, entrant)
+    return [group for group in groups.values() if len(group) > 1]

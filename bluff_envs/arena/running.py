@@ -1,0 +1,71 @@
+"""What surrounds the games of a report: output paths checked beforehand, the replay file and progress."""
+
+import contextlib
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+
+from bluff_envs.arena.conditions import Conditions
+from bluff_envs.arena.entrants import Entrant
+from bluff_envs.arena.matches import Arena
+from bluff_envs.engine.compiling import announce_compiling
+from bluff_envs.errors import BadInput, brief
+from bluff_envs.files import PathLike, check_writable
+
+_SECONDS_A_LINE = 30
+
+
+def check_outputs(entrants: Sequence[Entrant], **paths: PathLike | None) -> None:
+    """Refuse a path that cannot be written, or that would overwrite an agent or another output."""
+    taken = {os.path.realpath(each.file): f"the agent {each.name}" for each in entrants if each.file is not None}
+    for kind, path in paths.items():
+        if path is None:
+            continue
+        if not isinstance(path, str | os.PathLike):
+            raise BadInput(f"{kind} must be the path of a file, not {brief(path)}.")
+        place = os.path.realpath(check_writable(path, f"{kind} file"))
+        if place in taken:
+            raise BadInput(f"The {kind} file {path} would overwrite {taken[place]}. Choose another name.")
+        taken[place] = f"the {kind} file"
+
+
+@contextlib.contextmanager
+def open_arena(conditions: Conditions, games: int, replays: PathLike | None, progress: bool) -> Iterator[Arena]:
+    """An arena in which `games` games are about to be played."""
+    with contextlib.ExitStack() as stack:
+        writer = None
+        if replays is not None:
+            from bluff_envs.arena.replays import ReplayWriter
+
+            writer = stack.enter_context(ReplayWriter(replays))
+        yield Arena(conditions, writer, stack.enter_context(_progress(games)) if progress else lambda ended: None)
+
+
+@contextlib.contextmanager
+def _progress(games: int) -> Iterator[Callable[[int], None]]:
+    """A bar on a terminal, and elsewhere a plain line now and then. Both go to stderr."""
+    console = Console(stderr=True, highlight=False, soft_wrap=True)
+    columns = (BarColumn(), TextColumn("{task.completed:,.0f} of {task.total:,.0f} games"), TimeRemainingColumn())
+    bar = Progress(*columns, console=console, transient=True, redirect_stdout=False)
+    task = bar.add_task("", total=games)
+    announced, played, last_line = False, 0, time.monotonic()
+
+    def compiling() -> None:
+        nonlocal announced
+        if not announced:
+            console.print("Compiling. This takes some seconds, and is cached for next time.")
+        announced = True
+
+    def advance(ended: int) -> None:
+        nonlocal played, last_line
+        played += ended
+        bar.advance(task, ended)
+        if not console.is_terminal and time.monotonic() - last_line > _SECONDS_A_LINE:
+            console.print(f"Played {played:,} of {games:,} games.")
+            last_line = time.monotonic()
+
+    with bar if console.is_terminal else contextlib.nullcontext(), announce_compiling(compiling):
+        yield advance

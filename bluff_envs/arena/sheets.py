@@ -1,0 +1,178 @@
+"""A report's figures as tables of text, which the terminal and the page both show."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar
+
+from bluff_envs.arena.behaviour import pooled
+from bluff_envs.arena.rows import Difference, Rating, Result, SeedMean
+
+T = TypeVar("T")
+_MOST_PAIRS = 3  # past this many, only the differences from the first agent are shown
+
+
+class Cell(NamedTuple):
+    text: str
+    side: int = 0
+    """1 or -1 where the whole interval is above or below what it is compared with."""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    topic: str
+    title: str
+    columns: list[str]
+    blocks: list[list[list[Cell]]]
+    """Groups of rows."""
+    note: str = ""
+
+    def is_name(self, column: int) -> bool:
+        return self.columns[column] in ("agent", "against", "variant")
+
+
+def win_rates(results: Sequence[Result]) -> list[Sheet]:
+    made = []
+    for agent, rows in grouped(results, lambda row: row.agent).items():
+        columns: dict[str, Callable[[Result], Any]] = {
+            "games": lambda row: f"{row.games:,}",
+            **_RATE,
+            "payout": lambda row: f"{row.payout:+.3f}",
+        }
+        note = ""
+        if any(row.truncated for row in rows):
+            columns["truncated"] = lambda row: f"{row.truncated:,}"
+            note += "A truncated game reached the turn limit, and counts as not won. "
+        if any(row.replaced or row.opponent_replaced for row in rows):
+            columns["replaced"] = lambda row: f"{row.replaced:,} / {row.opponent_replaced:,}"
+            note += "Replaced: the agent's / its opponents' illegal replies that a random move stood in for."
+        made.append(_by_table("win_rates", agent, rows, columns, note.strip()))
+    return made
+
+
+def over_seeds(means: Sequence[SeedMean]) -> list[Sheet]:
+    return [
+        _by_table("over_seeds", f"Mean over {len(agents)} seeds: {', '.join(agents)}", rows, _RATE)
+        for agents, rows in grouped(means, lambda row: tuple(row.agents)).items()
+    ]
+
+
+def differences(found: Sequence[Difference]) -> list[Sheet]:
+    pairs = grouped(found, lambda row: (row.agent, row.baseline))
+    columns: dict[str, Callable[[Difference], Any]] = {
+        "points": lambda row: Cell(f"{100 * row.difference:+.1f}", _side(row, 0)),
+        "95% interval": lambda row: f"{100 * row.low:+.1f} to {100 * row.high:+.1f}",
+    }
+    return [
+        _by_table("differences", f"{agent} minus {baseline}, on the same deals", rows, columns)
+        for (agent, baseline), rows in pairs.items()
+        if len(pairs) <= _MOST_PAIRS or baseline == found[0].baseline
+    ]
+
+
+def behaviour(rows: Sequence[Result] | Sequence[Rating]) -> list[Sheet]:
+    agents = {
+        agent: pooled([row.behaviour for row in own]) for agent, own in grouped(rows, lambda row: row.agent).items()
+    }
+    if not any(each.claims or each.challenges for each in agents.values()):
+        return []
+    rates = ("bluff_rate", "caught_rate", "challenge_rate", "right_rate")
+    lines = [
+        _cells(agent, f"{each.claims:,}", *(_percent(each[rate]) for rate in rates)) for agent, each in agents.items()
+    ]
+    note = "Bluffs of its claims, caught of its bluffs, challenges of its chances, right of its challenges."
+    columns = ["agent", "claims", "bluffs", "caught", "challenges", "right"]
+    made = [Sheet("behaviour", "Behaviour, over all its games", columns, [lines], note)]
+    if cards := sorted({card for each in agents.values() for card in each.by_card}):
+        lines = [
+            _cells(agent, *(_percent(each.by_card[x].bluff_rate if x in each.by_card else None) for x in cards))
+            for agent, each in agents.items()
+        ]
+        made.append(Sheet("behaviour", "Bluffs, of its claims to each card", ["agent", *cards], [lines]))
+    return made
+
+
+def standings(ratings: Sequence[Rating], cross_play: Sequence[Result]) -> list[Sheet]:
+    """For each kind of table: the ratings, best first, and the matrix in the same order."""
+    cells = {(row.agent, row.against, row.players, row.variant): row for row in cross_play}
+    made, matrices = [], []
+    for table, rows in grouped(ratings, lambda row: (row.players, row.variant)).items():
+        where = table_name(*table)
+        columns: dict[str, Callable[[Rating], Any]] = {
+            "agent": lambda row: row.agent,
+            "rating": lambda row: f"{round(row.rating):+}",
+            "95% interval": lambda row: f"{round(row.low):+} to {round(row.high):+}",
+            "seats": lambda row: f"{row.seats:,}",
+            "win rate": lambda row: _percent(row.win_rate),
+            "payout": lambda row: f"{row.payout:+.3f}",
+        }
+        columns |= _counts_above_zero(rows)
+        lines = [_cells(str(rank), *(read(row) for read in columns.values())) for rank, row in enumerate(rows, 1)]
+        note = "400 points more is ten times the chance to win at the same table."
+        made.append(Sheet("ratings", f"Ratings at mixed tables of {where}", ["#", *columns], [lines], note))
+
+        matrix = [[cells[row.agent, other.agent, *table] for other in rows] for row in rows]
+        lines = [
+            _cells(str(rank), line[0].agent, *(Cell(f"{100 * x.win_rate:.1f}", _side(x, x.par)) for x in line))
+            for rank, line in enumerate(matrix, 1)
+        ]
+        note = (
+            f"The row's win rate in % against a table of the column, over {matrix[0][0].games:,} games. "
+            f"Par is {_percent(rows[0].par)}."
+        )
+        if truncated := sum(cell.truncated for line in matrix for cell in line):
+            note += f" {truncated:,} games in all were truncated, and count as not won."
+        if replaced := sum(cell.replaced + cell.opponent_replaced for line in matrix for cell in line):
+            note += f" A random move stood in for {replaced:,} illegal replies."
+        heads = ["#", "agent", *(f"#{rank}" for rank in range(1, len(rows) + 1))]
+        matrices.append(Sheet("cross_play", f"Cross-play at {where}", heads, [lines], note))
+    return [*made, *matrices]
+
+
+def table_name(players: int, variant: str) -> str:
+    return f"{players} players" + ("" if variant == "base" else f", {variant}")
+
+
+def grouped(rows: Iterable[T], key: Callable[[Any], Hashable]) -> dict[Any, list[T]]:
+    groups: dict[Hashable, list[T]] = {}
+    for row in rows:
+        groups.setdefault(key(row), []).append(row)
+    return groups
+
+
+def _counts_above_zero(rows: Sequence[Rating]) -> dict[str, Callable[[Rating], Any]]:
+    def column(name: str) -> Callable[[Rating], str]:
+        return lambda row: f"{row[name]:,}"
+
+    return {name: column(name) for name in ("truncated", "replaced") if any(row[name] for row in rows)}
+
+
+def _by_table(topic: str, title: str, rows: Sequence[Any], figures: dict[str, Any], note: str = "") -> Sheet:
+    """One block for each table size and variant, and in it one row an opponent."""
+    places = ["variant", "players"] if any(row.variant != "base" for row in rows) else ["players"]
+    blocks = [
+        [
+            _cells(*("" if line else str(row[key]) for key in places), row.against, *(x(row) for x in figures.values()))
+            for line, row in enumerate(block)
+        ]
+        for block in grouped(rows, lambda row: (row.variant, row.players)).values()
+    ]
+    return Sheet(topic, title, [*places, "against", *figures], blocks, note)
+
+
+def _cells(*values: str | Cell) -> list[Cell]:
+    return [value if isinstance(value, Cell) else Cell(value) for value in values]
+
+
+def _percent(rate: float | None) -> str:
+    return "-" if rate is None else f"{rate:.1%}"
+
+
+def _side(row: Any, mark: float) -> int:
+    return int(row.low > mark) - int(row.high < mark)
+
+
+_RATE: dict[str, Callable[[Any], Any]] = {
+    "win rate": lambda row: Cell(_percent(row.win_rate), _side(row, row.par)),
+    "95% interval": lambda row: f"{100 * row.low:.1f} to {100 * row.high:.1f}",
+    "par": lambda row: _percent(row.par),
+}

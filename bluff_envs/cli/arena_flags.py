@@ -1,0 +1,42 @@
+"""The flags that `evaluate` and `tournament` share."""
+
+import re
+from typing import Annotated, Any
+
+import typer
+
+from bluff_envs.errors import BadInput, brief, printable
+
+Game = Annotated[str | None, typer.Option(metavar="NAME", help="By default the checkpoint's game, or else the first.")]
+Seed = Annotated[int, typer.Option(metavar="S", help="Fixes the deals and the agents' random choices.")]
+Options = Annotated[
+    list[str] | None, typer.Option("--option", metavar="KEY=VALUE", help="An option of the game. May be repeated.")
+]
+Network = Annotated[
+    str | None, typer.Option(metavar="MODULE:CLASS", help="The features extractor that a checkpoint was trained with.")
+]
+Json = Annotated[str | None, typer.Option(metavar="FILE", help="Write the whole report as JSON.")]
+Csv = Annotated[str | None, typer.Option(metavar="FILE", help="Write the main table as CSV.")]
+Html = Annotated[str | None, typer.Option(metavar="FILE", help="Write one self-contained page with plots.")]
+Replays = Annotated[str | None, typer.Option(metavar="FILE", help="Save each game as it ends, as JSON Lines.")]
+
+
+def parse_options(settings: list[str] | None) -> dict[str, Any]:
+    """`KEY=VALUE` flags as a dict, with switches and whole numbers read as such."""
+    options: dict[str, Any] = {}
+    for setting in settings or []:
+        key, equals, value = (part.strip().lower() for part in setting.partition("="))
+        key = key.replace("-", "_")
+        if not (key and equals):
+            raise BadInput(f"--option takes KEY=VALUE, not {brief(setting)}.")
+        if key in options:
+            raise BadInput(f"The option {brief(key)} is given twice. Keep one.")
+        options[key] = {"true": True, "false": False}.get(value, value)
+        if re.fullmatch(r"[-+]?\d(_?\d){0,14}(\.\d+)?(e\+?\d)?", value) and float(value).is_integer():
+            options[key] = int(float(value))
+    return options
+
+
+def say_written(*paths: str | None) -> None:
+    for path in filter(None, paths):
+        print(f"Wrote {printable(path)}")
