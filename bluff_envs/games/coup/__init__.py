@@ -4,7 +4,7 @@ from importlib.resources import files
 
 from bluff_envs.engine.game import Bot, Game
 from bluff_envs.engine.options import Option
-from bluff_envs.games.coup import bots, observation, picture, position, rules, state, text
+from bluff_envs.games.coup import bots, expert, observation, picture, position, rules, state, text
 
 COUP = Game(
     name="coup",
@@ -39,6 +39,7 @@ COUP = Game(
         "honest": Bot(bots.play_style, bots.HONEST),
         "bluffer": Bot(bots.play_style, bots.BLUFFER),
         "skeptic": Bot(bots.play_style, bots.SKEPTIC),
+        "expert": Bot(expert.play_expert, expert.WEIGHTS),
     },
     style_policy=bots.play_style,
     traits=bots.TRAITS,
