@@ -10,6 +10,7 @@ from bluff_envs.agents.loading import load_agent
 from bluff_envs.engine.batch import TableBatch
 from bluff_envs.engine.game import Game, get_game
 from bluff_envs.engine.table import Table
+from bluff_envs.engine.view import View
 from bluff_envs.errors import BadInput, IllegalMove
 from bluff_envs.version import __version__
 
@@ -35,6 +36,7 @@ __all__ = [
     "IllegalMove",
     "Table",
     "TableBatch",
+    "View",
     "__version__",
     "adapters",
     "advantages",

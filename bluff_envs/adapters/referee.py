@@ -42,6 +42,21 @@ def check_action(game: Game, action: Any) -> int:
     raise IllegalMove(f"An action must be a whole number from 0 to {game.noop}, not {brief(action)}.{hint}")
 
 
+def check_actions(game: Game, actions: Any, count: int) -> NDArray[np.int64]:
+    """A vector of actions as a new int64 array inside the action space."""
+    try:
+        ids = np.asarray(actions)
+    except (ValueError, TypeError, RuntimeError):
+        ids = np.empty(0)
+    if ids.shape != (count,) or ids.dtype.kind not in "iu":
+        raise IllegalMove(f"step() takes {count} whole numbers, in shape ({count},), not {brief(actions)}.")
+    outside = (ids < 0) | (ids > game.noop)
+    if outside.any():
+        row = int(outside.argmax())
+        raise IllegalMove(f"An action must be from 0 to {game.noop}, but table {row} has {ids[row]}. No table changed.")
+    return ids.astype(np.int64)
+
+
 def idle_mask(game: Game) -> NDArray[np.int8]:
     """The mask of a row with nothing to decide, for libraries that sample an action for it anyway."""
     mask = np.zeros(game.num_actions, np.int8)

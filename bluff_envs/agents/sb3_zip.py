@@ -1,0 +1,163 @@
+"""The actor in a zip that stock MaskablePPO saved. Nothing is unpickled: only plain text and weights are read."""
+
+import json
+import warnings
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bluff_envs.agents.checkpoint import MAX_FILE_BYTES, MAX_LAYERS, MAX_WIDTH, Arrays, Shape
+from bluff_envs.agents.network import ACTIVATIONS, NetworkAgent, build_actor, count_weights
+from bluff_envs.agents.state_dict import Archive, StateDict, TooLarge
+from bluff_envs.engine.game import Game, registered_games
+from bluff_envs.engine.history import MAX_HISTORY
+from bluff_envs.errors import BadInput, brief
+from bluff_envs.files import read_bytes
+
+MAX_POLICY_BYTES = 2**28
+MAX_SETTINGS_BYTES = 2**26
+MAX_SETTINGS = 100_000
+
+_POLICIES = "sb3_contrib.common.maskable.policies"
+_FLATTEN = "<class 'stable_baselines3.common.torch_layers.FlattenExtractor'>"
+_ACTIVATION_NAMES = {str(module): name for name, module in ACTIVATIONS.items()}
+# Entries of policy_kwargs that are checked below, or that leave the actor as its weights describe it.
+_UNDERSTOOD = (
+    *(":type:", ":serialized:", "activation_fn", "features_extractor_class", "features_extractor_kwargs", "net_arch"),
+    *("normalize_images", "optimizer_class", "optimizer_kwargs", "ortho_init", "share_features_extractor"),
+)
+_CRITIC = ("mlp_extractor.value_net.", "value_net.")
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),
+    *(ArithmeticError, AttributeError, LookupError, TypeError, ValueError),
+)
+
+
+class _Policy(NamedTuple):
+    inputs: int
+    layers: list[int]
+    actions: int
+    activation: Any
+    weights: Arrays
+    normalised: bool
+
+    def history_in(self, game: Game) -> int | None:
+        """How many events its inputs hold if it plays this game, or None if it cannot."""
+        history, rest = divmod(self.inputs - game.observation.size, game.event_size)
+        return history if self.actions == game.num_actions and 0 <= history <= MAX_HISTORY and not rest else None
+
+
+def load_zip(file: Path, game: Game, name: str, seed: int | None) -> NetworkAgent:
+    policy = _read(file)
+    history = policy.history_in(game)
+    if history is None:
+        other = " or ".join(each.name for each in _games_of(file, policy))
+        raise BadInput(f"{file} is an agent for {other}, not {game.name}. Use it with the game {other}.")
+    if policy.normalised:
+        warnings.warn(
+            f"{file} was trained under VecNormalize, whose statistics are not in the zip. Unless it had "
+            "norm_obs=False, this agent will not play as it was trained to.",
+            stacklevel=2,
+        )
+    shape = Shape(layers=policy.layers, activation=policy.activation, history=history)
+    return NetworkAgent(game, name, build_actor(game, shape, policy.weights, str(file)), shape, seed)
+
+
+def zip_game(file: Path) -> Game:
+    """The game whose observations and actions fit the zip's network."""
+    games = _games_of(file, _read(file))
+    if len(games) > 1:
+        raise BadInput(f"{file} fits {' and '.join(game.name for game in games)}. Name its game.")
+    return games[0]
+
+
+def _games_of(file: Path, policy: _Policy) -> list[Game]:
+    games = [game for game in registered_games() if policy.history_in(game) is not None]
+    if not games:
+        raise BadInput(
+            f"{file} takes {policy.inputs} inputs and has {policy.actions} actions, which fits no known game. "
+            "Train it on a bluff_envs Gymnasium environment, without wrappers that change observations or actions."
+        )
+    return games
+
+
+def _read(file: Path) -> _Policy:
+    data = read_bytes(file, "zip", MAX_FILE_BYTES)
+    try:
+        archive = Archive(data)
+        if not {"data", "policy.pth"} <= set(archive.names):
+            raise BadInput(f"{file} is not a MaskablePPO zip: it lacks 'data' or 'policy.pth'. Use model.save().")
+        text = archive.read("data", MAX_SETTINGS_BYTES)
+        if text.count(b",") > MAX_SETTINGS:
+            raise TooLarge(f"it has over {MAX_SETTINGS:,} settings")
+        settings = json.loads(text.decode("utf-8"))
+        activation = _check_settings(file, settings)
+        widths, weights = _actor(file, StateDict(archive.read("policy.pth", MAX_POLICY_BYTES), MAX_POLICY_BYTES))
+    except BadInput:
+        raise
+    except TooLarge as error:
+        raise BadInput(f"The zip {file} is too large: {error}. Check that it is the right file.") from None
+    except _DAMAGE:
+        raise BadInput(
+            f"{file} is not a MaskablePPO zip, or it is damaged or cut off. Use one that model.save() wrote."
+        ) from None
+    if not all(np.isfinite(values).all() for values in weights.values()):
+        raise BadInput(f"The zip {file} holds NaN or infinity. Use an earlier one.")
+    normalised = settings.get("_last_original_obs") is not None
+    return _Policy(widths[0], widths[1:-1], widths[-1], activation, weights, normalised)
+
+
+def _check_settings(file: Path, settings: Any) -> str:
+    """The name of the activation, if the rest of the policy is the stock one."""
+    module = settings["policy_class"]["__module__"]
+    if module != _POLICIES:
+        raise _cannot_rebuild(file, f"its policy comes from {brief(module)}, and is not MaskablePPO's MlpPolicy")
+    spaces = settings["observation_space"][":type:"], settings["action_space"][":type:"]
+    if not (spaces[0].endswith(".Box'>") and spaces[1].endswith(".Discrete'>")):
+        raise _cannot_rebuild(file, "it does not map a flat Box to Discrete actions")
+    keywords = settings["policy_kwargs"]
+    for key in keywords:
+        if key not in _UNDERSTOOD:
+            raise _cannot_rebuild(file, f"its policy_kwargs have {brief(key)}")
+    if (extractor := keywords.get("features_extractor_class", _FLATTEN)) != _FLATTEN:
+        raise _cannot_rebuild(file, f"it has its own features extractor, {brief(extractor)}")
+    activation = keywords.get("activation_fn", str(ACTIVATIONS["tanh"]))
+    if activation not in _ACTIVATION_NAMES:
+        raise _cannot_rebuild(file, f"its activation {brief(activation)} is not one of {', '.join(ACTIVATIONS)}")
+    return _ACTIVATION_NAMES[activation]
+
+
+def _actor(file: Path, saved: StateDict) -> tuple[list[int], Arrays]:
+    """The widths from input to output, and the weights under the names that Actor gives them."""
+    modules: dict[str, str] = {}
+    while f"mlp_extractor.policy_net.{2 * len(modules)}.weight" in saved.tensors:
+        modules[f"mlp_extractor.policy_net.{2 * len(modules)}"] = f"hidden.{2 * len(modules)}"
+    modules["action_net"] = "head"
+    names = {f"{old}.{part}": f"{new}.{part}" for old, new in modules.items() for part in ("weight", "bias")}
+    for name in saved.tensors:
+        if name not in names and not name.startswith(_CRITIC):
+            raise _cannot_rebuild(file, f"it has weights that a plain MLP does not, such as {brief(name)}")
+
+    widths = [saved.tensors[f"{next(iter(modules))}.weight"].shape[1]]
+    for module in modules:
+        (width,) = saved.tensors[f"{module}.bias"].shape
+        if saved.tensors[f"{module}.weight"].shape != (width, widths[-1]):
+            raise ValueError("the layers do not fit together")
+        widths.append(width)
+    if len(modules) - 1 > MAX_LAYERS or max(widths[1:]) > MAX_WIDTH:
+        raise TooLarge(f"its network is over the limit of {MAX_LAYERS} layers of {MAX_WIDTH:,}")
+    try:
+        count_weights(widths[0], widths[1:-1], widths[-1])
+    except BadInput as error:
+        raise BadInput(f"The zip {file} is too large. {error}") from None
+    return widths, {new: saved.read(old) for old, new in names.items()}
+
+
+def _cannot_rebuild(file: Path, reason: str) -> BadInput:
+    return BadInput(
+        f"{file} cannot be rebuilt without running code from it: {reason}. If you trust the file, load it yourself in "
+        "a class with act(observation), and give that as file.py:name."
+    )
