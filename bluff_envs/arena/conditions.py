@@ -57,7 +57,7 @@ class Conditions:
     def _command(self, name: str, agents: Sequence[Entrant], against: Sequence[Entrant], network: Any) -> str | None:
         if any(each.source is None for each in (*agents, *against)):
             return None
-        flags = {
+        flags: dict[str, Sequence[Any]] = {
             "game": [self.game.name],
             "against": [each.source for each in against],
             "players": self.players,
@@ -69,7 +69,7 @@ class Conditions:
         }
         words = ["bluff-envs", name, *(str(each.source) for each in agents)]
         for flag, values in flags.items():
-            for value in values:  # type: ignore[attr-defined]
+            for value in values:
                 words += [f"--{flag}", str(value)]
         return shlex.join(words)
 

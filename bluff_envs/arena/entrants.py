@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -47,20 +47,26 @@ def listed(what: str, given: Any) -> list[Any]:
 
 
 def load_entrants(given: Sequence[Any], game: Game, network: Any) -> list[Entrant]:
-    """Load each agent. A name that comes again gets a number."""
     if len(given) > MAX_AGENTS:
         raise BadInput(f"{len(given):,} agents are over the limit of {MAX_AGENTS}. Give fewer.")
-    entrants: dict[str, Entrant] = {}
+    entrants = []
     for each in given:
-        agent = load_agent(each, game, network=network)
-        name, copies = agent.name, 1
-        while name in entrants:
-            copies += 1
-            name = f"{agent.name} #{copies}"
+        agent, file = load_agent(each, game, network=network), _file_of(each, game)
         source = os.fspath(each) if isinstance(each, str | os.PathLike) else None
-        file = _file_of(each, game)
-        entrants[name] = Entrant(name, agent, source, file, None if file is None else _sha256(file))
-    return list(entrants.values())
+        entrants.append(Entrant(agent.name, agent, source, file, None if file is None else _sha256(file)))
+    return named_apart(entrants)
+
+
+def named_apart(entrants: Sequence[Entrant]) -> list[Entrant]:
+    """The same entrants, with a number after each name that comes again."""
+    named: dict[str, Entrant] = {}
+    for entrant in entrants:
+        name, copies = entrant.name, 1
+        while name in named:
+            copies += 1
+            name = f"{entrant.name} ({copies})"
+        named[name] = replace(entrant, name=name)
+    return list(named.values())
 
 
 def is_folder(given: Any, game: Game) -> bool:

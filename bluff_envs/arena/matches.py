@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,12 +14,11 @@ from bluff_envs.arena.behaviour import Tally
 from bluff_envs.arena.conditions import Conditions
 from bluff_envs.arena.entrants import Entrant
 from bluff_envs.arena.intervals import over_deals
+from bluff_envs.arena.recording import Recorder
+from bluff_envs.arena.replays import ReplayWriter
 from bluff_envs.arena.rows import Result
 from bluff_envs.engine.batch import Ints, TableBatch
 from bluff_envs.engine.state import MAX_SEATS
-
-if TYPE_CHECKING:
-    from bluff_envs.arena.replays import ReplayWriter
 
 Scores = NDArray[np.float64]
 
@@ -44,7 +43,7 @@ class Outcomes:
 @dataclass(frozen=True)
 class Arena:
     conditions: Conditions
-    writer: "ReplayWriter | None"
+    writer: ReplayWriter | None
     advance: Callable[[int], None]
     """Is told how many more games have ended."""
 
@@ -99,11 +98,9 @@ class Arena:
             numbers = np.arange(start, min(start + at_once, deals))
             indices = np.repeat(numbers, players)
             seats = np.tile(seat_of, (len(numbers), 1))
-            seating = _deal(agents, lineups[indices], seats, indices, seed, options, self.conditions)
+            seating = self._deal(agents, lineups[indices], seats, indices, options)
             recorder = None
             if self.writer is not None:
-                from bluff_envs.arena.recording import Recorder
-
                 recorder = Recorder(self.writer, seating, [each.name for each in entrants], options, seed, indices)
             self._finish(seating, tally, recorder)
 
@@ -115,7 +112,16 @@ class Arena:
             least, most = min(least, float(paid.min())), max(most, float(paid.max()))
         return Outcomes(wins, payouts, truncated, (least, most), tally)
 
-    def _finish(self, seating: Seating, tally: Tally, recorder: Any) -> None:
+    def _deal(self, agents: list[Agent], lineups: Ints, seats: Ints, indices: Ints, options: dict[str, Any]) -> Seating:
+        keywords = options | batch_needs(agents)
+        batch = TableBatch(self.conditions.game, len(indices), seed=self.conditions.seed, indices=indices, **keywords)
+        who = np.full((batch.size, MAX_SEATS), VACANT)
+        np.put_along_axis(who, seats, lineups, axis=1)
+        seating = Seating(batch, agents)
+        seating.seat(np.arange(batch.size), who)
+        return seating
+
+    def _finish(self, seating: Seating, tally: Tally, recorder: Recorder | None) -> None:
         batch = seating.batch
         tally.watch(seating)
         rows = np.arange(batch.size)
@@ -134,21 +140,3 @@ class Arena:
                 recorder.note(rows, actions)
             batch.play(rows, actions)
             tally.after_moves()
-
-
-def _deal(
-    agents: list[Agent],
-    lineups: Ints,
-    seats: Ints,
-    indices: Ints,
-    seed: int,
-    options: dict[str, Any],
-    conditions: Conditions,
-) -> Seating:
-    needs: dict[str, Any] = batch_needs(agents)
-    batch = TableBatch(conditions.game, len(indices), seed=seed, indices=indices, **needs, **options)
-    who = np.full((batch.size, MAX_SEATS), VACANT)
-    np.put_along_axis(who, seats, lineups, axis=1)
-    seating = Seating(batch, agents)
-    seating.seat(np.arange(batch.size), who)
-    return seating

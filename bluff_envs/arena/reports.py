@@ -82,7 +82,7 @@ class Report:
     def _page(self) -> str:
         from bluff_envs.arena.page import render  # needs matplotlib
 
-        return render(self.to_dict(), self._summary(), [*self._sheets(), *self._behaviour_sheets()])
+        return render(self.to_dict(), [*self._sheets(), *self._behaviour_sheets()])
 
     def _summary(self) -> str:
         record = self.record
@@ -114,7 +114,7 @@ class Evaluation(Report):
         ]
 
     def _behaviour_sheets(self) -> list[sheets.Sheet]:
-        return sheets.behaviour(self.results)
+        return sheets.behaviour(self.results, "Behaviour over all these games")
 
     def _csv_rows(self) -> list[dict[str, Any]]:
         return _flat(self.results)
@@ -130,7 +130,7 @@ class Tournament(Report):
         return sheets.standings(self.ratings, self.cross_play)
 
     def _behaviour_sheets(self) -> list[sheets.Sheet]:
-        return sheets.behaviour(self.ratings)
+        return sheets.behaviour(self.ratings, "Behaviour at the mixed tables")
 
     def _csv_rows(self) -> list[dict[str, Any]]:
         rows = {(row["agent"], row["players"], row["variant"]): row for row in _flat(self.ratings)}

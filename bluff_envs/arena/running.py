@@ -11,6 +11,7 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 from bluff_envs.arena.conditions import Conditions
 from bluff_envs.arena.entrants import Entrant
 from bluff_envs.arena.matches import Arena
+from bluff_envs.arena.replays import ReplayWriter
 from bluff_envs.engine.compiling import announce_compiling
 from bluff_envs.errors import BadInput, brief
 from bluff_envs.files import PathLike, check_writable
@@ -36,11 +37,7 @@ def check_outputs(entrants: Sequence[Entrant], **paths: PathLike | None) -> None
 def open_arena(conditions: Conditions, games: int, replays: PathLike | None, progress: bool) -> Iterator[Arena]:
     """An arena in which `games` games are about to be played."""
     with contextlib.ExitStack() as stack:
-        writer = None
-        if replays is not None:
-            from bluff_envs.arena.replays import ReplayWriter
-
-            writer = stack.enter_context(ReplayWriter(replays))
+        writer = None if replays is None else stack.enter_context(ReplayWriter(replays))
         yield Arena(conditions, writer, stack.enter_context(_progress(games)) if progress else lambda ended: None)
 
 

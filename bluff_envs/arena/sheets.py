@@ -69,7 +69,7 @@ def differences(found: Sequence[Difference]) -> list[Sheet]:
     ]
 
 
-def behaviour(rows: Sequence[Result] | Sequence[Rating]) -> list[Sheet]:
+def behaviour(rows: Sequence[Result] | Sequence[Rating], title: str) -> list[Sheet]:
     agents = {
         agent: pooled([row.behaviour for row in own]) for agent, own in grouped(rows, lambda row: row.agent).items()
     }
@@ -79,15 +79,15 @@ def behaviour(rows: Sequence[Result] | Sequence[Rating]) -> list[Sheet]:
     lines = [
         _cells(agent, f"{each.claims:,}", *(_percent(each[rate]) for rate in rates)) for agent, each in agents.items()
     ]
-    note = "Bluffs of its claims, caught of its bluffs, challenges of its chances, right of its challenges."
+    note = "Each is a share: bluffs of claims, caught of bluffs, challenges of chances, right of challenges."
     columns = ["agent", "claims", "bluffs", "caught", "challenges", "right"]
-    made = [Sheet("behaviour", "Behaviour, over all its games", columns, [lines], note)]
+    made = [Sheet("behaviour", title, columns, [lines], note)]
     if cards := sorted({card for each in agents.values() for card in each.by_card}):
         lines = [
             _cells(agent, *(_percent(each.by_card[x].bluff_rate if x in each.by_card else None) for x in cards))
             for agent, each in agents.items()
         ]
-        made.append(Sheet("behaviour", "Bluffs, of its claims to each card", ["agent", *cards], [lines]))
+        made.append(Sheet("behaviour", "Bluffs, as a share of the claims to each card", ["agent", *cards], [lines]))
     return made
 
 

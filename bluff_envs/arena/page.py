@@ -1,0 +1,35 @@
+"""A report as one self-contained HTML page."""
+
+from collections.abc import Sequence
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+
+from bluff_envs.arena.plots import draw
+from bluff_envs.arena.sheets import Sheet
+from bluff_envs.errors import printable
+
+_HEADINGS = {
+    "win_rates": "Win rates",
+    "over_seeds": "Over seeds",
+    "differences": "Paired differences",
+    "ratings": "Ratings",
+    "cross_play": "Cross-play",
+    "behaviour": "Behaviour",
+}
+
+
+def render(report: dict[str, Any], sheets: Sequence[Sheet]) -> str:
+    plots = draw(report)
+    sections = [
+        (heading, [each for each in plots if each.topic == topic], shown)
+        for topic, heading in _HEADINGS.items()
+        if (shown := [each for each in sheets if each.topic == topic])
+    ]
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters["printable"] = printable
+    template = environment.from_string(files("bluff_envs.arena").joinpath("report.html").read_text(encoding="utf-8"))
+    return template.render(report=report, sections=sections, is_evaluation="results" in report) + "\n"

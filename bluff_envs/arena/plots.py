@@ -1,0 +1,181 @@
+"""The plots of a report's page, drawn from its JSON as SVG."""
+
+import base64
+import io
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import matplotlib.style
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import TwoSlopeNorm
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from bluff_envs.arena.sheets import grouped, table_name
+from bluff_envs.errors import printable
+
+Rows = list[dict[str, Any]]
+
+_WIDTH = 9.0
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222")  # for colour-blind readers too
+_MARKERS = "osD^vP"
+_MOST_LABELLED_CELLS = 24
+_STYLE: dict[str, Any] = {
+    "font.size": 9,
+    "text.parse_math": False,  # a name may hold a dollar sign
+    "svg.fonttype": "none",
+    "svg.hashsalt": "bluff_envs",
+    "axes.titlesize": 9.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": "#777777",
+    "axes.axisbelow": True,
+    "grid.color": "#e8e8e8",
+    "legend.frameon": False,
+}
+
+
+class Plot(NamedTuple):
+    topic: str
+    caption: str
+    uri: str
+
+
+def draw(report: dict[str, Any]) -> list[Plot]:
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser's fonts draw the text
+        figures = _of_evaluation(report) if "results" in report else _of_tournament(report)
+        return [Plot(topic, caption, _uri(figure)) for topic, caption, figure in figures]
+
+
+def _of_evaluation(report: dict[str, Any]) -> Iterator[tuple[str, str, Figure]]:
+    for variant, rows in grouped(report["results"], lambda row: row["variant"]).items():
+        where = f", in the {variant} game" if report["variants"] != ["base"] else ""
+        caption = f"Win rate of one seat against a table of each opponent{where}, with 95% intervals over deals."
+        yield "win_rates", f"{caption} The dashed line is par.", _win_rates(rows)
+    yield from _of_behaviour(report["results"])
+
+
+def _of_tournament(report: dict[str, Any]) -> Iterator[tuple[str, str, Figure]]:
+    def table(row: dict[str, Any]) -> str:
+        return table_name(row["players"], row["variant"])
+
+    cells = grouped(report["cross_play"], table)
+    for where, rows in grouped(report["ratings"], table).items():
+        yield "ratings", f"Ratings at {where}, with 95% intervals from resampled deals.", _ratings(rows)
+        caption = f"Win rate in % of the row's agent against a table of the column's, at {where}. White is par."
+        yield "cross_play", caption, _matrix([row["agent"] for row in rows], cells[where])
+    yield from _of_behaviour(report["ratings"])
+
+
+def _of_behaviour(rows: Rows) -> Iterator[tuple[str, str, Figure]]:
+    if any(row["behaviour"]["claims"] or row["behaviour"]["challenges"] for row in rows):
+        yield "behaviour", "How each agent bluffed and challenged.", _behaviour(rows)
+
+
+def _win_rates(rows: Rows) -> Figure:
+    """A panel a table size, a line in it an opponent, and a colour an agent."""
+    sizes = grouped(rows, lambda row: row["players"])
+    agents, opponents = (list(grouped(rows, _key(name))) for name in ("agent", "against"))
+    columns = len(agents) if len(agents) <= 4 and sum(len(_label(each)) for each in agents) < 80 else 2
+    height = 1.0 + len(opponents) * min(0.22 + 0.11 * len(agents), 1.5) + 0.2 * -(-len(agents) // columns)
+    figure = Figure((_WIDTH, height), layout="constrained")
+    panels = figure.subplots(1, len(sizes), sharey=True, squeeze=False)[0]
+    for panel, (players, results) in zip(panels, sizes.items(), strict=True):
+        panel.axvline(1 / players, color="#555555", linestyle="--", linewidth=0.9)
+        handles = []
+        for index, own in enumerate(grouped(results, _key("agent")).values()):
+            places = np.arange(len(own)) + 0.7 * ((index + 0.5) / len(agents) - 0.5)
+            handles.append(_intervals(panel, own, "win_rate", places, index))
+        for line in range(0, len(opponents), 2):
+            panel.axhspan(line - 0.5, line + 0.5, color="#f5f5f3", linewidth=0, zorder=0)
+        panel.set(title=f"{players} players", xlim=(-0.04, 1.04), xticks=np.linspace(0, 1, 3 if len(sizes) > 2 else 5))
+        panel.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        _name_lines(panel, opponents)
+    panels[0].set_ylabel("against")
+    figure.legend(handles, [_label(each) for each in agents], loc="outside lower center", ncols=columns)
+    return figure
+
+
+def _ratings(rows: Rows) -> Figure:
+    figure = Figure((_WIDTH, 0.8 + 0.28 * len(rows)), layout="constrained")
+    panel = figure.subplots()
+    _intervals(panel, rows, "rating", np.arange(len(rows)), 0)
+    _name_lines(panel, [row["agent"] for row in rows])
+    panel.grid(axis="y")
+    panel.set_xlabel("rating (400 points are a factor of ten)")
+    return figure
+
+
+def _matrix(agents: list[str], cells: Rows) -> Figure:
+    found = {(cell["agent"], cell["against"]): cell["win_rate"] for cell in cells}
+    rates, count = np.array([[found[row, column] for column in agents] for row in agents]), len(agents)
+    scale = TwoSlopeNorm(cells[0]["par"], 0, 1)
+    figure = Figure((_WIDTH, min(1.6 + 0.4 * count, 12)), layout="constrained")
+    panel = figure.subplots()
+    edges = np.arange(count + 1) - 0.5
+    panel.pcolormesh(edges, edges, rates, cmap="RdBu", norm=scale, edgecolors="white", linewidth=1)
+    if count <= _MOST_LABELLED_CELLS:
+        for (row, column), rate in np.ndenumerate(rates):
+            colour = "white" if abs(float(scale(rate)) - 0.5) > 0.3 else "black"
+            panel.text(column, row, f"{100 * rate:.0f}", ha="center", va="center", color=colour)
+    labels = [_label(each) for each in agents]
+    slanted = count * max(map(len, labels)) > 80
+    panel.set_xticks(range(count), labels, rotation=45 * slanted, ha="right" if slanted else "center")
+    panel.set(yticks=range(count), yticklabels=labels, ylim=(count - 0.5, -0.5), xlabel="against a table of")
+    panel.tick_params(length=0)
+    panel.spines[:].set_visible(False)
+    return figure
+
+
+def _behaviour(rows: Rows) -> Figure:
+    agents = grouped(rows, _key("agent"))
+    rates = {
+        "bluffs, of claims": ("bluffs", "claims"),
+        "caught, of bluffs": ("caught", "bluffs"),
+        "challenges, of chances": ("challenges", "chances"),
+        "right, of challenges": ("right", "challenges"),
+    }
+    figure = Figure((_WIDTH, 0.7 + 0.3 * len(agents)), layout="constrained")
+    for panel, (title, counts) in zip(figure.subplots(1, len(rates), sharey=True), rates.items(), strict=True):
+        sums = [[sum(row["behaviour"][name] for row in own) for name in counts] for own in agents.values()]
+        shares = [part / max(whole, 1) for part, whole in sums]
+        bars = panel.barh(range(len(agents)), shares, height=0.6, color=_COLOURS[0])
+        panel.bar_label(bars, [f"{part / whole:.1%}" if whole else "-" for part, whole in sums], padding=3)
+        _name_lines(panel, list(agents))
+        panel.set(xlim=(0, 1.5 * max(*shares, 0.01)), xticks=[])
+        panel.set_title(title, loc="left")
+        panel.spines["bottom"].set_visible(False)
+    return figure
+
+
+def _intervals(panel: Axes, rows: Rows, value: str, places: Any, series: int) -> Any:
+    middle, low, high = (np.array([row[key] for row in rows]) for key in (value, "low", "high"))
+    errors = np.maximum([middle - low, high - middle], 0)
+    colour, marker = _COLOURS[series % len(_COLOURS)], _MARKERS[series % len(_MARKERS)]
+    return panel.errorbar(middle, places, xerr=errors, fmt=marker, color=colour, markersize=4, capsize=2, linewidth=1)
+
+
+def _name_lines(panel: Axes, names: list[str]) -> None:
+    panel.set_yticks(range(len(names)), [_label(each) for each in names])
+    panel.set_ylim(len(names) - 0.5, -0.5)
+    panel.tick_params(axis="y", length=0)
+    panel.grid(axis="x")
+
+
+def _key(name: str) -> Callable[[dict[str, Any]], Any]:
+    return lambda row: row[name]
+
+
+def _label(name: str) -> str:
+    """Long names are mostly paths, which differ at their ends."""
+    text = printable(name)
+    return text if len(text) <= 40 else f"…{text[-39:]}"
+
+
+def _uri(figure: Figure) -> str:
+    svg = io.BytesIO()
+    figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None, "Format": None, "Type": None})
+    return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"

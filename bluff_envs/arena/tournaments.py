@@ -1,0 +1,128 @@
+"""`tournament`: ratings from mixed tables, and a cross-play matrix."""
+
+import dataclasses
+import itertools
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from bluff_envs.agents.checkpoint import FINAL_AGENT, read_header, run_checkpoints
+from bluff_envs.agents.loading import game_of
+from bluff_envs.arena.conditions import MAX_GAMES, check_conditions
+from bluff_envs.arena.entrants import Entrant, is_folder, listed, load_entrants, named_apart
+from bluff_envs.arena.matches import Arena
+from bluff_envs.arena.ratings import rate
+from bluff_envs.arena.reports import Tournament
+from bluff_envs.arena.rows import Rating
+from bluff_envs.arena.running import check_outputs, open_arena
+from bluff_envs.engine.batch import Ints
+from bluff_envs.engine.game import Game, get_game
+from bluff_envs.errors import BadInput
+from bluff_envs.files import PathLike, user_path
+
+
+def tournament(
+    agents: Any,
+    *,
+    game: str | Game | None = None,
+    players: int | Sequence[int] | None = None,
+    variant: str | Sequence[str] | None = None,
+    games: int = 1000,
+    seed: int | None = 0,
+    checkpoints: bool = False,
+    options: Mapping[str, Any] | None = None,
+    network: Any = None,
+    json: PathLike | None = None,
+    csv: PathLike | None = None,
+    html: PathLike | None = None,
+    replays: PathLike | None = None,
+    progress: bool = False,
+) -> Tournament:
+    """Rate agents at mixed tables, and play each against a table of each other.
+
+    A run folder stands for all of its checkpoints if it is the only agent, or with `checkpoints`. Each cell of the
+    matrix has `games` games, and the mixed tables that many for each agent. The default is the game's usual table.
+    """
+    given = listed("agents", agents)
+    described = game_of(given) if game is None else get_game(game)
+    conditions = check_conditions(described, players, variant, options, games, seed, everywhere=False)
+    entrants = _load(given, described, network, checkpoints or len(given) == 1)
+    count = len(entrants)
+    if count < 2:
+        raise BadInput("A tournament needs two or more agents, or a run folder with checkpoints. Add another.")
+    if count * conditions.games > MAX_GAMES:
+        raise BadInput(f"With {count} agents, games can be at most {MAX_GAMES // count:,}. Ask for fewer.")
+    check_outputs(entrants, json=json, csv=csv, html=html, replays=replays)
+    record = conditions.record("tournament", entrants, [], network)
+
+    ratings, cross_play = [], []
+    total = count * (count + 1) * sum(conditions.deals(size) * size for size, _ in conditions.tables)
+    with open_arena(conditions, total, replays, progress) as arena:
+        for table in conditions.tables:
+            ratings += _mixed_tables(arena, entrants, *table)
+            cross_play += [arena.match(*pair, *table)[0] for pair in itertools.product(entrants, repeat=2)]
+
+    report = Tournament(record, ratings, cross_play)
+    report.save(json=json, csv=csv, html=html)
+    return report
+
+
+def _load(given: list[Any], game: Game, network: Any, checkpoints: bool) -> list[Entrant]:
+    found: list[tuple[Any, str | None]] = []
+    for each in given:
+        if not (checkpoints and is_folder(each, game)):
+            found.append((each, None))
+            continue
+        folder = user_path(each)
+        files, final = run_checkpoints(folder), folder / FINAL_AGENT
+        if final.is_file():
+            if files and read_header(files[-1]).training == read_header(final).training:
+                files.pop()  # the same agent under two names
+            files.append(final)
+        for file in files:
+            stage = "final" if file == final else f"step {file.stem.removeprefix('step_').lstrip('0') or 0}"
+            found.append((file, f"{folder.resolve().name} {stage}"))
+    loaded = load_entrants([each for each, _ in found], game, network)
+    renamed = zip(loaded, found, strict=True)
+    return named_apart([dataclasses.replace(each, name=name or each.agent.name) for each, (_, name) in renamed])
+
+
+def _mixed_tables(arena: Arena, entrants: list[Entrant], players: int, variant: str) -> list[Rating]:
+    """The ratings, best first."""
+    count = len(entrants)
+    rng = np.random.default_rng(np.random.SeedSequence(arena.conditions.seed, spawn_key=(players,)))
+    lineups = draw_lineups(count, players, count * arena.conditions.deals(players), rng)
+    played = arena.play(entrants, lineups, variant)
+    ratings = []
+    for index, (entrant, rating) in enumerate(zip(entrants, rate(lineups, played.wins, count, rng), strict=True)):
+        own = lineups == index
+        seats, wins = int(own.sum()) * players, int(played.wins[own].sum())
+        ratings.append(
+            Rating(
+                entrant.name,
+                players,
+                variant,
+                *rating,
+                seats=seats,
+                wins=wins,
+                truncated=int(played.truncated @ own.sum(axis=1)),
+                win_rate=wins / seats,
+                par=1 / players,
+                payout=float(played.payouts[own].sum()) / seats,
+                replaced=int(played.tally.replaced[index]),
+                behaviour=played.tally.behaviour(index),
+            )
+        )
+    return sorted(ratings, key=lambda row: -row.rating)
+
+
+def draw_lineups(agents: int, players: int, deals: int, rng: np.random.Generator) -> Ints:
+    """Who plays each deal, clockwise. Nobody sits twice unless everybody sits, and deal d seats agent d % agents."""
+    lineups = np.empty((deals, players), np.int64)
+    for start in range(0, deals, 4096):
+        numbers = np.arange(start, min(start + 4096, deals))
+        draws = rng.random((len(numbers), agents))
+        draws[numbers - start, numbers % agents] = -1
+        lineups[numbers] = rng.permuted(draws.argsort(axis=1)[:, np.arange(players) % agents], axis=1)
+    return lineups
