@@ -40,6 +40,11 @@ class Board:
     def view(self) -> str:
         return "every card shown" if self.viewer is None else f"as seen by {self.names[self.viewer]}"
 
+    def badge(self, seat: int) -> str:
+        if seat in (self.winner, self.to_act):
+            return "winner" if seat == self.winner else "to move"
+        return "" if self.alive[seat] else "out"
+
 
 def board_of(table: Table, viewer: int | None, names: Sequence[str] = SEAT_NAMES) -> Board:
     """What `viewer` sees now. None is the spectator, who sees every card."""
@@ -73,7 +78,9 @@ def lines_of(game: Game, events: Sequence[Event], board: Board) -> list[Line]:
         run = list(group)
         seats = [event.seat for event in run if event.seat is not None]
         if any(event.bluff is not None or event.number is not None for event in run):
-            lines += [Line(sentence(event_text(game, event, board.names)), event.bluff) for event in run]
+            for event in run:
+                text = event_text(game, event, board.names) + (" (true)" if event.bluff is False else "")
+                lines.append(Line(sentence(text), event.bluff))
         elif len(set(seats)) == len(run) > 1 and len({event._replace(seat=None) for event in run}) == 1:
             together = [*board.names, listed([board.names[seat] for seat in seats])]
             lines.append(Line(sentence(event_text(game, run[0]._replace(seat=len(board.names)), together))))

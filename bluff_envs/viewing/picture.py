@@ -46,8 +46,7 @@ def _seat(board: Board, seat: int, height: int) -> Image.Image:
     image = image.copy()
     room = _SEAT_WIDTH - 2 * _GAP
     write(image, _GAP, 9, board.names[seat], 21, INK if alive else FAINT, room=140)
-    badge = "winner" if seat == board.winner else "to move" if seat == board.to_act else "" if alive else "out"
-    write(image, _SEAT_WIDTH - _GAP, 12, badge, 17, GOLD if marked else FAINT, align=1)
+    write(image, _SEAT_WIDTH - _GAP, 12, board.badge(seat), 17, GOLD if marked else FAINT, align=1)
     _hand(image, place.cards, 42)
     if height == _SEAT_HEIGHT:
         _tokens(image, place.tokens, 145)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from rich import box
 from rich.console import Console, Group, RenderableType
+from rich.padding import Padding
 from rich.panel import Panel
 from rich.table import Table as Grid
 from rich.text import Text
@@ -28,8 +29,12 @@ def plain(text: str, style: str = "") -> Text:
     return Text(printable(text), style)
 
 
-def line_text(line: Line) -> Text:
-    return plain(f"  {line.text}", {True: "red", False: "green", None: ""}[line.bluff])
+def indented(text: Text, depth: int = 2) -> Padding:
+    return Padding(text, (0, 0, 0, depth), expand=False)
+
+
+def line_text(line: Line) -> Padding:
+    return indented(plain(line.text, {True: "red", False: "green", None: ""}[line.bluff]))
 
 
 def panel(board: Board, agents: Sequence[str] = ()) -> Panel:
@@ -50,11 +55,11 @@ def panel(board: Board, agents: Sequence[str] = ()) -> Panel:
             plain(", ".join(token_text(*each) for each in place.tokens.items()), "yellow"),
             plain(", ".join(remarks), "cyan" if board.alive[seat] else "dim"),
         )
-    parts: list[RenderableType] = [grid, *(plain(f"  {fact}") for fact in board.facts)]
+    parts: list[RenderableType] = [grid, *(indented(plain(fact)) for fact in board.facts)]
     if scene.centre:
         parts.append(Text("  ").join([Text(), *(plain(f"{face.caption}: ") + _card(face) for face in scene.centre)]))
     if scene.standing:
-        parts.append(plain(f"  {sentence(scene.standing)}", "bold"))
+        parts.append(indented(plain(sentence(scene.standing), "bold")))
     title = plain(f"{board.title}, {board.view}")
     return Panel(Group(*parts), box.ROUNDED, title=title, title_align="left", expand=False)
 

@@ -1,0 +1,156 @@
+"""`bluff-envs replay`."""
+
+import os
+import sys
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from bluff_envs.cli import arena_flags as flags
+from bluff_envs.errors import BadInput, printable
+from bluff_envs.files import check_writable, user_path, write_whole
+
+if TYPE_CHECKING:
+    from bluff_envs.agents.agent import Agent
+    from bluff_envs.arena.replays import Replay
+    from bluff_envs.engine.game import Game
+
+
+def command(
+    sources: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[FILE | AGENT...]",
+            help="A replay file, or agents for a new game: pretrained by default, and the last one fills the table.",
+            show_default=False,
+        ),
+    ] = None,
+    out: Annotated[str, typer.Option("--out", "--html", metavar="FILE", help="The page to write.")] = "replay.html",
+    number: Annotated[int | None, typer.Option(metavar="N", help="Which game of the file. By default 1.")] = None,
+    probabilities: Annotated[
+        list[str] | None,
+        typer.Option(metavar="AGENT", help="Show this network's probabilities at every decision. May be repeated."),
+    ] = None,
+    against: Annotated[list[str] | None, typer.Option(metavar="AGENT", help="The next agent of a new game.")] = None,
+    game: flags.Game = None,
+    players: Annotated[int | None, typer.Option(metavar="N", help="The table size of a new game.")] = None,
+    variant: Annotated[str | None, typer.Option(metavar="NAME", help="The variant of a new game.")] = None,
+    seed: Annotated[int | None, typer.Option(metavar="S", help="Fixes a new game. By default a new seed.")] = None,
+    option: flags.Options = None,
+    network: flags.Network = None,
+    save: Annotated[
+        str | None, typer.Option("--save", "--replays", metavar="FILE", help="Also add the game to this replay file.")
+    ] = None,
+) -> None:
+    """Turn a saved game, or a new one between agents, into one HTML page."""
+    from bluff_envs.agents.loading import PRETRAINED, game_of
+    from bluff_envs.arena.replays import ReplayWriter, read_replay
+    from bluff_envs.engine.compiling import announce_compiling
+    from bluff_envs.engine.game import get_game
+    from bluff_envs.engine.randomness import check_seed
+    from bluff_envs.viewing.lineup import compiling_notice, fill_seats, table_options
+    from bluff_envs.viewing.page import page
+
+    _check_out(out, save)
+    given = sources or [PRETRAINED]
+    with announce_compiling(compiling_notice()):
+        if _is_replay_file(given[0]):
+            _refuse_new_game_flags(
+                given, against=against, game=game, players=players, variant=variant, seed=seed, option=option
+            )
+            replay = read_replay(given[0], 1 if number is None else number)
+            described = get_game(replay.game)
+            named = _load_networks(probabilities or [], described, network)
+            found = {name: _saved_network(name, described, network) for name in dict.fromkeys(replay.agents)}
+            seated: list = [found[name] for name in replay.agents]
+        else:
+            if number is not None:
+                raise BadInput("--number picks a game of a replay file. Give the file, or leave --number out.")
+            given = [*given, *(against or [])]
+            described, seed = game_of(given) if game is None else get_game(game), check_seed(seed)
+            options = table_options(described, flags.parse_options(option), players, variant, len(given))
+            named = _load_networks(probabilities or [], described, network)
+            seated = fill_seats(given, options["num_players"], described, seed, network)
+            if save is not None:
+                ReplayWriter(save).close()  # refuses a bad file before the game
+            replay = _new_game(described, options, seed, seated)
+        if save is not None:
+            with ReplayWriter(save) as writer:
+                writer.write(replay)
+        moves = [(move.move, move.note, move.replaced) for move in replay.moves]
+        write_whole(out, page(replay.tables(), moves, replay.agents, seated, named, _caption(replay)))
+    print(_caption(replay))
+    flags.say_written(save)
+    print(f"Wrote {printable(out)}. Open it in a browser: {user_path(out).resolve().as_uri()}")
+
+
+def _check_out(out: str, save: str | None) -> None:
+    file = check_writable(out, "page")
+    is_other = file.exists() and file.suffix.lower() not in (".html", ".htm")
+    if is_other or (save is not None and file.resolve() == user_path(save).resolve()):
+        raise BadInput(f"The page would overwrite {file}, which is not a page. Give --out a name that ends in .html.")
+
+
+def _is_replay_file(source: str) -> bool:
+    from bluff_envs.agents.loading import PRETRAINED
+
+    path = user_path(source)
+    if path.suffix.lower() in (".jsonl", ".json"):
+        return True
+    return os.path.isfile(path) and path.suffix.lower() not in (".safetensors", ".zip") and source != PRETRAINED  # noqa: PTH113
+
+
+def _refuse_new_game_flags(sources: list[str], **given: object) -> None:
+    if len(sources) > 1:
+        raise BadInput("Give one replay file, or agents for a new game. To add a network's odds, use --probabilities.")
+    for flag, value in given.items():
+        if value not in (None, []):
+            raise BadInput(f"--{flag} is for a new game, not a saved one. Leave it out: --number picks a saved game.")
+
+
+def _load_networks(names: list[str], game: "Game", network: str | None) -> list["Agent"]:
+    from bluff_envs.agents.loading import load_agent
+    from bluff_envs.viewing.advice import is_network
+
+    agents = [load_agent(name, game, network=network) for name in names]
+    for agent in agents:
+        if not is_network(agent):
+            raise BadInput(f"{agent.name} has no probabilities. Give pretrained, a checkpoint, a run folder or a zip.")
+    return agents
+
+
+def _saved_network(name: str, game: "Game", network: str | None) -> "Agent | None":
+    """The network that a name in a file stands for, if it is here. A Path is never taken for code to import."""
+    from bluff_envs.agents.bots import is_bot
+    from bluff_envs.agents.loading import PRETRAINED, load_agent
+
+    is_share = name.replace("\\", "/").startswith("//")  # Windows would contact that host just to look
+    if not name.strip() or not name.isprintable() or is_share or is_bot(game, name):
+        return None
+    path = user_path(name)
+    if name != PRETRAINED and not (os.path.isfile(path) or os.path.isdir(path)):  # noqa: PTH112, PTH113  (they never raise)
+        return None
+    try:
+        return load_agent(name if name == PRETRAINED else path, game, network=network)
+    except BadInput as error:
+        print(printable(f"No probabilities for {name}: {error}"), file=sys.stderr)
+        return None
+
+
+def _new_game(game: "Game", options: dict[str, Any], seed: int, agents: list["Agent"]) -> "Replay":
+    from bluff_envs.arena.replays import Move, Replay
+    from bluff_envs.engine.table import Table
+
+    table, players, moves = Table(game, seed=seed, **options), [agent.sit() for agent in agents], []
+    while table.to_act is not None:
+        action, note, replaced = players[table.to_act](table)
+        moves.append(Move(table.move_name(action), note, replaced))
+        table.play(action)
+    return Replay.from_moves(game, options, seed, 0, [agent.name for agent in agents], moves)
+
+
+def _caption(replay: "Replay") -> str:
+    options = ", ".join(f"{name}={value}" for name, value in replay.options.items())
+    deal = f"seed {replay.seed}" + (f", index {replay.index}" if replay.index else "")
+    unfinished = "" if replay.result else ", unfinished"
+    return f"{replay.game.capitalize()} ({options}), {deal}: {len(replay.moves):,} moves{unfinished}."

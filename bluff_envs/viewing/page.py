@@ -1,0 +1,123 @@
+"""A game as one HTML page that needs nothing else. The page's script only shows what is worked out here."""
+
+import base64
+import hashlib
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+
+from bluff_envs.agents.agent import Agent
+from bluff_envs.engine.table import Table
+from bluff_envs.viewing.advice import chances, is_network
+from bluff_envs.viewing.board import Board, board_of, lines_of, sentence, token_text
+
+Played = tuple[str, str | None, bool]
+"""A move's name, its note, and whether it replaced an illegal reply."""
+
+_LISTED_MOVES = 8
+"""Of a network's moves, the page lists this many, and the one that was played."""
+
+
+def page(
+    tables: Iterable[Table],
+    moves: Sequence[Played],
+    names: Sequence[str],
+    seated: Sequence[Agent | None],
+    observers: Sequence[Agent],
+    caption: str,
+) -> str:
+    """`tables` are the game before each move and after the last, and `names` are those of the seats' agents.
+
+    A decision shows the probabilities of the network that is `seated` there, if any, and of all the `observers`.
+    """
+    own = [[agent] if agent is not None and is_network(agent) else [] for agent in seated]
+    networks = [list({agent.name: agent for agent in (*each, *observers)}.values()) for each in own]
+    parts = _Parts()
+    steps, boards, marks = [], [], [0]
+    for table, played in zip(tables, [*moves, None], strict=True):
+        viewers = [None, *range(table.num_players)]
+        boards = [board_of(table, viewer) for viewer in viewers]
+        steps.append(
+            {
+                "boards": [_board(board, parts) for board in boards],
+                "decision": played and _decision(table, played, networks),
+            }
+        )
+        marks.append(len(table._stored_events()))
+    logs = []
+    for board in boards:
+        events = table.events(board.viewer)
+        told = (lines_of(table.game, events[marks[step] : marks[step + 1]], board) for step in range(len(steps)))
+        logs.append([[parts.add(line._asdict()) for line in lines] for lines in told])
+    data = {
+        "names": boards[0].names[: table.num_players],
+        "agents": list(names),
+        "parts": parts.items,
+        "steps": steps,
+        "logs": logs,
+    }
+    return _fill(data, title=table.game.name.capitalize(), caption=caption, rules=table.game.rules)
+
+
+class _Parts:
+    """Most of a board is the same in the next step and in other views, so each part is stored once, by number."""
+
+    def __init__(self) -> None:
+        self.items: list[Any] = []
+        self._numbers: dict[str, int] = {}
+
+    def add(self, part: Any) -> int:
+        number = self._numbers.setdefault(repr(part), len(self.items))
+        if number == len(self.items):
+            self.items.append(part)
+        return number
+
+
+def _board(board: Board, parts: _Parts) -> dict[str, Any]:
+    seats = [
+        {
+            "cards": [parts.add(vars(face)) for face in place.cards],
+            "tokens": [[kind, count, token_text(kind, count)] for kind, count in place.tokens.items()],
+            "remarks": place.remarks,
+            "badge": board.badge(seat),
+        }
+        for seat, place in enumerate(board.scene.places)
+    ]
+    middle = {
+        "title": board.title,
+        "cards": [parts.add(vars(face)) for face in board.scene.centre],
+        "facts": board.facts,
+        "standing": sentence(board.scene.standing),
+        "status": board.status,
+    }
+    return {"seats": [parts.add(seat) for seat in seats], "middle": parts.add(middle)}
+
+
+def _decision(table: Table, played: Played, networks: Sequence[Sequence[Agent]]) -> dict[str, Any]:
+    assert table.to_act is not None
+    move, note, replaced = played
+    opinions = []
+    for network in networks[table.to_act]:
+        ranked = list(chances(network, table).items())
+        listed = [pair for rank, pair in enumerate(ranked) if rank < _LISTED_MOVES or pair[0] == move]
+        if others := len(ranked) - len(listed):
+            listed.append((f"{others} more", max(1 - sum(chance for _, chance in listed), 0)))
+        opinions.append({"agent": network.name, "moves": [[name, round(chance, 4)] for name, chance in listed]})
+    return {"seat": table.to_act, "move": move, "note": note, "replaced": replaced, "opinions": opinions}
+
+
+def _fill(data: Mapping[str, Any], **texts: str) -> str:
+    template, style, script = (
+        files("bluff_envs.viewing").joinpath(f"page.{kind}").read_text(encoding="utf-8")
+        for kind in ("html", "css", "js")
+    )
+    return jinja2.Template(template, autoescape=True).render(
+        **texts,
+        style=style,
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),  # so that no text can close the tag
+    )

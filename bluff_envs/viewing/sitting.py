@@ -1,0 +1,147 @@
+"""A person's game in the terminal. Until it is over, all that is printed comes from the view of their seat."""
+
+from collections.abc import Callable, Sequence
+
+from rich.console import Console
+from rich.text import Text
+
+from bluff_envs.agents.agent import Agent
+from bluff_envs.engine.table import Table
+from bluff_envs.engine.text import SEAT_NAMES, event_text
+from bluff_envs.errors import IllegalMove, printable
+from bluff_envs.viewing.advice import chances, is_network
+from bluff_envs.viewing.board import Board, board_of, lines_of, sentence
+from bluff_envs.viewing.menu import Menu
+from bluff_envs.viewing.terminal import indented, line_text, panel, plain
+
+_HELP = """\
+  hint   what the agent would do in your place
+  rules  how the game is played
+  log    all that you have seen so far
+  help   the table and your moves again
+  quit   leave the game"""
+_HINTED_MOVES = 5
+
+
+class Sitting:
+    """`agents` has None in the person's seat. `ask(prompt)` gives a line, or raises EOFError."""
+
+    def __init__(
+        self,
+        table: Table,
+        agents: Sequence[Agent | None],
+        adviser: Agent,
+        ask: Callable[[str], str],
+        console: Console,
+    ) -> None:
+        self.table = table
+        self.seat = agents.index(None)
+        self.moves: list[tuple[str, str | None, bool]] = []
+        """Each move so far: its name, its note, and whether it replaced an illegal reply."""
+        self._players = [agent and agent.sit() for agent in agents]
+        self._labels = [SEAT_NAMES[self.seat] if agent is None else agent.name for agent in agents]
+        self._names = ["you" if seat == self.seat else name for seat, name in enumerate(SEAT_NAMES)]
+        self._adviser = adviser
+        self._advise = adviser.sit()
+        self._ask = ask
+        self._console = console
+        self._told = 0
+
+    def run(self) -> None:
+        """Play until the game is over or the person leaves."""
+        try:
+            self._say(f"You are {SEAT_NAMES[self.seat]}. New to {self.table.game.name.capitalize()}? Type rules.")
+            self._play()
+        except (EOFError, KeyboardInterrupt):
+            self._console.print()
+            self._say("You left the game.")
+        else:
+            self._reveal()
+
+    def _play(self) -> None:
+        table, watching = self.table, False
+        while table.to_act is not None:
+            player = self._players[table.to_act]
+            action, note, replaced = (table.move_id(self._choose()), None, False) if player is None else player(table)
+            self.moves.append((table.move_name(action), note, replaced))
+            table.play(action)
+            if not (watching or table.alive[self.seat] or table.to_act is None):
+                watching = True
+                self._tell()
+                self._say("You are out. The others play on:", "bold")
+        self._tell()
+
+    def _choose(self) -> str:
+        self._tell()
+        board = self._board()
+        menu = Menu(self.table.legal_moves(), board.scene)
+        self._offer(board, menu)
+        while True:
+            typed = self._ask("Your move (or hint, rules, help, quit): ").strip()
+            try:
+                if typed:
+                    return menu.read(typed)
+            except IllegalMove as refusal:
+                self._command(typed.lower(), board, menu, refusal)
+
+    def _command(self, word: str, board: Board, menu: Menu, refusal: IllegalMove) -> None:
+        if word in ("quit", "exit", "q"):
+            raise EOFError
+        if word == "hint":
+            self._hint()
+        elif word == "rules":
+            self._say(self.table.game.rules)
+            self._offer(board, menu)
+        elif word in ("help", "?"):
+            self._say(f"Type a move's {'number or ' if menu.numbered else ''}name, or one of these:\n{_HELP}")
+            self._offer(board, menu)
+        elif word == "log":
+            self._told = 0
+            self._tell()
+        else:
+            self._say(str(refusal), "yellow")
+
+    def _board(self) -> Board:
+        return board_of(self.table, self.seat, self._names)
+
+    def _say(self, text: str, style: str = "") -> None:
+        self._console.print(
+            Text("\n".join(map(printable, text.split("\n"))), style), soft_wrap=not self._console.is_terminal
+        )
+
+    def _tell(self) -> None:
+        """Print what has happened since the last time."""
+        events = self.table.events(self.seat)
+        self._console.print()
+        for line in lines_of(self.table.game, events[self._told :], self._board()):
+            self._console.print(line_text(line))
+        self._told = len(events)
+
+    def _offer(self, board: Board, menu: Menu) -> None:
+        self._console.print(panel(board, self._labels), plain(board.status, "bold"), menu.listing())
+
+    def _hint(self) -> None:
+        agent = self._adviser
+        if is_network(agent):
+            best = list(chances(agent, self.table).items())[:_HINTED_MOVES]
+            advice = ", ".join(f"{move} ({chance:.0%})" for move, chance in best if chance >= min(0.005, best[0][1]))
+        else:
+            advice = self.table.move_name(self._advise(self.table).action)
+        self._say(f"Hint: {printable(agent.name)} would play {advice}.", "green")
+
+    def _reveal(self) -> None:
+        """Every card, and each seat's bluffs."""
+        game, board = self.table.game, board_of(self.table, None, self._names)
+        self._console.print()
+        self._say(board.status, "bold")
+        self._console.print(panel(board, self._labels))
+        claims = [event for event in self.table.events() if event.bluff is not None]
+        self._say("Who was bluffing:" if claims else "Nobody made a claim.", "bold")
+        for seat in range(self.table.num_players if claims else 0):
+            own = [event for event in claims if event.seat == seat]
+            bluffs = [sentence(event_text(game, e._replace(bluff=None), self._names)) for e in own if e.bluff]
+            count = f"{len(bluffs)} of {len(own)} claim{'' if len(own) == 1 else 's'}"
+            self._say(f"  {sentence(self._names[seat] + (f' bluffed in {count}' if own else ' made no claim'))}")
+            for text in dict.fromkeys(bluffs):
+                times = f" ({bluffs.count(text)} times)" if bluffs.count(text) > 1 else ""
+                self._console.print(indented(plain(text + times, "red"), 6))
