@@ -15,6 +15,10 @@ class IllegalMove(BadInput):
     """A move that the seat to act may not make. The table is unchanged."""
 
 
+class TrainingFailed(RuntimeError):
+    """A run had to stop. Its folder keeps the last good state, and commands end on it with status 1."""
+
+
 _BRIEF = reprlib.Repr()
 _BRIEF.maxstring = _BRIEF.maxother = 80
 _BRIEF.maxlevel = 3

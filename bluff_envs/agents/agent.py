@@ -1,5 +1,6 @@
 """The one form that every agent has once it is loaded."""
 
+import copy
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -29,6 +30,10 @@ Player = Callable[[Table], Decision]
 """An agent in one seat for one game. It is called when that seat is to act, and does not change the table."""
 
 
+def wrong_game(name: str, its_game: str, game: Game) -> BadInput:
+    return BadInput(f"{name} is an agent for {its_game}, not {game.name}. Use it with the game {its_game}.")
+
+
 class Agent:
     """Chooses moves in one game from what a seat knows. Subclasses write `decide`."""
 
@@ -51,6 +56,14 @@ class Agent:
         """Restart the agent's own random stream."""
         self.rng = np.random.default_rng(check_seed(seed))
 
+    def with_seed(self, seed: int | None) -> "Agent":
+        """A copy with a random stream of its own, or for None the agent itself."""
+        if seed is None:
+            return self
+        twin = copy.copy(self)
+        twin.seed(seed)
+        return twin
+
     def act(self, observation: Mapping[str, Any]) -> int:
         """An action id for a dict with `observation` and `action_mask`."""
         return int(self.decide(*self._check_one(observation))[0])
@@ -68,9 +81,18 @@ class Agent:
         raise NotImplementedError
 
     def _play(self, table: Table) -> Decision:
-        assert table.to_act is not None
-        seen = table.observe(table.to_act, history=self.history)
+        seen = table.observe(self._seat_to_act(table), history=self.history)
         return Decision(int(self.decide(seen["observation"][None], seen["action_mask"][None])[0]))
+
+    def check_game(self, game: Game) -> None:
+        if game is not self.game:
+            raise wrong_game(self.name, self.game.name, game)
+
+    def _seat_to_act(self, table: Table) -> int:
+        self.check_game(table.game)
+        if table.to_act is None:
+            raise BadInput(f"{self.name} has no move to make: the game is over.")
+        return table.to_act
 
     def _check_one(self, observation: Mapping[str, Any]) -> tuple[Floats, Masks]:
         if not isinstance(observation, Mapping) or not {"observation", "action_mask"} <= observation.keys():

@@ -44,7 +44,7 @@ class Header(BaseModel):
 
 
 def write_arrays(file: Path, kind: str, version: int, arrays: Arrays, details: dict[str, Any]) -> None:
-    """Write a safetensors file of one of our kinds. Each detail is a metadata entry: text as it is, the rest as JSON."""
+    """Write one of our safetensors files. Each detail is a metadata entry: text as it is, the rest as JSON."""
     metadata = {"format": kind, "format_version": version, "written_by": f"bluff_envs {__version__}"} | details
     texts = {key: value if isinstance(value, str) else json.dumps(value) for key, value in metadata.items()}
     data = safetensors.numpy.save({name: np.ascontiguousarray(x).reshape(x.shape) for name, x in arrays.items()}, texts)

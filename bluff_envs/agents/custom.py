@@ -29,7 +29,8 @@ def wrap(thing: Any, game: Game, name: str, seed: int | None) -> Agent:
     if isinstance(thing, type) or (callable(thing) and not hasattr(thing, "act")):
         made = _make(thing, name)
     if isinstance(made, Agent):
-        return made
+        made.check_game(game)
+        return made.with_seed(seed)
     if hasattr(made, "choose"):
         return ChoosingAgent(thing, game, name, seed)
     if hasattr(made, "act"):
@@ -116,8 +117,7 @@ class ChoosingAgent(Agent):
         )
 
     def _ask(self, own: Any, table: Table) -> Decision:
-        assert table.to_act is not None
-        view = View(table, table.to_act, seed=int(self.rng.integers(2**31)))
+        view = View(table, self._seat_to_act(table), seed=int(self.rng.integers(2**31)))
         for _ in range(TRIES):
             reply = own.choose(view)
             note = None if view.note is None else str(view.note)[:MAX_NOTE]

@@ -1,12 +1,11 @@
 """`load_agent`: from whatever names an agent to the agent."""
 
-import copy
 import os
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from bluff_envs.agents.agent import Agent
+from bluff_envs.agents.agent import Agent, wrong_game
 from bluff_envs.agents.bots import STYLE, is_bot, ladder, load_bot
 from bluff_envs.agents.checkpoint import agent_file, read_header
 from bluff_envs.agents.custom import wrap
@@ -26,15 +25,8 @@ def load_agent(agent: Any, game: str | Game | None = None, seed: int | None = No
     `network` is the features extractor of a checkpoint that was trained with one.
     """
     described = get_game(game) if game is not None else game_of([agent])
-    if isinstance(agent, Agent):
-        _check_game(agent.name, agent.game.name, described)
-        if seed is not None:
-            agent = copy.copy(agent)
-            agent.seed(seed)
-        return agent
     if not isinstance(agent, str | os.PathLike):
-        name = getattr(agent, "name", None) or getattr(agent, "__name__", type(agent).__name__)
-        return wrap(agent, described, str(name), seed)
+        return wrap(agent, described, agent_name(agent), seed)
 
     text = os.fspath(agent)
     if isinstance(agent, str) and is_bot(described, text):
@@ -49,6 +41,14 @@ def load_agent(agent: Any, game: str | Game | None = None, seed: int | None = No
         raise BadInput(f"There is no checkpoint, run folder or zip at {text}. Check the path.")
     known = [*ladder(described), *([STYLE] if described.traits else []), PRETRAINED]
     raise BadInput(f"{unknown('agent', text, known)} Or give a checkpoint, a run folder, a zip or file.py:name.")
+
+
+def agent_name(agent: Any) -> str:
+    """What reports call an agent."""
+    if isinstance(agent, str | os.PathLike):
+        return str(os.fspath(agent))
+    name = getattr(agent, "name", None)
+    return name if isinstance(name, str) else str(getattr(agent, "__name__", type(agent).__name__))
 
 
 def game_of(agents: list[Any]) -> Game:
@@ -101,10 +101,6 @@ def _load_file(file: Path, name: str, game: Game, seed: int | None, network: Any
         return load_zip(file, game, name, seed)
     from bluff_envs.agents.network import load_checkpoint
 
-    _check_game(str(file), read_header(file).game, game)
+    if (its_game := read_header(file).game) != game.name:
+        raise wrong_game(str(file), its_game, game)
     return load_checkpoint(file, name, seed, network)
-
-
-def _check_game(name: str, its_game: str, game: Game) -> None:
-    if its_game != game.name:
-        raise BadInput(f"{name} is an agent for {its_game}, not {game.name}. Use it with the game {its_game}.")

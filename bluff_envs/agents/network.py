@@ -94,7 +94,7 @@ def build_actor(game: Game, shape: Shape, weights: Arrays, source: str, network:
             width = size
         actor = Actor(extractor, hidden, nn.Linear(width, game.num_actions))
     try:
-        actor.load_state_dict({name: torch.tensor(values) for name, values in weights.items()})
+        set_weights(actor, weights)
     except (RuntimeError, TypeError) as error:
         cause = " ".join(str(error).split())[:300]
         raise BadInput(f"The weights in {source} do not fit its network ({cause}). Use another copy.") from None
@@ -104,6 +104,16 @@ def build_actor(game: Game, shape: Shape, weights: Arrays, source: str, network:
 def weights_of(module: nn.Module) -> Arrays:
     """Copies of a module's weights."""
     return {name: values.detach().cpu().numpy().copy() for name, values in module.state_dict().items()}
+
+
+def padded(rows: int) -> int:
+    """A slightly larger, rounder number of rows. In bfloat16, torch compiles a kernel for each new shape."""
+    step = 1 << max(rows.bit_length() - 4, 5)
+    return -(-rows // step) * step
+
+
+def set_weights(module: nn.Module, weights: Arrays) -> None:
+    module.load_state_dict({name: torch.tensor(values) for name, values in weights.items()})
 
 
 class NetworkAgent(Agent):
@@ -134,9 +144,11 @@ class NetworkAgent(Agent):
         return np.asarray(logits.softmax(0), np.float32)
 
     def _logits(self, observations: Floats) -> Floats:
-        weight = next(self.actor.parameters())
+        weight, count = next(self.actor.parameters()), len(observations)
         with torch.inference_mode():
-            return np.asarray(self.actor(torch.from_numpy(observations).to(weight)).float().cpu())
+            inputs = weight.new_empty(count if weight.dtype == torch.float32 else padded(count), observations.shape[1])
+            inputs[:count], inputs[count:] = torch.from_numpy(observations), 0
+            return np.asarray(self.actor(inputs)[:count].float().cpu())
 
 
 def load_checkpoint(file: Path, name: str, seed: int | None, network: Any) -> NetworkAgent:

@@ -9,6 +9,7 @@ from bluff_envs.agents.agent import Agent, Decision, Player
 from bluff_envs.agents.bots import StyleAgent
 from bluff_envs.engine.batch import Ints, TableBatch
 from bluff_envs.engine.state import MAX_SEATS
+from bluff_envs.errors import BadInput
 
 VACANT = -1
 """A seat whose moves the caller makes itself."""
@@ -29,6 +30,10 @@ class Seating:
     """
 
     def __init__(self, batch: TableBatch, agents: Sequence[Agent]) -> None:
+        for agent in agents:
+            agent.check_game(batch.game)
+            if agent.history > batch.history or (agent.needs_view and not batch.keeps_events):
+                raise BadInput(f"{agent.name} needs a batch made with {batch_needs(agents)}.")
         self.batch = batch
         self.agents = list(agents)
         self.who = np.full((batch.size, MAX_SEATS), VACANT, np.int64)

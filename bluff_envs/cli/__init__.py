@@ -8,11 +8,11 @@ from typing import NoReturn
 
 import typer
 
-from bluff_envs.errors import BadInput, printable
+from bluff_envs.errors import BadInput, TrainingFailed, printable
 from bluff_envs.version import __version__
 
 COMMANDS = ("train", "evaluate", "tournament", "exploit", "play", "replay")
-USER_ERROR, INTERRUPTED = 2, 130
+FAILED, USER_ERROR, INTERRUPTED = 1, 2, 130
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
@@ -52,6 +52,8 @@ def _run(app: typer.Typer, arguments: list[str], program: str) -> NoReturn:
         app(arguments, prog_name=program)
     except BadInput as error:
         _fail(str(error))
+    except TrainingFailed as error:
+        _fail(str(error), FAILED)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
@@ -63,6 +65,6 @@ def _run(app: typer.Typer, arguments: list[str], program: str) -> NoReturn:
     sys.exit(0)
 
 
-def _fail(message: str) -> NoReturn:
+def _fail(message: str, status: int = USER_ERROR) -> NoReturn:
     print(f"Error: {printable(message)}", file=sys.stderr)
-    sys.exit(USER_ERROR)
+    sys.exit(status)

@@ -99,13 +99,18 @@ class TableBatch:
             values = list(given) if many else [given]
             if not values:
                 raise BadInput(f"{name} is an empty list. Give at least one value.")
-            self.game.check_options({name: values[0]})
+            for value in {repr(value): value for value in values}.values():
+                self.game.check_options({name: value})
             if name in self.game.all_options and given is not None:
                 encoded = [self.game.all_options[name].encode(value) for value in values]
                 self._states[name] = np.resize(encoded, self.size)
 
     def __len__(self) -> int:
         return len(self._states)
+
+    @property
+    def keeps_events(self) -> bool:
+        return self._logs is not None
 
     @property
     def num_players(self) -> Ints:

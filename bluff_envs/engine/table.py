@@ -229,6 +229,11 @@ class Table:
         self._logged = int(self._record["event_count"])
         return self._log
 
+    @property
+    def event_count(self) -> int:
+        """`len(events())`, without building them."""
+        return len(self._stored_events())
+
     def events(self, seat: int | None = None) -> list[Event]:
         """The game so far as `seat` saw it. With no seat, the full view, with every claim marked true or bluff."""
         rows = self._stored_events()

@@ -404,6 +404,8 @@ def take_from_deck(s: State) -> int:
 def resample(s: State, seat: int) -> None:
     """Deal the other hands anew from the cards that `seat` cannot place."""
     s.draws_left = 0
+    for place in range(len(s.draws)):
+        s.draws[place] = 0
     if seat == NOBODY:
         return
     if s.returned_by != seat:

@@ -47,7 +47,7 @@ OBSERVATION = Layout(
         Field("extra", "its value, once seen", **_CARD),
         Field("seen_total", "the total of the cards seen", **_TOTAL),
         Field("expected", "the total to expect, from the cards alone", **_TOTAL),
-        Field("spread", "the standard deviation of that total", high=32, unit=8),
+        Field("spread", "roughly the standard deviation of that total", high=32, unit=8),
         Field("bid", "the standing bid, or -16 before the first", low=NO_BID, high=HIGHEST_BID, unit=32),
         Field("room", "`expected` minus `bid`", low=-32, high=32, unit=8),
         Field("room_in_spreads", "`room` over `spread`", low=-3, high=3, unit=1),

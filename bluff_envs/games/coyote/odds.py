@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from bluff_envs.engine.compiling import rule
-from bluff_envs.games.coyote.state import DECK_SIZE, LOWEST_BID, MAX0, QUESTION, RAISES, VALUE
+from bluff_envs.games.coyote.state import DECK_SIZE, LOWEST_BID, QUESTION, RAISES
+from bluff_envs.games.coyote.totals import total_of
 
 _MOST_UNKNOWN = 4  # its own card, the centre card, the extra card, and the replacement of a ?
-_NO_NUMBER = -99
 
 
 @rule
@@ -17,50 +17,48 @@ def odds_of_totals(o: Any, unknown: int) -> Any:
 
     The last entry, for a total above the highest bid, is 0.
     """
-    # An unseen ? is replaced by another unseen card, which is the same as leaving it out.
-    pool = np.empty(DECK_SIZE, np.int64)
-    size, total, highest = 0, 0, _NO_NUMBER
+    seen = 0
     for card in range(DECK_SIZE):
-        if o.seen[card] and card < QUESTION:
-            total, highest = total + VALUE[card], VALUE[card]
-        elif not o.seen[card] and card != QUESTION:
-            pool[size] = card
-            size += 1
+        seen |= int(o.seen[card] > 0) << card
+    # An unseen ? is replaced by another unseen card, which is the same as leaving it out.
+    pool = ((1 << DECK_SIZE) - 1) & ~seen & ~(1 << QUESTION)
+    drawn = max(min(unknown, _MOST_UNKNOWN), 0)
 
     odds = np.zeros(RAISES + 1)
-    drawn = max(min(unknown, size, _MOST_UNKNOWN), 0)
-    picks = np.arange(drawn)
+    picks = _lowest_cards(pool, drawn)
     while True:  # over every set of `drawn` cards of the pool
-        outcome, top, cancels = total, highest, o.seen[MAX0] > 0
-        for index in range(drawn):
-            card = pool[picks[index]]
-            outcome += VALUE[card]
-            cancels = cancels or card == MAX0
-            top = top if card == MAX0 else max(top, VALUE[card])
-        outcome -= top if cancels and top != _NO_NUMBER else 0
-        odds[min(max(outcome - LOWEST_BID, 0), RAISES - 1)] += 1
-        if not _next_set(picks, size):
+        odds[min(max(total_of(seen | picks) - LOWEST_BID, 0), RAISES - 1)] += 1
+        picks = _next_set(picks, pool)
+        if not picks:
             break
+    count = 0.0
     for index in range(RAISES - 1, -1, -1):
-        odds[index] += odds[index + 1]
-    count = odds[0]
+        count += odds[index]
+        odds[index] = count
     for index in range(RAISES):
         odds[index] /= count
     return odds
 
 
 @rule
-def _next_set(picks: Any, size: int) -> bool:
-    """Move rising indices below `size` on to the next combination. False after the last."""
-    index = len(picks) - 1
-    while index >= 0 and picks[index] == size - len(picks) + index:
-        index -= 1
-    if index < 0:
-        return False
-    picks[index] += 1
-    for later in range(index + 1, len(picks)):
-        picks[later] = picks[later - 1] + 1
-    return True
+def _lowest_cards(cards: int, count: int) -> int:
+    rest = cards
+    for _ in range(count):
+        rest &= rest - 1
+    return cards ^ rest
+
+
+@rule
+def _next_set(picks: int, pool: int) -> int:
+    """The next higher subset of `pool` with as many cards, or 0 after the last."""
+    carried = ((picks | ~pool) + (picks & -picks)) & pool  # the lowest run of picks gives way to the card above it
+    if not carried & ~picks:
+        return 0
+    dropped, refill = picks & ~carried, pool
+    while dropped & (dropped - 1):  # and the rest of that run starts again from the lowest cards
+        dropped &= dropped - 1
+        refill &= refill - 1
+    return carried | (pool ^ refill)
 
 
 @rule

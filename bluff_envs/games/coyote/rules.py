@@ -127,7 +127,7 @@ def play(s: State, move: int) -> None:
         play_coyote(s)
     elif move == CHALLENGE:
         challenge(s)
-    elif move == POINT_BIDDER or move == POINT_CHALLENGER:
+    elif s.phase == ASK_POINT:
         point(s, s.bidder if move == POINT_BIDDER else s.challenger)
     else:
         discard(s, move == DISCARD_OPEN)

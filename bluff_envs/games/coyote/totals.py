@@ -1,10 +1,25 @@
 """Adding up Coyote's cards: the true total, and what a seat can expect it to be. A set of cards is a bit a card."""
 
+import math
+
+import numpy as np
+
 from bluff_envs.engine.compiling import rule
 from bluff_envs.engine.state import State
 from bluff_envs.games.coyote.state import MAX0, NO_CARD, QUESTION, VALUE
 
-_TYPICAL_HIGHEST = 8  # stands in for the highest card in play where the seen ones are low
+NUMBER_CARDS = (1 << QUESTION) - 1
+
+
+def _tabulate(values: np.ndarray) -> np.ndarray:
+    """For each set of eight cards with these values: their count, sum, sum of squares and highest value."""
+    held = (np.arange(256)[:, None] >> np.arange(len(values))) & 1
+    highest = np.where(held, values, VALUE[0]).max(axis=1)
+    return np.stack([held.sum(axis=1), held @ values, held @ values**2, highest], axis=1).astype(np.int16)
+
+
+_COUNT, _SUM, _SQUARES, _HIGHEST = range(4)
+_LOW_CARDS, _HIGH_CARDS = _tabulate(VALUE[:8]), _tabulate(VALUE[8:QUESTION])
 
 
 @rule
@@ -18,14 +33,20 @@ def with_card(cards: int, card: int) -> int:
 
 
 @rule
+def _over(cards: int, column: int) -> int:
+    return int(_LOW_CARDS[cards & 255, column]) + int(_HIGH_CARDS[(cards >> 8) & 255, column])
+
+
+@rule
+def _highest(cards: int) -> int:
+    """The highest number in a set, or the lowest number of all if it has none."""
+    return int(max(_LOW_CARDS[cards & 255, _HIGHEST], _HIGH_CARDS[(cards >> 8) & 255, _HIGHEST]))
+
+
+@rule
 def add_up(cards: int) -> tuple[int, int]:
     """The sum of the number cards in a set, and the highest of them, or 0 if there is none."""
-    total, highest = 0, 0
-    for card in range(QUESTION):
-        present = (cards >> card) & 1
-        total += present * VALUE[card]
-        highest = VALUE[card] if present else highest
-    return total, highest
+    return _over(cards, _SUM), _highest(cards) if cards & NUMBER_CARDS else 0
 
 
 @rule
@@ -64,25 +85,35 @@ def cards_seen(s: State, seat: int) -> tuple[int, int]:
 
 @rule
 def estimate(seen: int, unknown: int) -> tuple[float, float]:
-    """The mean and standard deviation of the total, from the cards seen and how many more will count.
-
-    Without `max0` the mean is exact. With it, each unknown card is weighed as if it were the only one.
-    """
-    total, highest = add_up(seen)
-    cancelling = holds(seen, MAX0)
-    ceiling = highest if cancelling else VALUE[QUESTION - 1]
-    count, sum_, squares = 0, 0, 0
-    for card in range(QUESTION):  # an unseen ? would only be replaced by another of these
-        absent = 1 - ((seen >> card) & 1)
-        value = min(VALUE[card], ceiling)
-        count += absent
-        sum_ += absent * value
-        squares += absent * value * value
-    if cancelling:
-        total -= highest
+    """The exact mean of the total and roughly its deviation, from the cards seen and how many more will count."""
+    if unknown == 0:
+        return float(total_of(seen)), 0.0
+    pool = NUMBER_CARDS & ~seen  # an unseen ? would only be replaced by another unseen card
+    count, sum_, squares = _over(pool, _COUNT), float(_over(pool, _SUM)), float(_over(pool, _SQUARES))
+    if holds(seen, MAX0):
+        mean = _over(seen, _SUM) + unknown * sum_ / count - _expected_highest(seen, unknown)
+        narrowing = 0.5  # the highest card, which varies most, is the one cancelled
     else:
-        cancelled = max(highest, _TYPICAL_HIGHEST)
+        cancelled = _expected_highest(seen, unknown - 1)
         count, sum_, squares = count + 1, sum_ - cancelled, squares + cancelled * cancelled
-    mean = sum_ / count
-    variance = unknown * (squares / count - mean * mean) * (count - unknown) / (count - 1)
-    return total + unknown * mean, max(variance, 0.0) ** 0.5
+        mean = _over(seen, _SUM) + unknown * sum_ / count
+        narrowing = 1.0
+    if _highest(seen) > _highest(pool):
+        narrowing = 1.0
+    variance = unknown * (squares / count - (sum_ / count) ** 2) * (count - unknown) / max(count - 1, 1)
+    return mean, math.sqrt(max(narrowing * variance, 0.0))
+
+
+@rule
+def _expected_highest(seen: int, drawn: int) -> float:
+    """The mean of the highest number, if `drawn` unseen number cards join the seen ones."""
+    highest = _highest(seen)
+    mean, none_yet, left = float(highest), 1.0, _over(NUMBER_CARDS & ~seen, _COUNT)
+    for card in range(QUESTION - 1, -1, -1):
+        if VALUE[card] <= highest:
+            break
+        first = none_yet * drawn / left
+        mean += first * (VALUE[card] - highest)
+        none_yet -= first
+        left -= 1
+    return mean

@@ -1,0 +1,183 @@
+"""Training settings: one validated config, with a documented default for each key."""
+
+import math
+import re
+from decimal import Decimal, InvalidOperation
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from bluff_envs.agents.checkpoint import MAX_LAYERS, MAX_WIDTH, Activation
+from bluff_envs.engine.batch import MAX_TABLES, MAX_THREADS
+from bluff_envs.engine.history import MAX_HISTORY
+from bluff_envs.engine.randomness import MAX_SEED
+from bluff_envs.errors import BadInput, brief, unknown
+
+FORMAT_VERSION = 1
+DEFAULT_MINUTES = 5.0
+DEFAULT_BOTS = {"random": 0.3, "honest": 1.0, "bluffer": 1.0, "skeptic": 0.7, "style": 3.0}
+MAX_OPPONENTS = 64
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3}){2,}")  # 1,000,000 can only be a million; 1,000 could be 1.0
+
+
+def _number(value: Any) -> Any:
+    """Numbers as people type them: 3e-4, 1e6, 1_000_000."""
+    if isinstance(value, bool):
+        raise ValueError("it must be a number, not true or false")
+    if not isinstance(value, str):
+        return value.item() if hasattr(value, "item") and getattr(value, "ndim", None) == 0 else value
+    text = value.strip().replace("\N{MINUS SIGN}", "-")
+    try:
+        number = Decimal(text.replace(",", "") if _GROUPED.fullmatch(text) else text)
+    except InvalidOperation:
+        raise ValueError("it must be a number, written like 0.5, 3e-4 or 1_000_000") from None
+    whole = number.is_finite() and number.adjusted() < 30 and number == number.to_integral_value()
+    return int(number) if whole else float(number)
+
+
+def _whole(value: Any) -> Any:
+    number = _number(value)
+    return int(number) if isinstance(number, float) and math.isfinite(number) and number.is_integer() else number
+
+
+def _lower(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _listed(value: Any) -> Any:
+    return list(value) if isinstance(value, list | tuple | range) else [value]
+
+
+def _start_and_end(value: Any) -> Any:
+    return _listed(value) * 2 if len(_listed(value)) == 1 else _listed(value)
+
+
+def _activation(value: Any) -> Any:
+    name = _lower(getattr(value, "__name__", value))  # SB3 takes a class
+    return "leaky_relu" if name == "leakyrelu" else name
+
+
+def _option(value: Any) -> Any:
+    if isinstance(value, str) and _lower(value) in ("true", "false", "yes", "no", "on", "off"):
+        return _lower(value) in ("true", "yes", "on")
+    try:
+        return _whole(value)
+    except ValueError:
+        return value
+
+
+Whole = Annotated[int, BeforeValidator(_whole)]
+Real = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_number)]
+Share = Annotated[Real, Field(ge=0, le=1)]
+Weight = Annotated[Real, Field(ge=0, le=1000)]
+Name = Annotated[str, BeforeValidator(_lower)]
+Schedule = Annotated[
+    list[Annotated[Real, Field(ge=0, le=10)]], Field(min_length=2, max_length=2), BeforeValidator(_start_and_end)
+]
+Layers = Annotated[
+    list[Annotated[Whole, Field(ge=1, le=MAX_WIDTH)]],
+    Field(min_length=1, max_length=MAX_LAYERS),
+    BeforeValidator(_listed),
+]
+
+
+class Config(BaseModel):
+    """Keys that have a flag are named like it, and PPO's settings have SB3's names."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    # What to train on, and for how long.
+    game: Name | None = Field(None, description="the game; by default that of `init` or an opponent, or else Coup")
+    players: Annotated[list[Whole], Field(min_length=1, max_length=64), BeforeValidator(_listed)] | None = Field(
+        None, description="table sizes, all by default; repeat one to give it more tables"
+    )
+    variant: Annotated[list[Name], Field(min_length=1, max_length=64), BeforeValidator(_listed)] | None = Field(
+        None, description="variants, all by default"
+    )
+    options: dict[Name, Annotated[Any, BeforeValidator(_option)]] = Field({}, description="the game's other options")
+    steps: Annotated[Whole, Field(ge=1, le=10**13)] | None = Field(
+        None, description="stop after this many of the learner's decisions, rounded up to a whole update"
+    )
+    minutes: Annotated[Real, Field(gt=0, le=10**6)] | None = Field(
+        None, description="stop after this long, not counting start-up and compiling; 5 unless `steps` is set"
+    )
+    seed: Whole = Field(0, ge=0, le=MAX_SEED, description="seeds the weights, the deals and every opponent")
+    out: str | None = Field(None, min_length=1, description="the run folder; by default a new one under `runs/`")
+
+    # Who sits in the other seats.
+    opponent: Annotated[list[str], Field(max_length=MAX_OPPONENTS), BeforeValidator(_listed)] = Field(
+        [], description="agents to train against, besides the rest of the pool"
+    )
+    opponent_weight: Weight = Field(8.0, description="weight in the pool of all `opponent` agents together")
+    self_play: Weight = Field(3.0, description="weight in the pool of the learner itself")
+    duel_self_play: Weight = Field(
+        12.0, description="the same at tables of two, where being hard to exploit comes first"
+    )
+    past: Weight = Field(1.0, description="weight in the pool of the learner's earlier selves")
+    past_size: Whole = Field(8, ge=1, le=64, description="how many earlier selves are kept")
+    bots: Annotated[dict[Name, Weight], Field(max_length=MAX_OPPONENTS)] | None = Field(
+        None, description="weight in the pool of each bot; by default the ladder but `expert`, and `style`"
+    )
+    mixed_tables: Share = Field(
+        0.2, description="share of games that draw each other seat from the pool separately, not one agent for all"
+    )
+
+    # The network.
+    net_arch: Layers = Field([256, 128], description="the actor's hidden layers")
+    critic_arch: Layers = Field([128, 128], description="the critic's hidden layers")
+    activation_fn: Annotated[Activation, BeforeValidator(_activation)] = Field("relu", description="their activation")
+    critic_sees_secrets: bool = Field(True, description="give the critic the hidden cards; the actor never gets them")
+    history: Whole = Field(0, ge=0, le=MAX_HISTORY, description="events to add to the observation")
+    network: str | None = Field(None, description="an SB3 features extractor as `module:Class`; from a flag only")
+    init: str | None = Field(None, description="a network agent whose shape and weights the actor starts from")
+    average: Share = Field(0.05, description="saved agents average the weights of about this last share of updates")
+
+    # PPO.
+    n_envs: Whole = Field(2048, ge=1, le=MAX_TABLES, description="tables played at once")
+    n_steps: Whole = Field(32, ge=1, le=2**16, description="decisions at each table between updates")
+    batch_size: Whole = Field(2048, ge=2, le=2**22, description="samples in a minibatch")
+    n_epochs: Whole = Field(1, ge=1, le=100, description="passes over each rollout")
+    learning_rate: Schedule = Field([1.5e-3, 5e-5], description="one value, or `[start, end]` of a straight line")
+    ent_coef: Schedule = Field([0.05, 0.01], description="weight of the entropy bonus, in the same form")
+    clip_range: Schedule = Field([0.2, 0.2], description="PPO's clipping, in the same form")
+    gamma: Share = Field(1.0, description="discount from one of a seat's decisions to its next")
+    gae_lambda: Share = Field(0.9, description="lambda of the advantages")
+    normalize_advantage: bool = Field(True, description="scale each rollout's advantages to a deviation of 1")
+    vf_coef: Weight = Field(0.5, description="weight of the value loss")
+    max_grad_norm: Annotated[Real, Field(gt=0)] = Field(1.0, description="gradient clipping")
+    target_kl: Annotated[Real, Field(gt=0)] | None = Field(None, description="end an update early past 1.5 times this")
+    shaping: dict[Name, Annotated[Real, Field(ge=-1000, le=1000)]] = Field(
+        {}, description="extra reward for each unit of change in an observation field, in training only"
+    )
+
+    # The machine and the run folder.
+    threads: Annotated[Whole, Field(ge=1, le=MAX_THREADS)] | None = Field(
+        None, description="CPU threads; by default the cores that the process may use"
+    )
+    device: Name = Field("cpu", description="`cpu`, `auto` (a GPU if torch has one), or a torch device such as `cuda`")
+    precision: Annotated[Literal["auto", "float32", "bfloat16"], BeforeValidator(_lower)] = Field(
+        "auto", description="of the arithmetic: `float32`, `bfloat16`, or `auto` for bfloat16 where it is native"
+    )
+    stage_length: Whole = Field(
+        512, ge=1, le=2**20, description="decisions at each table in a stage; a run resumes from the end of one"
+    )
+    checkpoints: Whole = Field(10, ge=0, le=10_000, description="how many evenly spaced checkpoints to write")
+    eval_games: Whole = Field(2000, ge=0, le=10**7, description="games against each bot at the end; 0 for none")
+
+
+def validate(settings: dict[str, Any], sources: dict[str, str]) -> Config:
+    """A Config, or an error that names the key, its value and, from `sources`, where it was set."""
+    for key in settings:
+        if key not in Config.model_fields:
+            raise unknown(f"config key{sources.get(key, '')}:", key, Config.model_fields)
+    try:
+        return Config.model_validate(settings)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        key = str(problem["loc"][0])
+        name = ".".join(part for part in problem["loc"][:2] if isinstance(part, str))
+        cause = problem["msg"].removeprefix("Value error, ").replace("Input should", "it must")
+        cause = cause.replace(" after validation", "")
+        raise BadInput(
+            f"{name}{sources.get(key, '')} cannot be {brief(problem['input'])}: {cause[0].lower()}{cause[1:]}."
+        ) from None

@@ -1,0 +1,70 @@
+"""What the terminal shows during training: a progress bar, or plain lines where there is no terminal."""
+
+import contextlib
+import sys
+import time
+from collections.abc import Iterator, Mapping
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from bluff_envs.errors import printable
+
+WinRates = Mapping[str, tuple[float, float]]
+_SECONDS_A_LINE = 10
+
+
+class Display:
+    def __init__(self, quiet: bool) -> None:
+        self.quiet = quiet
+        self._console = Console(highlight=False, soft_wrap=True)
+        self._live: Live | None = None
+        self._last_line = -float("inf")
+        self._said_compiling = False
+
+    def say(self, line: str = "") -> None:
+        if self._live is not None:
+            self._console.print(Text(printable(line)))
+        elif not self.quiet:
+            with contextlib.suppress(BrokenPipeError):  # a closed pipe must not end the run
+                print(printable(line), flush=True)
+
+    def compiling(self) -> None:
+        if not self._said_compiling:
+            self.say("Compiling the game and its bots. This happens once, and takes up to a minute.")
+        self._said_compiling = True
+
+    @contextlib.contextmanager
+    def bar(self) -> Iterator[None]:
+        if self.quiet or not sys.stdout.isatty():
+            yield
+            return
+        try:
+            with Live(console=self._console, auto_refresh=False) as self._live:
+                yield
+        finally:
+            self._live = None
+
+    def show(self, share: float, steps: int, seconds: float, rates: WinRates) -> None:
+        wait = 0.25 if self._live is not None else _SECONDS_A_LINE
+        if time.monotonic() - self._last_line < wait and share < 1:
+            return
+        self._last_line = time.monotonic()
+        left = _clock(seconds * (1 - share) / share) if share else "?"
+        pace = f"{share:4.0%}  {steps:,} steps  {steps / max(seconds, 1e-9):,.0f}/s  {left} left"
+        wins = ", ".join(f"{name} {rate:.0%}" for name, (rate, _) in rates.items())
+        if rates:
+            wins = f"wins against {wins} (par {sum(par for _, par in rates.values()) / len(rates):.0%})"
+        if self._live is None:
+            self.say(f"{pace}  {wins}".rstrip())
+        else:
+            line = Table.grid(padding=(0, 1))
+            line.add_row(ProgressBar(total=1, completed=share, width=24), Text(pace))
+            self._live.update(Group(line, Text(printable(wins))), refresh=True)
+
+
+def _clock(seconds: float) -> str:
+    return f"{int(seconds // 60)}:{int(seconds % 60):02}"

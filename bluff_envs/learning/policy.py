@@ -1,0 +1,84 @@
+"""The policy that all seats share, and the arithmetic that it runs in."""
+
+import contextlib
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from torch import nn
+
+from bluff_envs.agents.network import Actor
+from bluff_envs.errors import BadInput
+
+
+class SelfPlayPolicy(MaskableActorCriticPolicy):
+    """sb3-contrib's policy, whose critic may also be told the hidden cards.
+
+    They enter beside the critic's first layer. The actor has no path from them.
+    """
+
+    def __init__(self, *args: Any, secrets: int = 0, **kwargs: Any) -> None:
+        self.secrets = secrets
+        super().__init__(*args, **kwargs)
+
+    def _build_mlp_extractor(self) -> None:
+        super()._build_mlp_extractor()
+        if self.secrets:
+            self.secret_net = nn.Linear(self.secrets, self.mlp_extractor.value_net[0].out_features, bias=False)
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        return super()._get_constructor_parameters() | {"secrets": self.secrets}
+
+    def actor(self) -> Actor:
+        """The part that a checkpoint holds. It shares this policy's weights."""
+        return Actor(self.pi_features_extractor, self.mlp_extractor.policy_net, self.action_net)
+
+    def values(self, observations: torch.Tensor, secrets: torch.Tensor) -> torch.Tensor:
+        first, *rest = self.mlp_extractor.value_net
+        hidden = first(self.vf_features_extractor(observations))
+        if self.secrets:
+            hidden = hidden + self.secret_net(secrets)
+        for layer in rest:
+            hidden = layer(hidden)
+        values: torch.Tensor = self.value_net(hidden)
+        return values.float().flatten()
+
+
+@dataclass(frozen=True)
+class Arithmetic:
+    """Where the networks run, and in what precision. The weights themselves are always float32."""
+
+    device: torch.device
+    dtype: torch.dtype
+
+    @classmethod
+    def choose(cls, device: str, precision: str, local_rank: int = 0) -> "Arithmetic":
+        place = _device(device, local_rank)
+        half = precision == "bfloat16" or (precision == "auto" and _has_native_bfloat16(place))
+        return cls(place, torch.bfloat16 if half else torch.float32)
+
+    def active(self) -> contextlib.AbstractContextManager[Any]:
+        if self.dtype == torch.float32:
+            return contextlib.nullcontext()
+        return torch.autocast(self.device.type, self.dtype)
+
+
+def _device(name: str, local_rank: int) -> torch.device:
+    accelerator = torch.accelerator.current_accelerator() if torch.accelerator.is_available() else None
+    try:
+        device = (accelerator or torch.device("cpu")) if name == "auto" else torch.device(name)
+    except RuntimeError:
+        raise BadInput(f"device cannot be {name!r}. Use cpu, auto, or a torch device such as cuda.") from None
+    if device.type == "cpu":
+        return torch.device("cpu")
+    index = local_rank if device.index is None else device.index
+    if accelerator is None or accelerator.type != device.type or index >= torch.accelerator.device_count():
+        raise BadInput(f"device is {name!r}, but torch finds no such device here. Use cpu or auto.")
+    return torch.device(device.type, index)
+
+
+def _has_native_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return device.type == "cpu" and bool(getattr(torch.cpu, "_is_avx512_bf16_supported", bool)())

@@ -1,0 +1,87 @@
+"""The processes of a `torchrun`. With one process, every method here does nothing."""
+
+import contextlib
+import datetime
+import os
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+import torch.distributed as distributed
+from numpy.typing import ArrayLike
+
+from bluff_envs.errors import BadInput
+
+Value = TypeVar("Value")
+_PATIENCE = datetime.timedelta(minutes=5)
+
+
+class RankLost(RuntimeError):
+    """Another process of the run has died or cannot be reached."""
+
+
+class Ranks:
+    def __init__(self) -> None:
+        launched = "RANK" in os.environ and "MASTER_ADDR" in os.environ
+        self.size = int(os.environ.get("WORLD_SIZE", 1)) if launched else 1
+        self.rank = int(os.environ["RANK"]) if self.size > 1 else 0
+        self.local_rank = int(os.environ.get("LOCAL_RANK", 0)) if self.size > 1 else 0
+        self.local_size = int(os.environ.get("LOCAL_WORLD_SIZE", 1)) if self.size > 1 else 1
+
+    @property
+    def leads(self) -> bool:
+        """Whether this process writes the run."""
+        return self.rank == 0
+
+    @contextlib.contextmanager
+    def joined(self) -> Iterator[None]:
+        """Gloo serves every device: the gradients are small enough to pass through the CPU."""
+        ours = self.size > 1 and not distributed.is_initialized()
+        if ours:
+            distributed.init_process_group("gloo", timeout=_PATIENCE)
+        try:
+            yield
+        finally:
+            if ours:
+                distributed.destroy_process_group()
+
+    def gather(self, value: ArrayLike) -> np.ndarray:
+        """Every rank's numbers, along a new first axis."""
+        table = np.zeros((self.size, *np.shape(value)))
+        table[self.rank] = value
+        if self.size > 1:
+            self._talk(distributed.all_reduce, torch.from_numpy(table))
+        return table
+
+    def from_leader(self, work: Callable[[], Value]) -> Value:
+        """Do `work` at rank 0 only. Every rank gets its result, or its BadInput."""
+        if self.size == 1:
+            return work()
+        box: list[Any] = [None]
+        if self.leads:
+            try:
+                box[0] = work()
+            except BadInput as error:
+                box[0] = error
+        self._talk(distributed.broadcast_object_list, box)
+        if isinstance(box[0], BadInput):
+            raise box[0]
+        result: Value = box[0]
+        return result
+
+    def average_gradients(self, parameters: Sequence[torch.nn.Parameter]) -> None:
+        if self.size == 1:
+            return
+        gradients = [each.grad for each in parameters if each.grad is not None]
+        flat = torch.cat([each.flatten() for each in gradients]).cpu()
+        self._talk(distributed.all_reduce, flat)
+        for gradient, mean in zip(gradients, (flat / self.size).split([x.numel() for x in gradients]), strict=True):
+            gradient.copy_(mean.view_as(gradient))
+
+    @staticmethod
+    def _talk(collective: Callable[..., Any], payload: Any) -> None:
+        try:
+            collective(payload)
+        except RuntimeError as error:
+            raise RankLost from error

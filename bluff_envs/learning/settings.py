@@ -1,0 +1,174 @@
+"""From what a user asked for to a full config: a file, then `--set`, then flags or keywords."""
+
+import itertools
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from bluff_envs.agents.agent import Agent
+from bluff_envs.agents.bots import is_bot, load_bot
+from bluff_envs.agents.loading import agent_name, game_of, runs_code
+from bluff_envs.engine.game import Game, get_game
+from bluff_envs.errors import BadInput, brief, unknown
+from bluff_envs.files import PathLike, user_path
+from bluff_envs.learning.config import DEFAULT_BOTS, DEFAULT_MINUTES, Config, validate
+from bluff_envs.learning.config_files import check_version, key_name, parse_yaml, read_config
+from bluff_envs.learning.shaping import shaping_weights
+
+MAX_ROLLOUT_BYTES = 2**32
+_BUDGET = ("steps", "minutes")
+FREE_ON_RESUME = (*_BUDGET, "out", "threads", "device", "precision", "checkpoints", "eval_games")
+
+
+@dataclass
+class Request:
+    """The settings that were given. Agents and classes appear by name, and `trusted` holds the things themselves."""
+
+    settings: dict[str, Any] = field(default_factory=dict)
+    sources: dict[str, str] = field(default_factory=dict)
+    trusted: dict[str, Any] = field(default_factory=dict)
+    """By name, what came from an argument or a flag. Only these may run code."""
+
+    @classmethod
+    def of(
+        cls, config: PathLike | Mapping[str, Any] | None, overrides: Sequence[str], keywords: Mapping[str, Any]
+    ) -> "Request":
+        request = cls()
+        if isinstance(config, Mapping):  # it may have been loaded from a file, so it is trusted no more than one
+            request._add(check_version(dict(config), "The config"), " in the config", trusted=False)
+        elif isinstance(config, str | os.PathLike):
+            request._add(read_config(config), f" in {user_path(config)}", trusted=False)
+        elif config is not None:
+            raise BadInput(f"config must be the path of a YAML file or a dict, not {brief(config)}.")
+        request._add(request._parse_overrides(overrides), " in --set", trusted=True)
+        request._add({key: value for key, value in keywords.items() if value is not None}, "", trusted=True)
+        validate(request.settings, request.sources)
+        return request
+
+    def _add(self, layer: dict[str, Any], source: str, trusted: bool) -> None:
+        if all(layer.get(key) is not None for key in _BUDGET):
+            raise BadInput(f"Both steps and minutes are set{source}. Give only one of them.")
+        if any(layer.get(key) is not None for key in _BUDGET):
+            layer = dict.fromkeys(_BUDGET) | layer
+        for key, value in layer.items():
+            if value is None and key in Config.model_fields and Config.model_fields[key].default in ([], {}):
+                value = Config.model_fields[key].default
+            self.settings[key] = self._by_name(key, value, trusted)
+            self.sources[key] = source
+
+    def _by_name(self, key: str, value: Any, trusted: bool) -> Any:
+        if isinstance(value, Game):
+            return value.name
+        if key == "opponent" and isinstance(value, list | tuple):
+            return [self._by_name(key, each, trusted) for each in value]
+        if key not in ("opponent", "init", "network") or value is None or not trusted or isinstance(value, dict | list):
+            return os.fspath(value) if isinstance(value, os.PathLike) else value
+        name = f"{value.__module__}:{value.__qualname__}" if key == "network" and isinstance(value, type) else None
+        name = name or agent_name(value)
+        while not isinstance(value, str | os.PathLike) and self.trusted.get(name, value) is not value:
+            name += "'"  # two objects of one class
+        self.trusted[name] = value
+        return name
+
+    def _parse_overrides(self, overrides: Sequence[str]) -> dict[str, Any]:
+        layer: dict[str, Any] = {}
+        for override in overrides:
+            path, equals, text = override.partition("=")
+            if not equals:
+                raise BadInput(f"--set takes KEY=VALUE, such as learning_rate=3e-4, not {brief(override)}.")
+            key, dot, entry = path.partition(".")
+            key, value = key_name(key), parse_yaml(text, f"The value of --set {brief(path)}")
+            if dot:
+                if key not in ("bots", "options", "shaping"):
+                    raise unknown("config key in --set:", path, Config.model_fields)
+                current = layer.get(key, self.settings.get(key))
+                if current is None and key == "bots":
+                    current = DEFAULT_BOTS
+                value = (current if isinstance(current, dict) else {}) | {entry: value}
+            layer[key] = value
+        return layer
+
+    @property
+    def out(self) -> str | None:
+        return validate(self.settings, self.sources).out
+
+    def resolve(self, saved: Config | None = None) -> Config:
+        """The full config of a new run, or of one that goes on from `saved`."""
+        before = {} if saved is None else saved.model_dump()
+        config = validate(before | self.settings, self.sources)
+        named = [self.trusted.get(name, name) for name in (config.init, *config.opponent) if name is not None]
+        game = get_game(config.game) if config.game is not None else game_of(named)
+        config = _with_defaults(config, game)
+        _check_against(game, config)
+        if saved is not None:
+            for key, value in config.model_dump().items():
+                if value != before[key] and key not in FREE_ON_RESUME:
+                    raise BadInput(
+                        f"The run was started with {key} = {brief(before[key])}, so it cannot resume with "
+                        f"{brief(value)}. Leave that out, or start a new run from it with --set init=<run folder>."
+                    )
+        if config.network is not None and config.network not in self.trusted:
+            raise _needs_flag(config.network, "--network")
+        return config
+
+    def thing(self, name: str, game: Game) -> Any:
+        """What to load for an agent's name in the config."""
+        if name not in self.trusted and runs_code(name, game):
+            raise _needs_flag(name, "--opponent")
+        return self.trusted.get(name, name)
+
+    def own_agent(self, name: str) -> Agent | Any:
+        """An opponent with its own code, which a run cannot keep a copy of."""
+        if name not in self.trusted:
+            raise _needs_flag(name, "--opponent")
+        return self.trusted[name]
+
+
+def _needs_flag(name: str, flag: str) -> BadInput:
+    return BadInput(
+        f"{name} is code, which a config or a run folder may not load. Give it with the flag: {flag} {name}"
+    )
+
+
+def _with_defaults(config: Config, game: Game) -> Config:
+    bots = {name: weight for name, weight in DEFAULT_BOTS.items() if is_bot(game, name)}
+    filled = {
+        "game": game.name,
+        "players": config.players or list(game.players),
+        "variant": config.variant or list(game.variants),
+        "minutes": DEFAULT_MINUTES if config.steps is None and config.minutes is None else config.minutes,
+        "bots": bots if config.bots is None else config.bots,
+    }
+    return config.model_copy(update=filled)
+
+
+def table_options(config: Config) -> dict[str, Any]:
+    """TableBatch's options: every table size with every variant."""
+    sizes, variants = zip(*itertools.product(config.players or [], config.variant or []), strict=True)
+    return {"num_players": sizes, "variant": variants, **config.options}
+
+
+def _check_against(game: Game, config: Config) -> None:
+    for key, setting in (("num_players", "players"), ("variant", "variant")):
+        if key in config.options:
+            raise BadInput(f"options cannot hold {key}. Set the top-level key {setting}.")
+    for size, variant in itertools.product(config.players or [], config.variant or []):
+        if size not in game.players:
+            raise BadInput(f"players cannot be {size}: {game.name} is for {game.players[0]} to {game.players[-1]}.")
+        game.check_options({"variant": variant, **config.options})
+    for name in config.bots or {}:
+        if not is_bot(game, name):
+            raise unknown("bot in bots:", name, ["random", *game.bots, *(["style"] if game.traits else [])])
+        load_bot(game, name, 0)
+    shaping_weights(game, config.shaping)
+    others = config.past + sum((config.bots or {}).values()) + (config.opponent_weight if config.opponent else 0)
+    for size in config.players or []:
+        if others + (config.duel_self_play if size == 2 else config.self_play) == 0:
+            raise BadInput("The pool is empty. Give self_play, past, a bot or an opponent a weight above 0.")
+    rollout_bytes = 4 * game.observation_size(config.history) * config.n_envs * (config.n_steps + 6)
+    if rollout_bytes > MAX_ROLLOUT_BYTES:
+        raise BadInput(
+            f"A rollout would take {rollout_bytes / 2**30:,.1f} GiB, over the limit of 4. "
+            "Lower n_envs, n_steps or history."
+        )

@@ -1,0 +1,76 @@
+"""What training says before it starts and after it ends."""
+
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from bluff_envs.agents.bots import ladder
+from bluff_envs.arena.evaluation import evaluate
+from bluff_envs.engine.game import get_game
+from bluff_envs.learning.display import Display
+from bluff_envs.learning.policy import Arithmetic
+from bluff_envs.learning.ranks import Ranks
+from bluff_envs.learning.trainer_state import TrainerState
+
+
+def starting(path: Path, state: TrainerState, arithmetic: Arithmetic, ranks: Ranks) -> str:
+    config = state.config
+    sizes = ", ".join(map(str, sorted(set(config.players or []))))
+    variants = "" if config.variant == ["base"] else f" ({', '.join(dict.fromkeys(config.variant or []))})"
+    budget = f"{config.steps:,} steps" if config.steps else f"{config.minutes:g} min"
+    machine = f"{arithmetic.device}, {str(arithmetic.dtype).removeprefix('torch.')}"
+    machine += f", {ranks.size} ranks" if ranks.size > 1 else ""
+    verb = f"Resuming at step {state.progress.steps:,}:" if state.progress.steps else "Training"
+    return f"{verb} {config.game}{variants} at tables of {sizes} for {budget} ({machine}), in {path}"
+
+
+def already_finished(path: Path, state: TrainerState) -> str:
+    return f"{path} is finished, at {_spent(state)}. To extend it, give more --steps or --minutes."
+
+
+def ended(display: Display, path: Path, state: TrainerState) -> None:
+    if state.progress.share(state.config) >= 1:
+        display.say(f"Trained for {_spent(state)}. The agent, its metrics and its curve are in {path}")
+    else:
+        display.say(f"Stopped and saved at {_spent(state)}. To go on: {_command('train', '--out', path, '--resume')}")
+
+
+def results(display: Display, path: Path, state: TrainerState, network: Any) -> None:
+    """Play the final agent against the ladder at one table size, and name the next commands."""
+    config = state.config
+    game, sizes = get_game(config.game or ""), config.players or []
+    if config.eval_games:
+        display.say()
+        evaluate(
+            path,
+            game=game,
+            against=ladder(game),
+            players=game.default_players if game.default_players in sizes else sizes[0],
+            variant=list(dict.fromkeys(config.variant or [])),
+            games=config.eval_games,
+            options=config.options,
+            network=network,
+        ).show(behaviour=False)
+    own = ["--network", config.network] if config.network else []
+    display.say()
+    display.say("Next:")
+    display.say(f"  every bot at every table size:  {_command('evaluate', path, *own)}")
+    display.say(f"  train against it:               {_command('train', '--opponent', path, *own)}")
+    display.say(f"  play against it:                {_command('play', '--against', path, *own)}")
+
+
+def _spent(state: TrainerState) -> str:
+    return f"{state.progress.steps:,} steps in {state.progress.seconds / 60:.1f} min"
+
+
+def _command(name: str, *arguments: object) -> str:
+    """A command line that works as this one was started, with or without an activated environment."""
+    program = Path(sys.executable).with_name("bluff-envs")
+    on_path = str(program.parent) in os.environ.get("PATH", "").split(os.pathsep)
+    if not on_path and program.is_relative_to(Path.cwd()):
+        program = program.relative_to(Path.cwd())
+    words = [program.name if on_path else str(program), name, *map(str, arguments)]
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)

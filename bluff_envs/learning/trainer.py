@@ -1,0 +1,130 @@
+"""The training loop: stages of rollouts and updates, and what is saved between them."""
+
+import time
+from collections.abc import Sequence
+
+from stable_baselines3.common.callbacks import BaseCallback, CallbackList
+
+from bluff_envs.files import write_whole
+from bluff_envs.learning.curve import draw_curve
+from bluff_envs.learning.display import Display, WinRates
+from bluff_envs.learning.metrics import PAR, SECONDS, SPEED, STEPS, WIN_RATE
+from bluff_envs.learning.ppo import SelfPlayPPO
+from bluff_envs.learning.run_folder import CURVE, METRICS, RunFolder
+from bluff_envs.learning.signals import StopRequest
+from bluff_envs.learning.trainer_state import TrainerState
+
+SECONDS_BETWEEN_SAVES = 5.0
+SECONDS_TO_FINISH_A_STAGE = 10.0
+"""After a signal, a run with `steps` may take this long to reach a point that it can resume from exactly."""
+
+
+class _Watch(BaseCallback):
+    """Cuts a rollout short, which matters when a slow opponent makes it long."""
+
+    def __init__(self, stop: StopRequest, grace: float, deadline: float | None) -> None:
+        super().__init__()
+        self._stop, self._grace, self._deadline = stop, grace, deadline
+
+    def _on_step(self) -> bool:
+        late = self._deadline is not None and time.perf_counter() > self._deadline
+        return not (late or self._stop.older_than(self._grace))
+
+
+class Trainer:
+    """Runs a model to the end of its budget. `folder` is None at every rank but the first."""
+
+    def __init__(
+        self, model: SelfPlayPPO, state: TrainerState, folder: RunFolder | None, display: Display, stop: StopRequest
+    ) -> None:
+        self._model, self._state, self._folder, self._display, self._stop = model, state, folder, display, stop
+        self._config, self._progress = model.config, model.progress
+        self._rates: WinRates = {}
+        self._stopping = False
+        state.progress = model.progress
+
+    @property
+    def finished(self) -> bool:
+        return self._progress.share(self._config) >= 1
+
+    def run(self, callbacks: Sequence[BaseCallback]) -> None:
+        """Train until the budget is spent, a signal comes or a callback returns False, and then save."""
+        model, config = self._model, self._config
+        self._zero = self._saved_at = time.perf_counter()
+        self._zero -= self._progress.seconds
+        grace = SECONDS_TO_FINISH_A_STAGE if config.steps else 0
+        deadline = self._zero + 60 * config.minutes + 1 if config.minutes else None
+        callback = CallbackList([_Watch(self._stop, grace, deadline), *callbacks])
+        callback.init_callback(model)
+        callback.on_training_start({"total_timesteps": config.steps, "self": model}, {})
+        resumable = True
+        with self._display.bar():
+            while not (self.finished or self._stopping):
+                # By the clock no two runs are the same anyway, so any point will do.
+                resumable = self._run_stage(callback) or not config.steps
+                if resumable and not self.finished and time.perf_counter() - self._saved_at >= SECONDS_BETWEEN_SAVES:
+                    self.save()
+        callback.on_training_end()
+        self.save_everything(with_state=resumable)
+
+    def _run_stage(self, callback: BaseCallback) -> bool:
+        """Returns whether the stage ran to its end, or to the end of the budget."""
+        model, progress = self._model, self._progress
+        model.start_stage()
+        for number in range(1, model.updates_a_stage + 1):
+            whole = model.collect_rollouts(None, callback, None, model.n_steps)
+            news = [model.num_timesteps - progress.steps, not whole, self._stop.signal is not None]
+            steps, cut, signalled = model.ranks.gather(news).sum(axis=0)
+            self._stopping = bool(cut or signalled)
+            if cut and self._config.steps:
+                return False
+            model.train()
+            before = progress.share(self._config)
+            model.num_timesteps = progress.steps = progress.steps + int(steps)
+            progress.seconds = float(model.ranks.gather(time.perf_counter() - self._zero)[0])
+            last = number == model.updates_a_stage or self.finished or bool(cut)
+            early = progress.stages == 1 and number & (number - 1) == 0  # so that a short run has a curve
+            if last or early:
+                self._log()
+            self._checkpoint(before)
+            self._display.show(progress.share(self._config), progress.steps, progress.seconds, self._rates)
+            if last:
+                break
+        return True
+
+    def _log(self) -> None:
+        logger, progress = self._model.logger, self._progress
+        self._rates = self._model.win_rates()
+        logger.record(STEPS, progress.steps)
+        logger.record(SECONDS, round(progress.seconds, 3))
+        logger.record(SPEED, round(progress.steps / progress.seconds))
+        for name, (rate, _) in self._rates.items():
+            logger.record(WIN_RATE + name, round(rate, 4))
+        if self._rates:
+            logger.record(PAR, round(sum(par for _, par in self._rates.values()) / len(self._rates), 4))
+        logger.dump(progress.steps)
+
+    def _checkpoint(self, share_before: float) -> None:
+        count = self._config.checkpoints
+        if self._folder and int(count * self._progress.share(self._config)) > int(count * share_before):
+            self._folder.write_checkpoint(self._state, self._model.average)
+
+    def save(self) -> None:
+        if self._folder:
+            opponents = {name: each for name, each in self._state.groups.items() if name.startswith("opponent.")}
+            self._state.groups = opponents | self._model.export()
+            self._folder.write_state(self._state)
+            self._folder.write_metrics(self._state.metrics)
+        self._saved_at = time.perf_counter()
+
+    def save_everything(self, with_state: bool = True) -> None:
+        """The state goes last, so that a run whose state is finished has all its files."""
+        if self._folder is None:
+            return
+        self._folder.write_agent(self._state, self._model.average)
+        write_whole(self._folder.path / CURVE, draw_curve(self._state.metrics, self._config))
+        written = self._folder.write_metrics(self._state.metrics)
+        if written.name != METRICS:
+            self._display.say(f"{METRICS} is open in another program, so the latest metrics are in {written}.")
+        if with_state:
+            self.save()
