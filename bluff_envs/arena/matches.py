@@ -113,7 +113,7 @@ class Arena:
         return Outcomes(wins, payouts, truncated, (least, most), tally)
 
     def _deal(self, agents: list[Agent], lineups: Ints, seats: Ints, indices: Ints, options: dict[str, Any]) -> Seating:
-        keywords = options | batch_needs(agents)
+        keywords: dict[str, Any] = options | batch_needs(agents)
         batch = TableBatch(self.conditions.game, len(indices), seed=self.conditions.seed, indices=indices, **keywords)
         who = np.full((batch.size, MAX_SEATS), VACANT)
         np.put_along_axis(who, seats, lineups, axis=1)

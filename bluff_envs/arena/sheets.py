@@ -38,6 +38,8 @@ def win_rates(results: Sequence[Result]) -> list[Sheet]:
             **_RATE,
             "payout": lambda row: f"{row.payout:+.3f}",
         }
+        if any(map(_has_stakes, rows)):
+            columns["its interval"] = lambda row: f"{row.payout_low:+.3f} to {row.payout_high:+.3f}"
         note = ""
         if any(row.truncated for row in rows):
             columns["truncated"] = lambda row: f"{row.truncated:,}"
@@ -110,7 +112,7 @@ def standings(ratings: Sequence[Rating], cross_play: Sequence[Result]) -> list[S
         note = "400 points more is ten times the chance to win at the same table."
         made.append(Sheet("ratings", f"Ratings at mixed tables of {where}", ["#", *columns], [lines], note))
 
-        matrix = [[cells[row.agent, other.agent, *table] for other in rows] for row in rows]
+        matrix = [[cells[row.agent, other.agent, row.players, row.variant] for other in rows] for row in rows]
         lines = [
             _cells(str(rank), line[0].agent, *(Cell(f"{100 * x.win_rate:.1f}", _side(x, x.par)) for x in line))
             for rank, line in enumerate(matrix, 1)
@@ -137,6 +139,11 @@ def grouped(rows: Iterable[T], key: Callable[[Any], Hashable]) -> dict[Any, list
     for row in rows:
         groups.setdefault(key(row), []).append(row)
     return groups
+
+
+def _has_stakes(row: Result) -> bool:
+    """Whether the payout says something that the win rate does not."""
+    return not row.truncated and abs(row.payout - (row.win_rate - row.par) / (1 - row.par)) > 1e-9
 
 
 def _counts_above_zero(rows: Sequence[Rating]) -> dict[str, Callable[[Rating], Any]]:

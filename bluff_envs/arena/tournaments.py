@@ -1,13 +1,13 @@
 """`tournament`: ratings from mixed tables, and a cross-play matrix."""
 
 import dataclasses
-import itertools
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from bluff_envs.agents.checkpoint import FINAL_AGENT, read_header, run_checkpoints
+from bluff_envs.agents.checkpoint import FINAL_AGENT, read_arrays, run_checkpoints
 from bluff_envs.agents.loading import game_of
 from bluff_envs.arena.conditions import MAX_GAMES, check_conditions
 from bluff_envs.arena.entrants import Entrant, is_folder, listed, load_entrants, named_apart
@@ -61,7 +61,7 @@ def tournament(
     with open_arena(conditions, total, replays, progress) as arena:
         for table in conditions.tables:
             ratings += _mixed_tables(arena, entrants, *table)
-            cross_play += [arena.match(*pair, *table)[0] for pair in itertools.product(entrants, repeat=2)]
+            cross_play += [arena.match(row, column, *table)[0] for row in entrants for column in entrants]
 
     report = Tournament(record, ratings, cross_play)
     report.save(json=json, csv=csv, html=html)
@@ -77,7 +77,7 @@ def _load(given: list[Any], game: Game, network: Any, checkpoints: bool) -> list
         folder = user_path(each)
         files, final = run_checkpoints(folder), folder / FINAL_AGENT
         if final.is_file():
-            if files and read_header(files[-1]).training == read_header(final).training:
+            if files and _same_weights(files[-1], final):
                 files.pop()  # the same agent under two names
             files.append(final)
         for file in files:
@@ -86,6 +86,11 @@ def _load(given: list[Any], game: Game, network: Any, checkpoints: bool) -> list
     loaded = load_entrants([each for each, _ in found], game, network)
     renamed = zip(loaded, found, strict=True)
     return named_apart([dataclasses.replace(each, name=name or each.agent.name) for each, (_, name) in renamed])
+
+
+def _same_weights(*files: Path) -> bool:
+    first, second = (read_arrays(file, "checkpoint") for file in files)
+    return first.keys() == second.keys() and all(np.array_equal(first[name], second[name]) for name in first)
 
 
 def _mixed_tables(arena: Arena, entrants: list[Entrant], players: int, variant: str) -> list[Rating]:

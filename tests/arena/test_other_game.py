@@ -1,0 +1,43 @@
+"""A game from outside the package, with stakes and without bots or claims: examples/kuhn.py."""
+
+import importlib
+import sys
+from pathlib import Path
+
+import pytest
+
+from bluff_envs import evaluate, tournament
+from bluff_envs.engine import game as registry
+
+
+class AlwaysBet:
+    def act(self, observation):
+        return 1
+
+
+@pytest.fixture(scope="module", autouse=True)
+def kuhn():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(registry, "_GAMES", {name: game for name, game in registry._GAMES.items() if name != "kuhn"})
+        patch.syspath_prepend(Path(__file__).parents[2] / "examples")
+        patch.delitem(sys.modules, "kuhn", raising=False)
+        importlib.import_module("kuhn")
+        yield
+        del sys.modules["kuhn"]
+
+
+def test_the_intervals_hold_the_exact_values():
+    # A random player folds to a bet half the time, and showdowns are even. It faces a bet in every game as the
+    # second player, and in half as the first: so 3/8 of the games are folds, which pay 1.
+    report = evaluate(AlwaysBet, game="kuhn", games=20_000)
+    (row,) = report.results
+    assert row.low < 3 / 8 + 5 / 16 < row.high < row.low + 0.02
+    assert row.payout_low < 3 / 8 < row.payout_high < row.payout_low + 0.05
+    assert (row.against, row.behaviour.bluff_rate, row.behaviour.challenge_rate) == ("random", None, None)
+    assert f"{row.payout_low:+.3f} to" in str(report)
+
+
+def test_it_gets_a_tournament_and_a_page(tmp_path):
+    best, other = tournament(["random", AlwaysBet], game="kuhn", games=500, html=tmp_path / "page.html").ratings
+    assert best.agent == "AlwaysBet" and best.low > other.high
+    assert "Kuhn tournament" in (tmp_path / "page.html").read_text(encoding="utf-8")
