@@ -76,7 +76,7 @@ class Replay:
         table = _deal(game, game.check_options(options), seed, index)
         if len(agents) != table.num_players or not all(isinstance(name, str) for name in agents):
             raise BadInput(f"agents must be {table.num_players} names, one a seat, not {brief(agents)}.")
-        named, seats, marks = [], [], [len(table._stored_events())]
+        named, seats, marks = [], [], [table.event_count]
         for number, given in enumerate(moves, 1):
             seat = table.to_act
             try:
@@ -90,7 +90,7 @@ class Replay:
             except BadInput as error:
                 raise BadInput(f"Move {number}: {error}") from None
             seats.append(seat)
-            marks.append(len(table._stored_events()))
+            marks.append(table.event_count)
         events = table.events()
         claims = [
             [_without_none(event._asdict()) for event in events[start:stop] if event.bluff is not None]
@@ -223,7 +223,7 @@ def _some_records(file: Path) -> Iterator[tuple[str, dict[str, Any]]]:
 
 def _records(file: Path) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each line that has our format and version, parsed, with the words that name it in an error."""
-    lines = _lines(file)
+    lines, found = _lines(file), False
     for number, line in lines:
         place = f"Line {number} of the replay file {file}"
         try:
@@ -231,7 +231,8 @@ def _records(file: Path) -> Iterator[tuple[str, dict[str, Any]]]:
         except BadInput as error:
             raise BadInput(f"{place} {error}") from None
         except (ValueError, RecursionError):
-            ours = _OPENING.startswith("".join(line[:100].split())[: len(_OPENING)]) and len(line.strip()) > 1
+            start = "".join(line[:100].split())[: len(_OPENING)]
+            ours = _OPENING.startswith(start) and (found or len(start) > 1)  # a lone "{" opens any JSON file
             if ours and next(lines, None) is None:
                 raise CutOff(f"{place} is cut off. Any games before it are whole: delete that line.") from None
             if ours:
@@ -244,6 +245,7 @@ def _records(file: Path) -> Iterator[tuple[str, dict[str, Any]]]:
             raise BadInput(f"{place} has the unknown format version {brief(version)}. Use the file as it was saved.")
         if version > VERSION:
             raise BadInput(f"{place} has the newer format version {brief(version)}, not {VERSION}. Upgrade bluff_envs.")
+        found = True
         yield place, record
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import signal
 import sys
 from typing import TYPE_CHECKING, Annotated
 
@@ -71,6 +72,7 @@ def command(
     with contextlib.ExitStack() as stack:
         writer = None if save is None else stack.enter_context(ReplayWriter(save))
         stack.enter_context(announce_compiling(compiling_notice()))
+        stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler))
         if isinstance(sys.stdin, io.TextIOWrapper):
             with contextlib.suppress(io.UnsupportedOperation):  # it has been read from already
                 sys.stdin.reconfigure(errors="replace")

@@ -40,6 +40,10 @@ class Scene:
     """How far the game is, such as "round 3"."""
     token_title: str = ""
     """What the tokens are called together."""
+    reminders: tuple[str, ...] = ()
+    """Sentences that a newcomer needs in order to read this position."""
+    bluff: str = ""
+    """What a claim that is marked as a bluff is, such as "a bid above the true total"."""
     implied: tuple[str, ...] = ()
     """Kinds of event that the table shows anyway, and that a list of events may leave out."""
     move_help: Mapping[str, str] = field(default_factory=dict)

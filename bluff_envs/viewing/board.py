@@ -86,12 +86,12 @@ def lines_of(game: Game, events: Sequence[Event], board: Board) -> list[Line]:
             lines.append(Line(sentence(event_text(game, run[0]._replace(seat=len(board.names)), together))))
         else:
             texts = [(text, len(list(same))) for text, same in groupby(event_text(game, e, board.names) for e in run)]
-            lines.append(Line(sentence("; ".join(text + _times(count) for text, count in texts))))
+            lines.append(Line(sentence("; ".join(repeated(text, count) for text, count in texts))))
     return lines
 
 
-def _times(count: int) -> str:
-    return {1: "", 2: ", twice"}.get(count, f", {count} times")
+def repeated(text: str, count: int) -> str:
+    return text + {1: "", 2: ", twice"}.get(count, f", {count} times")
 
 
 def listed(words: Sequence[str]) -> str:

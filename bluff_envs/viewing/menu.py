@@ -4,8 +4,7 @@ import difflib
 from collections.abc import Sequence
 from itertools import groupby
 
-from rich.columns import Columns
-from rich.console import Group, RenderableType
+from rich.console import RenderableType
 from rich.table import Table as Grid
 from rich.text import Text
 
@@ -24,18 +23,12 @@ class Menu:
         self.numbered = scene.numbered and not any(_is_number(move.split()[-1]) for move in moves)
 
     def listing(self) -> RenderableType:
-        """A row a move, but one for a run that differs only in its target or amount."""
+        """The moves, with one explanation for each run that differs only in its target or amount."""
         grid = Grid.grid(padding=(0, 2))
         for _, group in groupby(self.moves, lambda move: (move.split()[0], self._meaning(move))):
             run = list(group)
-            meaning = plain(self._meaning(run[0]), "dim")
-            if not self.numbered:
-                grid.add_row(plain(f"  {moves_text(run)}", "cyan"), meaning)
-            elif len(run) > 1 and " " in run[0]:
-                grid.add_row(self._item(run[0]), Group(meaning, Columns(map(self._item, run[1:]))))
-            else:
-                for move in run:
-                    grid.add_row(self._item(move), meaning)
+            moves = Text("\n").join(map(self._item, run)) if self.numbered else plain(f"  {moves_text(run)}", "cyan")
+            grid.add_row(moves, plain(self._meaning(run[0]), "dim"))
         return grid
 
     def _meaning(self, move: str) -> str:

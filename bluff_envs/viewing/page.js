@@ -38,7 +38,7 @@ function card(face) {
 
 function tokens([kind, count, text]) {
   const pieces = Array.from({ length: Math.min(count, 12) }, () => make("i", `token ${kind}`));
-  return make("span", "", ...pieces, text);
+  return make("span", "", ...pieces, make("span", "amount", text));
 }
 
 function seat(place, number) {
@@ -73,6 +73,7 @@ function showTable() {
       "words",
       ...[...middle.facts, middle.standing].map((text) => make("p", "", text)),
       make("p", "status", middle.status),
+      ...middle.reminders.map((text) => make("p", "faint", text)),
     ),
   );
 }

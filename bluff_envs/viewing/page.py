@@ -11,12 +11,14 @@ import jinja2
 
 from bluff_envs.agents.agent import Agent
 from bluff_envs.engine.table import Table
+from bluff_envs.errors import BadInput
 from bluff_envs.viewing.advice import chances, is_network
 from bluff_envs.viewing.board import Board, board_of, lines_of, sentence, token_text
 
 Played = tuple[str, str | None, bool]
 """A move's name, its note, and whether it replaced an illegal reply."""
 
+MAX_MOVES = 20_000
 _LISTED_MOVES = 8
 """Of a network's moves, the page lists this many, and the one that was played."""
 
@@ -33,6 +35,8 @@ def page(
 
     A decision shows the probabilities of the network that is `seated` there, if any, and of all the `observers`.
     """
+    if len(moves) > MAX_MOVES:
+        raise BadInput(f"A game of {len(moves):,} moves is over a page's limit of {MAX_MOVES:,}. Choose a shorter one.")
     own = [[agent] if agent is not None and is_network(agent) else [] for agent in seated]
     networks = [list({agent.name: agent for agent in (*each, *observers)}.values()) for each in own]
     parts = _Parts()
@@ -46,7 +50,7 @@ def page(
                 "decision": played and _decision(table, played, networks),
             }
         )
-        marks.append(len(table._stored_events()))
+        marks.append(table.event_count)
     logs = []
     for board in boards:
         events = table.events(board.viewer)
@@ -59,7 +63,9 @@ def page(
         "steps": steps,
         "logs": logs,
     }
-    return _fill(data, title=table.game.name.capitalize(), caption=caption, rules=table.game.rules)
+    return _fill(
+        data, title=table.game.name.capitalize(), caption=caption, bluff=boards[0].scene.bluff, rules=table.game.rules
+    )
 
 
 class _Parts:
@@ -90,6 +96,7 @@ def _board(board: Board, parts: _Parts) -> dict[str, Any]:
         "title": board.title,
         "cards": [parts.add(vars(face)) for face in board.scene.centre],
         "facts": board.facts,
+        "reminders": board.scene.reminders,
         "standing": sentence(board.scene.standing),
         "status": board.status,
     }

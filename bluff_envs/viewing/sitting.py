@@ -1,5 +1,6 @@
 """A person's game in the terminal. Until it is over, all that is printed comes from the view of their seat."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 from rich.console import Console
@@ -10,7 +11,7 @@ from bluff_envs.engine.table import Table
 from bluff_envs.engine.text import SEAT_NAMES, event_text
 from bluff_envs.errors import IllegalMove, printable
 from bluff_envs.viewing.advice import chances, is_network
-from bluff_envs.viewing.board import Board, board_of, lines_of, sentence
+from bluff_envs.viewing.board import Board, board_of, lines_of, repeated, sentence
 from bluff_envs.viewing.menu import Menu
 from bluff_envs.viewing.terminal import indented, line_text, panel, plain
 
@@ -136,12 +137,14 @@ class Sitting:
         self._say(board.status, "bold")
         self._console.print(panel(board, self._labels))
         claims = [event for event in self.table.events() if event.bluff is not None]
-        self._say("Who was bluffing:" if claims else "Nobody made a claim.", "bold")
+        meaning = f" ({board.scene.bluff})" if board.scene.bluff else ""
+        self._say(f"Who was bluffing{meaning}:" if claims else "Nobody made a claim.", "bold")
         for seat in range(self.table.num_players if claims else 0):
             own = [event for event in claims if event.seat == seat]
-            bluffs = [sentence(event_text(game, e._replace(bluff=None), self._names)) for e in own if e.bluff]
-            count = f"{len(bluffs)} of {len(own)} claim{'' if len(own) == 1 else 's'}"
-            self._say(f"  {sentence(self._names[seat] + (f' bluffed in {count}' if own else ' made no claim'))}")
-            for text in dict.fromkeys(bluffs):
-                times = f" ({bluffs.count(text)} times)" if bluffs.count(text) > 1 else ""
-                self._console.print(indented(plain(text + times, "red"), 6))
+            bluffs = Counter(event_text(game, each._replace(bluff=None), self._names) for each in own if each.bluff)
+            count = f"{len(own)} claim{'' if len(own) == 1 else 's'}"
+            verdict = f"bluffed in {bluffs.total()} of {count}" if bluffs else f"never bluffed, in {count}"
+            self._say("  " + sentence(f"{self._names[seat]} {verdict if own else 'made no claim'}"))
+            if bluffs:
+                told = "; ".join(repeated(text, times) for text, times in bluffs.items())
+                self._console.print(indented(plain(sentence(told), "red"), 4))

@@ -58,6 +58,7 @@ def panel(board: Board, agents: Sequence[str] = ()) -> Panel:
     parts: list[RenderableType] = [grid, *(indented(plain(fact)) for fact in board.facts)]
     if scene.centre:
         parts.append(Text("  ").join([Text(), *(plain(f"{face.caption}: ") + _card(face) for face in scene.centre)]))
+    parts += [indented(plain(reminder, "dim")) for reminder in scene.reminders]
     if scene.standing:
         parts.append(indented(plain(sentence(scene.standing), "bold")))
     title = plain(f"{board.title}, {board.view}")

@@ -46,6 +46,7 @@ def scene(position: Position, names: Sequence[str]) -> Scene:
         question=QUESTIONS.get(position["phase"], ""),
         stage=f"turn {position['turns'] + (position['phase'] == 'action')}",
         token_title="coins",
+        bluff="claiming a card that was not in the hand",
         implied=("deal",),
         move_help=_move_help(position),
     )

@@ -8,6 +8,10 @@ from bluff_envs.engine.scene import Face, Place, Scene
 from bluff_envs.games.coyote.text import QUESTIONS, standing
 
 _MIDDLE = {"centre": "centre", "extra": "extra", "replacement": "for the ?"}
+_SPECIAL = {
+    "?": "The ? stands for the top card of the deck.",
+    "max0": "max0 counts as 0, and turns the highest card into 0.",
+}
 _HELP = {
     "bid": "say that all the cards, seen or not, total at least this",
     "challenge": "say that the standing bid is too high",
@@ -21,6 +25,7 @@ _HELP = {
 
 
 def scene(position: Position, names: Sequence[str]) -> Scene:
+    in_sight = [*position["cards"], *(position[key] for key in _MIDDLE)]
     return Scene(
         places=[_place(position, seat, names) for seat in range(len(position["cards"]))],
         centre=[_face(position[key], caption) for key, caption in _MIDDLE.items() if position[key] is not None],
@@ -28,6 +33,8 @@ def scene(position: Position, names: Sequence[str]) -> Scene:
         question=QUESTIONS.get(position["phase"], ""),
         stage=f"round {position['round']}",
         token_title="peek cards",
+        reminders=tuple(text for card, text in _SPECIAL.items() if card in in_sight),
+        bluff="bidding above the true total, knowingly or not",
         implied=("deal",),
         move_help=_HELP,
         numbered=False,
