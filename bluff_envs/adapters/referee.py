@@ -13,6 +13,7 @@ from bluff_envs.engine.table import Table, is_action
 from bluff_envs.errors import BadInput, IllegalMove, brief, unknown
 
 ILLEGAL_MOVE_RULES = ("forfeit", "raise")
+_USUAL_TYPES = (int, np.int64)  # these skip a slow check of their type, and Table.play checks their range
 
 
 class ResetNeeded(BadInput, gymnasium.error.ResetNeeded):
@@ -32,6 +33,14 @@ def reset_option(options: Mapping[str, Any] | None, key: str) -> Any:
     if options is not None and not isinstance(options, Mapping):
         raise BadInput(f"The options of reset() must be a dict or None, not {brief(options)}.")
     return None if options is None else options.get(key)
+
+
+def next_game(table: Table, setup: Any) -> Table:
+    """A new Table with the next game of this one's stream. It is `clone` and `restart`, without copying the events."""
+    states = table._states.view(np.uint8).copy().view(table.game.dtype)  # NumPy copies a record field by field
+    following = Table._from_record(table.game, states, table.history, [])
+    following.restart(setup)
+    return following
 
 
 def check_action(game: Game, action: Any) -> int:
@@ -75,8 +84,7 @@ class Referee:
 
     def play(self, table: Table, action: Any) -> bool:
         """Play an action in a game that is not over. Returns whether it forfeited the game."""
-        if type(action) is not int:
-            action = check_action(table.game, action)
+        action = int(action) if type(action) in _USUAL_TYPES else check_action(table.game, action)
         try:
             table.play(action)
             return False

@@ -32,7 +32,7 @@ class SB3VecEnv(VecEnv):
         self.game = self._tables.game
         self.render_mode = self._tables.renderer.mode
         super().__init__(self._tables.size, self.game.observation_space(self._tables.history), self.game.action_space())
-        self.metadata = metadata(self.game)
+        self.metadata: dict[str, Any] = metadata(self.game)
         if seed is not None:
             self.seed(seed)
 

@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 
 from bluff_envs.adapters.opponents import MAX_DEALS, Opponents, never_asked, with_table_size
-from bluff_envs.adapters.referee import Referee, already_over, idle_mask, not_started, reset_option
+from bluff_envs.adapters.referee import Referee, already_over, idle_mask, next_game, not_started, reset_option
 from bluff_envs.adapters.rendering import Renderer, metadata
 from bluff_envs.agents.agent import Masks, Player
 from bluff_envs.engine.game import Game, get_game
@@ -18,7 +18,7 @@ from bluff_envs.engine.table import Table
 from bluff_envs.errors import whole_number
 
 
-class LearnerEnv(gymnasium.Env[Floats, Any]):
+class LearnerEnv(gymnasium.Env[Any, Any]):
     """An episode is one game, from the learner's first decision until it is out or the game is over.
 
     The learner sits at `seat`, or by default at a seat drawn for each game.
@@ -42,7 +42,7 @@ class LearnerEnv(gymnasium.Env[Floats, Any]):
         self.game = get_game(game)
         self.history = check_history(history)
         self._options: dict[str, Any] = self.game.check_options(with_table_size(options, opponents, self.game))
-        self._size: int = self._options["num_players"]
+        self._size = int(self._options["num_players"])
         self._fixed_seat = None if seat is None else whole_number("seat", seat, 0, self._size - 1)
         self._referee = Referee(illegal_move)
         self._renderer = Renderer(render_mode, viewer, self._size)
@@ -80,8 +80,7 @@ class LearnerEnv(gymnasium.Env[Floats, Any]):
     ) -> tuple[Floats, dict[str, Any]]:
         setup = reset_option(options, "setup")
         if seed is None and self._table is not None:
-            table = self._table.clone()
-            table.restart(setup)
+            table = next_game(self._table, setup)
         else:
             deck_seed = int(self.np_random.integers(2**63)) if seed is None else check_seed(seed)
             table = Table(self.game, seed=deck_seed, setup=setup, history=self.history, **self._options)

@@ -67,6 +67,7 @@ class LearnerTables:
         self.finished = np.zeros(self.size, np.bool_)
         self.rng = np.random.default_rng()
         self._seating: Seating | None = None
+        self._needs: dict[str, Any] = {}
         self._interrupted = False
         self.set_opponents(opponents, network)
 

@@ -1,6 +1,7 @@
 """The actor in a zip that stock MaskablePPO saved. Nothing is unpickled: only plain text and weights are read."""
 
 import json
+import struct
 import warnings
 import zipfile
 import zlib
@@ -31,7 +32,7 @@ _UNDERSTOOD = (
 )
 _CRITIC = ("mlp_extractor.value_net.", "value_net.")
 _DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),
+    *(zipfile.BadZipFile, zlib.error, struct.error, EOFError, OSError, RuntimeError),
     *(ArithmeticError, AttributeError, LookupError, TypeError, ValueError),
 )
 

@@ -17,6 +17,7 @@ from bluff_envs.engine.layout import Floats
 
 MAX_MEMBERS = 4096
 MAX_INDEX_BYTES = 2**18
+MAX_DIMENSIONS = 8
 _DTYPES = {"torch FloatStorage": "f4", "torch DoubleStorage": "f8", "torch HalfStorage": "f2"}
 _VALUES = ("GLOBAL", "BINUNICODE", "BININT", "BININT1", "BININT2", "LONG1", "NEWTRUE", "NEWFALSE", "NONE")
 _TUPLES = {"EMPTY_TUPLE": 0, "TUPLE1": 1, "TUPLE2": 2, "TUPLE3": 3}
@@ -129,8 +130,10 @@ def _stand_in(function: Any, arguments: Any) -> Any:
         return {}
     if function != "torch._utils _rebuild_tensor_v2":
         raise ValueError("a state dict makes no other call")
-    (_, kind, storage, *_), offset, shape, strides, *_ = arguments
-    if len(shape) != len(strides) or not all(type(x) is int and 0 <= x < 2**40 for x in (offset, *shape, *strides)):
+    (_, kind, storage, _, _), offset, shape, strides = arguments[:4]
+    if not len(shape) == len(strides) <= MAX_DIMENSIONS:
+        raise ValueError("not a tensor's shape")
+    if not all(type(x) is int and 0 <= x < 2**40 for x in (offset, *shape, *strides)):
         raise ValueError("not a tensor's shape")
     return Tensor(_text(storage), _DTYPES.get(_text(kind), "not a float"), offset, tuple(shape), tuple(strides))
 
