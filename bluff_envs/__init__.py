@@ -11,7 +11,7 @@ from bluff_envs.engine.batch import TableBatch
 from bluff_envs.engine.game import Game, get_game
 from bluff_envs.engine.table import Table
 from bluff_envs.engine.view import View
-from bluff_envs.errors import BadInput, IllegalMove
+from bluff_envs.errors import BadInput, IllegalMove, TrainingFailed
 from bluff_envs.version import __version__
 
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ __all__ = [
     "IllegalMove",
     "Table",
     "TableBatch",
+    "TrainingFailed",
     "View",
     "__version__",
     "adapters",

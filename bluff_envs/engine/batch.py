@@ -16,7 +16,7 @@ from bluff_envs.engine.kernels import DEAL, FORFEIT
 from bluff_envs.engine.layout import Floats
 from bluff_envs.engine.randomness import check_seed, streams
 from bluff_envs.engine.state import MAX_SEATS, NOBODY
-from bluff_envs.engine.table import Table
+from bluff_envs.engine.table import Table, copy_records
 from bluff_envs.errors import BadInput, IllegalMove, brief, whole_number
 
 Ints = NDArray[np.int64]
@@ -222,7 +222,7 @@ class TableBatch:
         """An independent copy of one table. Unless the batch has `keep_events`, it recalls only the last 128 events."""
         row = whole_number("The table's number", row, 0, len(self) - 1)
         log = stored_since(self._states[row], 0) if self._logs is None else list(self._logs[row])
-        return Table._from_record(self.game, self._states[row : row + 1].copy(), self.history, log)
+        return Table._from_record(self.game, copy_records(self._states[row : row + 1]), self.history, log)
 
     def stored_events_since(self, counts: Ints) -> tuple[Ints, NDArray[np.int16]]:
         """The tables and stored rows of the events after each table's `counts`th, which is then brought up to date.

@@ -117,6 +117,9 @@ class Game:
             raise BadInput(f"players must be a range of table sizes within 2 to {MAX_SEATS}, not {brief(sizes)}.")
         if self.default_players not in sizes:
             raise BadInput(f"default_players must be one of {sizes}, not {brief(self.default_players)}.")
+        for name in (*(self.dtype.names or ()), *self.observation.slices, *self.secrets.slices):
+            if hasattr(np.record, name):
+                raise BadInput(f"A field cannot be called {name!r}: NumPy's records use that name. Rename it.")
 
     def __repr__(self) -> str:
         return f"<Game {self.name} v{self.version}>"

@@ -72,7 +72,7 @@ class Table:
         return table
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Table._from_record, (self.game, self._states.copy(), self.history, list(self._stored_events()))
+        return Table._from_record, (self.game, copy_records(self._states), self.history, list(self._stored_events()))
 
     def __repr__(self) -> str:
         return f"<Table {self.game.name} {self.options}, to_act={self.to_act}>"
@@ -164,10 +164,12 @@ class Table:
 
     def restart(self, setup: Mapping[str, Any] | None = None) -> None:
         """Deal the next game from this table's random stream. A bad setup changes nothing."""
-        before = self._states.copy()
         move = self.game.kernels.move
-        move(self._states, DEAL)
-        if setup is not None:
+        if setup is None:
+            move(self._states, DEAL)
+        else:
+            before = copy_records(self._states)
+            move(self._states, DEAL)
             try:
                 if self.game.arrange is None:
                     raise BadInput(f"The game {self.game.name} takes no setup.")
@@ -264,7 +266,7 @@ class Table:
 
     def clone(self, seed: int | None = None) -> "Table":
         """An independent copy with the same future cards or, given a seed, fresh ones."""
-        twin = Table._from_record(self.game, self._states.copy(), self.history, list(self._stored_events()))
+        twin = Table._from_record(self.game, copy_records(self._states), self.history, list(self._stored_events()))
         if seed is not None:
             twin._redeal(NOBODY, seed)
         return twin
@@ -273,7 +275,7 @@ class Table:
         """A copy in which all that `seat` cannot see is dealt anew, uniformly. Claims are not taken as evidence."""
         seat = self._seat(seat)
         log = [events_.seen_by(row, seat) for row in self._stored_events()]
-        twin = Table._from_record(self.game, self._states.copy(), self.history, log)
+        twin = Table._from_record(self.game, copy_records(self._states), self.history, log)
         events_.refill_ring(twin._record, log)
         twin._redeal(seat, seed)
         return twin
@@ -289,6 +291,11 @@ def is_action(value: object) -> bool:
     if isinstance(value, np.ndarray):
         return value.shape == () and value.dtype.kind in "iu"
     return isinstance(value, numbers.Integral) and not isinstance(value, bool)
+
+
+def copy_records(states: NDArray[Any]) -> NDArray[Any]:
+    """As `states.copy()`, which goes field by field and takes five times as long."""
+    return states.view(np.uint8).copy().view(states.dtype)
 
 
 def _squeeze(name: str) -> str:

@@ -136,6 +136,9 @@ class Config(BaseModel):
     n_envs: Whole = Field(2048, ge=1, le=MAX_TABLES, description="tables played at once")
     n_steps: Whole = Field(32, ge=1, le=2**16, description="decisions at each table between updates")
     batch_size: Whole = Field(2048, ge=2, le=2**22, description="samples in a minibatch")
+    optimizer: Annotated[Literal["adam", "muon"], BeforeValidator(_lower)] = Field(
+        "adam", description="`muon` for the hidden layers with Adam for the rest, or `adam` for all"
+    )
     n_epochs: Whole = Field(1, ge=1, le=100, description="passes over each rollout")
     learning_rate: Schedule = Field([1.5e-3, 5e-5], description="one value, or `[start, end]` of a straight line")
     ent_coef: Schedule = Field([0.05, 0.01], description="weight of the entropy bonus, in the same form")

@@ -6,10 +6,13 @@ from typing import Any
 
 import torch
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.type_aliases import Schedule
 from torch import nn
 
 from bluff_envs.agents.network import Actor
 from bluff_envs.errors import BadInput
+
+_MOMENTUM = 0.9
 
 
 class SelfPlayPolicy(MaskableActorCriticPolicy):
@@ -18,9 +21,20 @@ class SelfPlayPolicy(MaskableActorCriticPolicy):
     They enter beside the critic's first layer. The actor has no path from them.
     """
 
-    def __init__(self, *args: Any, secrets: int = 0, **kwargs: Any) -> None:
-        self.secrets = secrets
+    def __init__(self, *args: Any, secrets: int = 0, muon: bool = False, **kwargs: Any) -> None:
+        self.secrets, self.muon = secrets, muon
         super().__init__(*args, **kwargs)
+
+    def _build(self, lr_schedule: Schedule) -> None:
+        """With `muon`, that optimiser takes the hidden layers' matrices, and Adam keeps the rest."""
+        super()._build(lr_schedule)
+        self.optimizers = [self.optimizer]
+        if self.muon:
+            matrices = [each for each in self.mlp_extractor.parameters() if each.ndim == 2]
+            rest = [each for each in self.parameters() if not any(each is matrix for matrix in matrices)]
+            self.optimizer = torch.optim.Adam(rest, lr_schedule(1), **self.optimizer_kwargs)
+            muon = torch.optim.Muon(matrices, lr_schedule(1), 0, _MOMENTUM, adjust_lr_fn="match_rms_adamw")
+            self.optimizers = [self.optimizer, muon]
 
     def _build_mlp_extractor(self) -> None:
         super()._build_mlp_extractor()
@@ -28,7 +42,7 @@ class SelfPlayPolicy(MaskableActorCriticPolicy):
             self.secret_net = nn.Linear(self.secrets, self.mlp_extractor.value_net[0].out_features, bias=False)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
-        return super()._get_constructor_parameters() | {"secrets": self.secrets}
+        return super()._get_constructor_parameters() | {"secrets": self.secrets, "muon": self.muon}
 
     def actor(self) -> Actor:
         """The part that a checkpoint holds. It shares this policy's weights."""

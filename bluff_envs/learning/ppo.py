@@ -122,7 +122,7 @@ class SelfPlayPPO(MaskablePPO):
 
     def train(self) -> None:
         remaining = self._current_progress_remaining = 1 - self.progress.share(self.config)
-        self._update_learning_rate(self.policy.optimizer)
+        self._update_learning_rate(self.policy.optimizers)
         self.ent_coef = _line(self.config.ent_coef)(remaining)
         clip_range = FloatSchedule(self.clip_range)(remaining)
         samples = self.rollout.samples
@@ -160,9 +160,10 @@ class SelfPlayPPO(MaskablePPO):
 
     def export(self) -> dict[str, Arrays]:
         optimizer = {
-            f"{index}.{name}": values.detach().cpu().numpy().copy()
-            for index, moments in self.policy.optimizer.state_dict()["state"].items()
-            for name, values in moments.items()
+            f"{weight}:{name}": values.detach().cpu().numpy().copy()
+            for weight, parameter in self.policy.named_parameters()
+            for each in self.policy.optimizers
+            for name, values in each.state.get(parameter, {}).items()
         }
         past = {f"past.{index}": weights for index, weights in enumerate(self.pool.past)}
         return {"policy": weights_of(self.policy), "average": self.average, "optimizer": optimizer, **past}
@@ -170,11 +171,12 @@ class SelfPlayPPO(MaskablePPO):
     def restore(self, groups: dict[str, Arrays], progress: Progress) -> None:
         set_weights(self.policy, groups["policy"])
         self.average = groups["average"]
-        moments: dict[int, dict[str, torch.Tensor]] = {}
+        parameters = dict(self.policy.named_parameters())
+        owners = {id(x): each for each in self.policy.optimizers for x in each.param_groups[0]["params"]}
         for key, values in groups.get("optimizer", {}).items():
-            index, _, name = key.partition(".")
-            moments.setdefault(int(index), {})[name] = torch.tensor(values)
-        self.policy.optimizer.load_state_dict(self.policy.optimizer.state_dict() | {"state": moments})
+            weight, _, name = key.rpartition(":")
+            parameter = parameters[weight]
+            owners[id(parameter)].state[parameter][name] = torch.tensor(values, device=self.device)
         self.pool.past = [groups[f"past.{index}"] for index in range(sum(x.startswith("past.") for x in groups))]
         self.progress = progress.model_copy()
         self.num_timesteps = self._num_timesteps_at_start = progress.steps
@@ -193,5 +195,6 @@ def _policy_kwargs(game: Game, config: Config, network: Any) -> dict[str, Any]:
         "net_arch": {"pi": config.net_arch, "vf": config.critic_arch},
         "activation_fn": ACTIVATIONS[config.activation_fn],
         "optimizer_kwargs": {"eps": 1e-5, "fused": True},
+        "muon": config.optimizer == "muon",
         "secrets": game.secrets.size if config.critic_sees_secrets else 0,
     }

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from bluff_envs.agents.agent import Agent
 from bluff_envs.agents.bots import is_bot, load_bot
 from bluff_envs.agents.loading import agent_name, game_of, runs_code
 from bluff_envs.engine.game import Game, get_game
@@ -41,10 +40,14 @@ class Request:
             request._add(read_config(config), f" in {user_path(config)}", trusted=False)
         elif config is not None:
             raise BadInput(f"config must be the path of a YAML file or a dict, not {brief(config)}.")
-        request._add(request._parse_overrides(overrides), " in --set", trusted=True)
-        request._add({key: value for key, value in keywords.items() if value is not None}, "", trusted=True)
-        validate(request.settings, request.sources)
+        request.add(overrides, keywords)
         return request
+
+    def add(self, overrides: Sequence[str], keywords: Mapping[str, Any]) -> None:
+        """Lay `--set` texts, and then the flags or keywords that are not None, over the settings so far."""
+        self._add(self._parse_overrides(overrides), " in --set", trusted=True)
+        self._add({key: value for key, value in keywords.items() if value is not None}, "", trusted=True)
+        validate(self.settings, self.sources)
 
     def _add(self, layer: dict[str, Any], source: str, trusted: bool) -> None:
         if all(layer.get(key) is not None for key in _BUDGET):
@@ -118,7 +121,7 @@ class Request:
             raise _needs_flag(name, "--opponent")
         return self.trusted.get(name, name)
 
-    def own_agent(self, name: str) -> Agent | Any:
+    def own_agent(self, name: str) -> Any:
         """An opponent with its own code, which a run cannot keep a copy of."""
         if name not in self.trusted:
             raise _needs_flag(name, "--opponent")

@@ -72,12 +72,13 @@ def update(
         if config.target_kl is not None and ranks.gather(kl.item()).mean() > 1.5 * config.target_kl:
             break
 
-        policy.optimizer.zero_grad()
+        policy.zero_grad()
         loss.backward()
         ranks.average_gradients(parameters)
         if not torch.nn.utils.clip_grad_norm_(parameters, config.max_grad_norm, foreach=True).isfinite():
             raise Diverged
-        policy.optimizer.step()
+        for optimizer in policy.optimizers:
+            optimizer.step()
     policy.set_training_mode(False)
     means = torch.stack(figures).mean(0).tolist()
     if not (np.isfinite(ranks.gather(sum(means))).all() and all(each.isfinite().all() for each in parameters)):

@@ -35,7 +35,7 @@ OBSERVATION = Layout(
     [
         Field("trickster", "1 in the Trickster variant"),
         Field("num_players", "the size of the table", high=MAX_SEATS),
-        Field("round", "the round, from 1", high=18, unit=8),
+        Field("round_number", "the round, from 1", high=18, unit=8),
         Field("to_act", "1 if the observer is to act"),
         Field("phase", f"one-hot, what is being asked: {', '.join(PHASES)}", (len(PHASES),)),
         Field(
@@ -103,7 +103,7 @@ SECRETS = Layout(
 def observe(s: State, seat: int, o: Any) -> None:
     o.trickster = s.variant == TRICKSTER
     o.num_players = s.num_players
-    o.round = s.round
+    o.round_number = s.round_number
     o.to_act = s.to_act == seat
     if s.to_act != NOBODY:
         o.phase[s.phase] = 1

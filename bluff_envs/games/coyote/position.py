@@ -79,7 +79,7 @@ def snapshot(s: State) -> Position:
         "open": s["open"][:seats].tolist(),
         "closed": s["closed"][:seats].tolist(),
         "coyote_holder": _seat(s["coyote_holder"]),
-        "round": int(s["round"]),
+        "round": int(s["round_number"]),
         "phase": None if s["to_act"] == NOBODY else PHASES[s["phase"]],
         "bid": None if s["bid"] == NO_BID else int(s["bid"]),
         "bidder": _seat(s["bidder"]),

@@ -76,7 +76,7 @@ def deal_round(s: State, start: int) -> None:
         s.guess[seat] = NOBODY
     s.centre = take_from_deck(s)
     s.extra = NO_CARD
-    s.round += 1
+    s.round_number += 1
     s.bid = NO_BID
     s.bidder = s.challenger = NOBODY
     s.shown = 0
@@ -86,7 +86,7 @@ def deal_round(s: State, start: int) -> None:
 
 @rule
 def begin(s: State) -> None:
-    emit(s, NEW_ROUND, s.to_act, NONE, NONE, s.round)
+    emit(s, NEW_ROUND, s.to_act, NONE, NONE, s.round_number)
     for seat in range(s.num_players):
         if s.alive[seat]:
             emit(s, DEALT, seat, NONE, s.cards[seat], NONE, all_but(seat))

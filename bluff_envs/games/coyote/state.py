@@ -61,7 +61,7 @@ FIELDS = [
     ("closed", np.int32, _BY_SEAT),
     ("coyote_holder", np.int32),
     # The round.
-    ("round", np.int32),
+    ("round_number", np.int32),
     ("phase", np.int32),
     ("bid", np.int32),
     ("bidder", np.int32),

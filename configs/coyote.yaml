@@ -1,0 +1,5 @@
+# Coyote's base game at every table size. Without `variant`, one agent learns both variants.
+format_version: 1
+game: coyote
+variant: base
+minutes: 5

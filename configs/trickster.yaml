@@ -1,0 +1,5 @@
+# Coyote's Trickster variant at every table size.
+format_version: 1
+game: coyote
+variant: trickster
+minutes: 5
