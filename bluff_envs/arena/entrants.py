@@ -40,7 +40,7 @@ def listed(what: str, given: Any) -> list[Any]:
     """One value, or several, as a list that is not empty."""
     is_agent = hasattr(given, "act") or hasattr(given, "choose")
     many = isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping) and not is_agent
-    values = list(given) if many and getattr(given, "ndim", 1) else [given]
+    values = list(given) if many and getattr(given, "ndim", None) != 0 else [given]
     if not values:
         raise BadInput(f"{what} is an empty list. Give at least one.")
     return values

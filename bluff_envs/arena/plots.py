@@ -145,7 +145,7 @@ def _behaviour(rows: Rows) -> Figure:
         bars = panel.barh(range(len(agents)), shares, height=0.6, color=_COLOURS[0])
         panel.bar_label(bars, [f"{part / whole:.1%}" if whole else "-" for part, whole in sums], padding=3)
         _name_lines(panel, list(agents))
-        panel.set(xlim=(0, 1.5 * max(*shares, 0.01)), xticks=[])
+        panel.set(xlim=(0, 1.35), xticks=[])
         panel.set_title(title, loc="left")
         panel.spines["bottom"].set_visible(False)
     return figure

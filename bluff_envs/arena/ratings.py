@@ -32,7 +32,7 @@ def rate(lineups: Ints, wins: NDArray[np.int8], agents: int, rng: np.random.Gene
     prior = np.full((agents, agents), PRIOR_WINS / (agents - 1))
 
     def fit(weights: Reals, lent: Reals, start: Reals) -> Reals:
-        totals = np.bincount(kind_of.ravel(), weights[deals] * counts, len(kinds))
+        totals = np.bincount(kind_of.ravel(), weights[deals] * counts, len(kinds)).astype(np.float64)
         return _fit(winners, tables, totals, lent, start)
 
     best = fit(np.ones(len(lineups)), prior, np.zeros(agents))

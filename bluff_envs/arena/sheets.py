@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from bluff_envs.arena.behaviour import pooled
 from bluff_envs.arena.rows import Difference, Rating, Result, SeedMean
 
-T = TypeVar("T")
 _MOST_PAIRS = 3  # past this many, only the differences from the first agent are shown
 
 
@@ -27,7 +26,7 @@ class Sheet:
     note: str = ""
 
     def is_name(self, column: int) -> bool:
-        return self.columns[column] in ("agent", "against", "variant")
+        return self.columns[column] in ("agent", "against", "variant", "players")
 
 
 def win_rates(results: Sequence[Result]) -> list[Sheet]:
@@ -134,8 +133,8 @@ def table_name(players: int, variant: str) -> str:
     return f"{players} players" + ("" if variant == "base" else f", {variant}")
 
 
-def grouped(rows: Iterable[T], key: Callable[[Any], Hashable]) -> dict[Any, list[T]]:
-    groups: dict[Hashable, list[T]] = {}
+def grouped(rows: Iterable[Any], key: Callable[[Any], Hashable]) -> dict[Any, list[Any]]:
+    groups: dict[Hashable, list[Any]] = {}
     for row in rows:
         groups.setdefault(key(row), []).append(row)
     return groups

@@ -32,7 +32,7 @@ def print_sheets(console: Console, summary: str, sheets: Sequence[Sheet]) -> Non
 
 
 def _line(console: Console, text: str, style: str) -> None:
-    console.print(Text(printable(text), style), soft_wrap=True)
+    console.print(Text(printable(text), style), soft_wrap=not console.is_terminal)
 
 
 def _print_table(console: Console, sheet: Sheet) -> None:

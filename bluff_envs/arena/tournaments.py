@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from bluff_envs.agents.checkpoint import FINAL_AGENT, read_arrays, run_checkpoints
-from bluff_envs.agents.loading import game_of
+from bluff_envs.agents.loading import agent_name, game_of
 from bluff_envs.arena.conditions import MAX_GAMES, check_conditions
 from bluff_envs.arena.entrants import Entrant, is_folder, listed, load_entrants, named_apart
 from bluff_envs.arena.matches import Arena
@@ -50,7 +50,10 @@ def tournament(
     entrants = _load(given, described, network, checkpoints or len(given) == 1)
     count = len(entrants)
     if count < 2:
-        raise BadInput("A tournament needs two or more agents, or a run folder with checkpoints. Add another.")
+        raise BadInput(
+            f"A tournament needs two or more agents, but {agent_name(given[0])} is only one. "
+            "Add another, such as a bot, or give a run folder with several checkpoints."
+        )
     if count * conditions.games > MAX_GAMES:
         raise BadInput(f"With {count} agents, games can be at most {MAX_GAMES // count:,}. Ask for fewer.")
     check_outputs(entrants, json=json, csv=csv, html=html, replays=replays)
