@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bluff_envs.engine.game import Game
-from bluff_envs.engine.table import Table, is_action
+from bluff_envs.engine.table import Table, copy_records, is_action
 from bluff_envs.errors import BadInput, IllegalMove, brief, unknown
 
 ILLEGAL_MOVE_RULES = ("forfeit", "raise")
@@ -37,8 +37,7 @@ def reset_option(options: Mapping[str, Any] | None, key: str) -> Any:
 
 def next_game(table: Table, setup: Any) -> Table:
     """A new Table with the next game of this one's stream. It is `clone` and `restart`, without copying the events."""
-    states = table._states.view(np.uint8).copy().view(table.game.dtype)  # NumPy copies a record field by field
-    following = Table._from_record(table.game, states, table.history, [])
+    following = Table._from_record(table.game, copy_records(table._states), table.history, [])
     following.restart(setup)
     return following
 

@@ -32,13 +32,14 @@ class NamedSeats:
         self.game = get_game(game)
         self.history = check_history(history)
         self._options: dict[str, Any] = self.game.check_options(options)
+        size = int(self._options["num_players"])
         self._referee = Referee(illegal_move)
-        self._renderer = Renderer(render_mode, viewer, self._options["num_players"])
+        self._renderer = Renderer(render_mode, viewer, size)
         self._table: Table | None = None
 
         self.metadata = metadata(self.game) | {"is_parallelizable": False}
         self.render_mode = self._renderer.mode
-        self.possible_agents = list(SEAT_NAMES[: self._options["num_players"]])
+        self.possible_agents = list(SEAT_NAMES[:size])
         self.agents: list[str] = []
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         self.observation_spaces = {agent: self._observation_space() for agent in self._seats}
