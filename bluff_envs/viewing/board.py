@@ -1,6 +1,6 @@
 """One viewer's sight of a table. Pictures, the terminal and the page get their cards and events only from here."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
@@ -76,18 +76,26 @@ def lines_of(game: Game, events: Sequence[Event], board: Board) -> list[Line]:
     lines = []
     for _, group in groupby((event for event in events if event.kind not in board.scene.implied), lambda e: e.kind):
         run = list(group)
-        seats = [event.seat for event in run if event.seat is not None]
         if any(event.bluff is not None or event.number is not None for event in run):
             for event in run:
                 text = event_text(game, event, board.names) + (" (true)" if event.bluff is False else "")
                 lines.append(Line(sentence(text), event.bluff))
-        elif len(set(seats)) == len(run) > 1 and len({event._replace(seat=None) for event in run}) == 1:
-            together = [*board.names, listed([board.names[seat] for seat in seats])]
-            lines.append(Line(sentence(event_text(game, run[0]._replace(seat=len(board.names)), together))))
         else:
-            texts = [(text, len(list(same))) for text, same in groupby(event_text(game, e, board.names) for e in run)]
-            lines.append(Line(sentence("; ".join(repeated(text, count) for text, count in texts))))
+            lines.append(Line(sentence("; ".join(_clauses(game, run, board.names)))))
     return lines
+
+
+def _clauses(game: Game, run: Sequence[Event], names: Sequence[str]) -> Iterator[str]:
+    """One clause for the seats that did the same thing, as often, one after the other."""
+    counted = [(event, len(list(same))) for event, same in groupby(run)]
+    for (deed, times), alike in groupby(counted, lambda pair: (pair[0]._replace(seat=None), pair[1])):
+        turns: list[list[str]] = [[]]
+        for name in (names[event.seat] for event, _ in alike if event.seat is not None):
+            if name in turns[-1]:
+                turns.append([])
+            turns[-1].append(name)
+        for together in turns:  # they stand in as one more seat
+            yield repeated(event_text(game, deed._replace(seat=len(names)), [*names, listed(together)]), times)
 
 
 def repeated(text: str, count: int) -> str:

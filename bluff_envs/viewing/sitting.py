@@ -39,7 +39,7 @@ class Sitting:
         self.seat = agents.index(None)
         self.moves: list[tuple[str, str | None, bool]] = []
         """Each move so far: its name, its note, and whether it replaced an illegal reply."""
-        self._players = [agent and agent.sit() for agent in agents]
+        self._players = [None if agent is None else agent.sit() for agent in agents]
         self._labels = [SEAT_NAMES[self.seat] if agent is None else agent.name for agent in agents]
         self._names = ["you" if seat == self.seat else name for seat, name in enumerate(SEAT_NAMES)]
         self._adviser = adviser

@@ -6,6 +6,7 @@ from rich import box
 from rich.console import Console, Group, RenderableType
 from rich.padding import Padding
 from rich.panel import Panel
+from rich.table import Column
 from rich.table import Table as Grid
 from rich.text import Text
 
@@ -40,22 +41,7 @@ def line_text(line: Line) -> Padding:
 def panel(board: Board, agents: Sequence[str] = ()) -> Panel:
     """The seats, the cards in the middle, and the standing claim or bid."""
     scene = board.scene
-    grid = Grid.grid(padding=(0, 2))
-    for _ in range(5):
-        grid.add_column(overflow="fold")
-    if scene.token_title:
-        grid.add_row("", "", "cards", plain(scene.token_title), "", style="dim")
-    for seat, place in enumerate(scene.places):
-        style = "bold" if seat == board.to_act else "" if board.alive[seat] else "dim"
-        remarks = ["winner"] * (seat == board.winner) + ["out"] * (not board.alive[seat]) + place.remarks
-        grid.add_row(
-            plain(f"{'>' if seat == board.to_act else ' '} {board.names[seat]}", style),
-            plain(short_name(agents[seat]) if agents else "", "dim"),
-            Text(" ").join(_card(face) for face in place.cards),
-            plain(", ".join(token_text(*each) for each in place.tokens.items()), "yellow"),
-            plain(", ".join(remarks), "cyan" if board.alive[seat] else "dim"),
-        )
-    parts: list[RenderableType] = [grid, *(indented(plain(fact)) for fact in board.facts)]
+    parts: list[RenderableType] = [_seats(board, agents), *(indented(plain(fact)) for fact in board.facts)]
     if scene.centre:
         parts.append(Text("  ").join([Text(), *(plain(f"{face.caption}: ") + _card(face) for face in scene.centre)]))
     parts += [indented(plain(reminder, "dim")) for reminder in scene.reminders]
@@ -65,7 +51,29 @@ def panel(board: Board, agents: Sequence[str] = ()) -> Panel:
     return Panel(Group(*parts), box.ROUNDED, title=title, title_align="left", expand=False)
 
 
-def short_name(agent: str) -> str:
+def _seats(board: Board, agents: Sequence[str]) -> Grid:
+    headings = ("", "", "cards", board.scene.token_title, "")
+    rows = [[plain(heading, "dim") for heading in headings]] if board.scene.token_title else []
+    for seat, place in enumerate(board.scene.places):
+        alive, moving = board.alive[seat], seat == board.to_act
+        remarks = ["winner"] * (seat == board.winner) + ["out"] * (not alive) + place.remarks
+        rows.append(
+            [
+                plain(f"{'>' if moving else ' '} {board.names[seat]}", "bold" if moving else "" if alive else "dim"),
+                plain(_short_name(agents[seat]) if agents else "", "dim"),
+                Text(" ").join(_card(face) for face in place.cards),
+                plain(", ".join(token_text(*each) for each in place.tokens.items()), "yellow"),
+                plain(", ".join(remarks), "cyan" if alive else "dim"),
+            ]
+        )
+    used = [column for column in zip(*rows, strict=True) if any(column)]  # an empty one would squeeze the others
+    grid = Grid.grid(*(Column(overflow="fold") for _ in used), padding=(0, 2))
+    for row in zip(*used, strict=True):
+        grid.add_row(*row)
+    return grid
+
+
+def _short_name(agent: str) -> str:
     """The end of a long name, since paths differ there."""
     return agent if len(agent) <= _LONGEST_NAME else f"...{agent[3 - _LONGEST_NAME :]}"
 

@@ -65,9 +65,12 @@ def test_the_terminal_shows_cards_coins_the_claim_and_who_is_to_move(capsys):
 
 def test_runs_of_events_share_a_line():
     table = bluff_envs.Table("coup", seed=1)
-    events = [Event("pass", 0), Event("pass", 1), Event("pass", 2), Event("draw", 3), Event("draw", 3)]
+    events = [Event("pass", 0), Event("pass", 1), Event("pass", 2), Event("pass", 1), *[Event("draw", 3)] * 2]
     lines = lines_of(table.game, events, board_of(table, 0, ["you", "player_1", "player_2", "player_3"]))
-    assert [line.text for line in lines] == ["You, player_1 and player_2 passed.", "player_3 drew a card, twice."]
+    assert [line.text for line in lines] == [
+        "You, player_1 and player_2 passed; player_1 passed.",
+        "player_3 drew a card, twice.",
+    ]
 
 
 def test_a_game_without_a_scene_is_shown_in_words(capsys):

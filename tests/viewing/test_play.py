@@ -156,6 +156,11 @@ def test_a_game_without_a_scene_can_be_played():
     assert "Game over" in sit(bluff_envs.Table(without_scene("coup"), seed=1), COUP_MOVES.split(), "random")
 
 
+def test_a_hand_stays_on_one_line():
+    table = bluff_envs.Table("coup", 2, seed=1, setup={"start": 0, "hands": [["duke", "assassin"], None]})
+    assert "[duke] [assassin]" in sit(table, [], width=80)
+
+
 def test_what_the_menu_understands():
     menu = Menu(["foreign_aid", "steal player_1", "steal player_2", "block duke"], Scene([]))
     typed = ["2", "Foreign Aid", "steal 2", "STEAL player 1", "block"]
