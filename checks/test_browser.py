@@ -159,7 +159,7 @@ def test_bluffs_are_marked_in_the_full_view_only(browser, coup):
     assert len(browser.texts("#log .truth")) == len(marks) - len(bluffs) > 0
     browser.press("2")
     assert browser.texts(".bluff, .truth") == []
-    assert "bluff" not in browser.texts("main")[0]
+    assert "bluff" not in browser.texts("aside")[0]
     browser.press("b")
     assert browser.step == bluffs[0]
     assert browser.texts("#decision .bluff") == [" (a bluff)"]
