@@ -39,71 +39,83 @@ from bluff_envs.games.coup.state import (
 # Found by a search against the family of styles and against copies of itself.
 WEIGHTS = {
     # Reading hands
-    "liars": 0.6,  # prior odds that an opponent is a liar
-    "lie_rate": 0.25,  # how likely a liar is to claim a character that it lacks, against one that it holds
-    "lie_evidence": 2.0,  # how much each lie seen at the table raises those odds
-    "own_record": 4.0,  # and how many more lies its own count for
-    "proof_evidence": 0.3,  # how much each proved claim lowers them
-    "repeats": 0.3,  # how much repeating a claim supports it
-    "rival_claim": 0.7,  # copies taken to be elsewhere, for each other seat that claims the character
-    "passed_up": 0.06,  # how likely a player is to pass up a block that it holds
-    "skipped_tax": 0.1,  # or to take less than tax with a duke
+    "liars": 0.87,  # prior odds that an opponent is a liar
+    "lie_rate": 0.14,  # how likely a liar is to claim a character that it lacks, against one that it holds
+    "lie_evidence": 2.6,  # how much each lie seen at the table raises those odds
+    "own_record": 4.9,  # and how many more lies its own count for
+    "proof_evidence": 0.48,  # how much each proved claim lowers them
+    "repeats": 1.6,  # how much repeating a claim supports it
+    "rival_claim": 0.54,  # copies taken to be elsewhere, for each other seat that claims the character
+    "passed_up": 0.039,  # how likely a player is to pass up a block that it holds
+    "skipped_tax": 0.17,  # or to take less than tax with a duke
     # Expecting challenges
-    "challenges": 0.06,  # the prior rate
-    "table_prior": 6.0,  # the weight of that prior, in chances to challenge
-    "seat_prior": 10.0,  # the weight of the table's rate against a seat's own
-    "doubt_lost": 0.3,  # more for each face-up copy
-    "doubt_caught": 0.3,  # for each time that it was caught
-    "doubt_story": 0.7,  # for a claim that does not fit its earlier play
-    "doubt_repeat": 0.8,  # a factor for a claim that it has made before
+    "challenges": 0.077,  # the prior rate
+    "table_prior": 7.4,  # the weight of that prior, in chances to challenge
+    "seat_prior": 21.0,  # the weight of the table's rate against a seat's own
+    "doubt_lost": 0.29,  # more for each face-up copy
+    "doubt_caught": 0.24,  # for each time that it was caught
+    "doubt_story": 0.45,  # for a claim that does not fit its earlier play
+    "doubt_repeat": 0.85,  # a factor for a claim that it has made before
     "doubt_target": 1.5,  # a factor for the seat that the claim hurts
-    "last_stand": 0.7,  # more from a seat with nothing to lose
+    "last_stand": 1.0,  # more from a seat with nothing to lose
     # Prices at a table, in coins
-    "first_card": 9.0,  # losing one of two cards
-    "last_card": 16.0,  # losing the last
-    "lie_cost": 0.2,  # any lie
-    "proof": 5.0,  # being challenged on a true claim, shared among the opponents
-    "noise": 0.3,  # the most that chance adds to an action
-    "exchange": 2.2,  # exchanging a hand of no use
-    "theft": 1.0,  # each coin that an opponent loses, shared
-    "hit": 6.0,  # an opponent's loss of a card
-    "hit_share": 5.0,  # more, shared
-    "hit_coins": 0.2,  # more for each of its coins
-    "hit_last_coins": 0.1,  # and more again if they go out with it
-    "hit_healthy": 1.5,  # more if it has two cards
-    "hit_threat": 0.5,  # more if it claims an assassin
-    "hit_thief": 0.5,  # more if it claims a captain
-    "hit_duel": 12.0,  # winning the duel that the hit would start
-    "hit_duel_par": 0.45,  # the chance in that duel at which it breaks even
-    "assassination": 0.8,  # a factor on a hit by an assassin
-    "exposure": 1.5,  # being the strongest seat when another can coup
-    "armed": 0.3,  # the share of that when it can only assassinate
-    "block_steal": 1.3,  # each coin kept from a thief
-    "block_aid": 1.0,  # stopping foreign aid, shared
-    "false_contessa": 1.0,  # a factor on the risk of losing both cards
-    "catch": 7.0,  # catching a lie
-    "catch_share": 1.0,  # the power of the number of opponents that divides it
-    "catch_contessa": 4.0,  # more if its own assassination then lands
-    "catch_blocker": 2.0,  # more if another action of its own does
-    # The cards to keep at a table, by name
-    "duke": 5.0,
-    "assassin": 3.5,
-    "captain": 4.0,
-    "ambassador": 2.0,
-    "contessa": 3.0,
-    "keep_claimed": 0.7,  # more for a card that it has claimed
+    "first_card": 14.0,  # losing one of two cards
+    "last_card": 26.0,  # losing the last
+    "lie_cost": 0.25,  # any false action
+    "block_cost": 0.15,  # any false block of coins
+    "proof": 4.3,  # being challenged on a true claim, shared among the opponents
+    "noise": 0.21,  # the most that chance adds to an action
+    "exchange": 6.0,  # exchanging a hand of no use
+    "has_duke": 2.8,  # how much less, with a duke
+    "has_captain": 1.5,  # with a captain
+    "has_other": 0.46,  # with an assassin or a contessa
+    "has_tried": 0.26,  # and for each exchange that it has made
+    "ready": 1.2,  # having the coins for a coup, shared
+    "theft": 1.4,  # each coin that an opponent loses, shared
+    "hit": 2.7,  # an opponent's loss of a card
+    "hit_share": 4.1,  # more, shared
+    "hit_coins": 0.85,  # more for each of its coins
+    "hit_last_coins": 0.11,  # and more again if they go out with it
+    "hit_healthy": 1.3,  # more if it has two cards
+    "hit_healthy_of_two": 1.7,  # the same, when only two opponents are left
+    "hit_duke": 0.51,  # more if it claims a duke
+    "hit_threat": 0.3,  # more if it claims an assassin
+    "hit_thief": 0.37,  # more if it claims a captain
+    "hit_duel": 9.4,  # winning the duel that the hit would start
+    "hit_duel_par": 0.79,  # the chance in that duel at which it breaks even
+    "assassination": 0.42,  # a factor on a hit by an assassin
+    "assassin_cost": 0.64,  # spending the coins early
+    "exposure": 9.3,  # being the next target, with two cards
+    "exposure_last": 15.0,  # and with one
+    "focus_width": 2.8,  # the range of leads over which it becomes the target
+    "armed": 0.098,  # the chance of a strike from a seat that can only pay an assassin
+    "armed_assassin": 0.35,  # if that seat claims one
+    "block_steal": 2.7,  # each coin kept from a thief
+    "block_aid": 1.3,  # stopping foreign aid, shared
+    "false_contessa": 0.64,  # a factor on the risk of losing both cards
+    "catch": 4.7,  # catching a lie
+    "catch_share": 0.76,  # the power of the number of opponents that divides it
+    "catch_contessa": 4.7,  # more if its own assassination then lands
+    "catch_blocker": 2.1,  # more if another action of its own does
+    # The cards to keep at a table
+    "duke": 4.3,
+    "assassin": 2.4,
+    "captain": 5.1,
+    "ambassador": 1.8,
+    "contessa": 1.5,
+    "keep_claimed": 1.3,  # more for a card that it has claimed
     # The duel, in chances to win
-    "race_margin": 0.8,  # how fast a race grows sure with each coin that the loser lacks
-    "race_floor": 2.0,  # coins added to that margin
-    "race_coins": 0.1,  # a lead in coins, whoever wins the race
-    "race_cards": 1.0,  # a lead in cards
-    "race_lies": 0.7,  # how far it trusts a race won by lying
-    "race_risk": 2.0,  # a factor on the challenge rate for the lies of that race
-    "duel_doubt": 1.5,  # and for a lie now
-    "duel_proof": 0.5,  # the share of its losses that a wrong challenge turns into wins
-    "duel_draw": 0.12,  # the chance of drawing each unseen copy in an exchange
-    "duel_caution": 0.04,  # what a challenge must gain
-    "duel_noise": 0.005,  # the most that chance adds to an action
+    "race_margin": 1.4,  # how fast a race grows sure with each coin that the loser lacks
+    "race_floor": 2.6,  # coins added to that margin
+    "race_coins": 0.14,  # a lead in coins, whoever wins the race
+    "race_cards": 0.68,  # a lead in cards
+    "race_lies": 0.59,  # how far it trusts a race won by lying
+    "race_risk": 1.7,  # a factor on the challenge rate for the lies of that race
+    "duel_doubt": 1.6,  # and for a lie now
+    "duel_proof": 0.34,  # the share of its losses that a wrong challenge turns into wins
+    "duel_draw": 0.14,  # the chance of drawing each unseen copy in an exchange
+    "duel_caution": 0.037,  # what a challenge must gain
+    "duel_noise": 0.0057,  # the most that chance adds to an action
 }
 
 

@@ -12,6 +12,7 @@ HANDS = np.array([1 << first | 1 << second for first in range(CHARACTERS) for se
 """The sets of characters that a hand can hold, a bit a character. A pair looks like a single card."""
 
 _SLIP = 0.004  # how often even a truthful player is allowed to have lied
+_RESTLESS, _OUT_OF_PATIENCE = 44, 64  # turns
 
 
 @rule
@@ -120,3 +121,9 @@ def suspicion(o: Any, card: int, style: Any) -> float:
 @rule
 def copies_in_play(o: Any, card: int) -> float:
     return float(COPIES - o.lost[card])
+
+
+@rule
+def patience(o: Any) -> float:
+    """From 1 down to 0 as a game drags on. Without it, experts could wait for each other until the turn limit."""
+    return float(min(max((_OUT_OF_PATIENCE - o.turns) / (_OUT_OF_PATIENCE - _RESTLESS), 0.0), 1.0))

@@ -13,6 +13,7 @@ from bluff_envs.games.coup.expert_beliefs import (
     hand_odds,
     has,
     marked,
+    patience,
     set_of,
     suspicion,
 )
@@ -207,6 +208,8 @@ def duel_action(o: Any, style: Any, dice: Any) -> int:
                 fatal = _is_fatal(action, me, rival) and not rival.cards & BLOCKED_BY[action]
                 doubted = _challenged(o, card, HANDS[index], fatal, style)
                 worth += doubted * (style.duel_proof * (1 - worth) if has(me.cards, card) else caught - worth)
+            if action == EXCHANGE or rival.cards & BLOCKED_BY[action] or (action == STEAL and rival.coins < 2):
+                worth *= 0.5 + 0.5 * patience(o)  # it gets nowhere
             worths[action] += odds[index] * worth
     best, best_worth = COUP, -1.0
     for action in range(len(ACTIONS)):

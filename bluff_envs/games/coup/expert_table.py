@@ -14,6 +14,7 @@ from bluff_envs.games.coup.expert_beliefs import (
     hand_odds,
     holds_any,
     marked,
+    patience,
     set_of,
     suspicion,
 )
@@ -73,8 +74,9 @@ def _hit_gain(o: Any, place: int, cost: int, style: Any) -> float:
     rivals = count_rivals(o)
     gain = style.hit + style.hit_share / rivals + style.hit_coins * o.coins[place]
     gain += style.hit_threat * (o.claims[place, ASSASSIN] > 0) + style.hit_thief * (o.claims[place, CAPTAIN] > 0)
+    gain += style.hit_duke * (o.claims[place, DUKE] > 0)
     if o.influence[place] > 1:
-        return float(gain + style.hit_healthy)
+        return float(gain + (style.hit_healthy if rivals > 2 else style.hit_healthy_of_two))
     gain += style.hit_last_coins * o.coins[place]
     if rivals == 2:  # this would start the duel, with the other opponent to move
         me = own_side(o)
@@ -84,14 +86,22 @@ def _hit_gain(o: Any, place: int, cost: int, style: Any) -> float:
 
 
 @rule
-def _exposure(o: Any, coins: float, style: Any) -> float:
-    """The cost of ending its turn as the strongest seat while others can strike."""
-    strongest, armed = 0.0, 0.0
-    for place in range(1, count_rivals(o) + 1):
-        strongest = max(strongest, o.coins[place] + COST[COUP] * o.influence[place])
-        armed += 1.0 if o.can_coup[place] else style.armed * o.can_assassinate[place]
-    lead = coins + COST[COUP] * o.influence[0] - strongest
-    return float(style.exposure * min(armed, 1.5) * min(max(0.5 + lead / 4, 0.0), 1.0))
+def _exposure(o: Any, coins: float, victim: int, style: Any) -> float:
+    """The cost of ending its turn as the likely target of those who can strike, once `victim` has lost a card."""
+    rivals, spared = count_rivals(o), 1.0
+    for striker in range(1, rivals + 1):
+        if not o.can_assassinate[striker] or (striker == victim and o.influence[victim] == 1):
+            continue
+        armed = style.armed_assassin if o.claims[striker, ASSASSIN] else style.armed
+        armed = 1.0 if o.can_coup[striker] else 0.0 if o.hand[CONTESSA] else min(armed, 1.0)
+        strongest = -np.inf
+        for other in range(1, rivals + 1):
+            cards = o.influence[other] - (other == victim)
+            if other != striker and cards > 0:
+                strongest = max(strongest, o.coins[other] + COST[COUP] * cards)
+        lead = coins + COST[COUP] * o.influence[0] - strongest
+        spared *= 1 - armed * min(max(0.5 + lead / style.focus_width, 0.0), 1.0)
+    return float((1 - spared) * (style.exposure if o.influence[0] > 1 else style.exposure_last))
 
 
 @rule
@@ -128,15 +138,21 @@ def _action_gain(o: Any, action: int, place: int, style: Any) -> float:
     elif action == TAX:
         coins = 3.0
     elif action == EXCHANGE:
-        extra = style.exchange / (1 + 3 * o.hand[DUKE] + o.hand[CAPTAIN] + o.hand[ASSASSIN] + 0.5 * o.hand[CONTESSA])
+        content = style.has_duke * o.hand[DUKE] + style.has_captain * o.hand[CAPTAIN] + style.has_tried * o.exchanges[0]
+        extra = style.exchange / (1 + content + style.has_other * (o.hand[ASSASSIN] + o.hand[CONTESSA]))
     elif action == STEAL:
         coins = min(o.coins[place], 2.0) * (1 - _blocked(o, place, action, style))
         extra = coins * style.theft / count_rivals(o)
     elif action == ASSASSINATE:
-        extra = style.assassination * (1 - _blocked(o, place, action, style)) * _hit_gain(o, place, COST[action], style)
+        lands = style.assassination * (1 - _blocked(o, place, action, style))
+        extra = lands * _hit_gain(o, place, COST[action], style) - style.assassin_cost
     else:
         extra = _hit_gain(o, place, COST[action], style)
-    return coins + extra - _exposure(o, o.coins[0] + coins, style)
+    if action < ASSASSINATE and coins < 0.5:  # it gets nowhere
+        extra -= (1 - patience(o)) * style.last_card
+    after = o.coins[0] + coins
+    extra += style.ready * (after >= COST[COUP]) / count_rivals(o)
+    return float(coins + extra - _exposure(o, after, place if action >= ASSASSINATE else 0, style))
 
 
 @rule
@@ -147,7 +163,7 @@ def table_block_gain(o: Any, card: int, style: Any) -> float:
         at_stake = style.last_card if o.influence[0] > 1 else 0.0
         return float((1 - doubted) * _card_price(o, style) - doubted * style.false_contessa * at_stake)
     saved = style.block_steal * min(o.coins[0], 2.0) if o.action[STEAL] else style.block_aid / count_rivals(o)
-    return float((1 - doubted) * saved - doubted * _card_price(o, style) - style.lie_cost)
+    return float((1 - doubted) * saved - doubted * _card_price(o, style) - style.block_cost)
 
 
 @rule

@@ -32,38 +32,38 @@ from bluff_envs.games.coyote.state import (
 # Found by a search against the family of styles and against copies of itself. Margins and widths are in points.
 WEIGHTS = {
     # Habits, and how fast it learns them
-    "leap_margin": 5.0,  # how far below what it expects a seat leaps to
-    "peeked_margin": 0.6,  # a factor on that once it has peeked
-    "table_prior": 2.0,  # the weight of that prior against the table's record, in rounds
-    "seat_prior": 4.0,  # and against the seat's own
-    "limit": 2.0,  # the margin from which a seat challenges, plus 2
-    "overshoot": 2.5,  # how far past that the bids that it challenges lie
-    "limit_prior": 5.0,  # the weight of that prior against the table's record, in rounds
-    "limit_seat_prior": 4.0,  # and against the seat's own, in challenges
-    "limit_pass": 0.5,  # how far the boldest bid that it let pass lifts the limit
+    "leap_margin": 7.4,  # how far below what it expects a seat leaps to
+    "peeked_margin": 0.58,  # a factor on that once it has peeked
+    "table_prior": 2.2,  # the weight of that prior against the table's record, in rounds
+    "seat_prior": 2.6,  # and against the seat's own
+    "limit": -0.6,  # the margin from which a seat challenges
+    "overshoot": 3.5,  # how far past that the bids that it challenges lie
+    "limit_prior": 6.8,  # the weight of that prior against the table's record, in rounds
+    "limit_seat_prior": 5.1,  # and against the seat's own, in challenges
+    "limit_pass": 0.36,  # how far the boldest bid that it let pass lifts the limit
     # Reading bids
-    "leap_width": 4.0,  # how closely a leap follows the habit
-    "wild_width": 0.3,  # more for each point by which the seat's leaps have strayed
-    "bluffs": 0.15,  # the odds that a leap is a bluff
-    "bluff_size": 7.0,  # how much higher that is
-    "stray": 0.01,  # the odds that a leap means nothing
-    "pass_width": 3.0,  # how sharply a seat keeps to its limit
-    "stray_pass": 0.03,  # the odds that letting a bid pass means nothing
-    "creep_width": 3.0,  # how sharply a raise of one shows that it had no room to leap
-    "creep": 0.08,  # the odds that it shows nothing
-    "extra": 4.0,  # what seats expect the Coyote's extra card to add
+    "leap_width": 5.7,  # how closely a leap follows the habit
+    "wild_width": 0.34,  # more for each point by which the seat's leaps have strayed
+    "bluffs": 0.21,  # the odds that a leap is a bluff
+    "bluff_size": 4.6,  # how much higher that is
+    "stray": 0.009,  # the odds that a leap means nothing
+    "pass_width": 2.2,  # how sharply a seat keeps to its limit
+    "stray_pass": 0.022,  # the odds that letting a bid pass means nothing
+    "creep_width": 3.4,  # how sharply a raise of one shows that it had no room to leap
+    "creep": 0.14,  # the odds that it shows nothing
+    "extra": 4.2,  # what seats expect the Coyote's extra card to add
     # Choosing
-    "challenge_width": 2.5,  # how sharply it expects seats to challenge at their limits
-    "peeked_insight": 2.5,  # how far a look at the centre moves a seat towards the truth
-    "win": 1.0,  # an opponent's loss, shared among the opponents
-    "win_weak": 0.1,  # more for each life that the opponent has lost
-    "squeeze": 0.4,  # the cost of facing an even bid when its turn comes again
+    "challenge_width": 3.0,  # how sharply it expects seats to challenge at their limits
+    "peeked_insight": 1.9,  # how far a look at the centre moves a seat towards the truth
+    "win": 0.26,  # an opponent's loss, shared among the opponents
+    "win_weak": 0.068,  # more for each life that the opponent has lost
+    "squeeze": 0.16,  # the cost of facing an even bid when its turn comes again
     "again": 0.15,  # the worth of facing a clear one
-    "caution": 0.03,  # what a challenge must gain over a raise
+    "caution": 0.032,  # what a challenge must gain over a raise
     "noise": 0.01,  # the most that chance adds to a bid
-    "peek": 0.2,  # what a peek adds to an even raise
-    "peek_cost": 0.08,  # the worth of keeping the peek, shared among the open cards
-    "coyote": 0.08,  # what seeing the extra card adds
+    "peek": 0.23,  # what a peek adds to an even raise
+    "peek_cost": 0.053,  # the worth of keeping the peek, shared among the open cards
+    "coyote": 0.06,  # what seeing the extra card adds
 }
 
 _SURE = 0.97  # of the bids that are this safe, only the highest is tried

@@ -89,14 +89,14 @@ def expectations(o: Any) -> Any:
 def habits(o: Any, style: Any) -> Any:
     """By place, as margins over what the seat expects: where it leaps to, and from where it challenges."""
     margins = np.zeros((MAX_SEATS, 2))
-    rounds = max(o.round - 1, 0.0)
+    rounds = max(o.round_number - 1, 0.0)
     for place in range(1, count_rivals(o) + 1):
         leap = -style.leap_margin * (style.peeked_margin if o.peeked[place] else 1.0)
         if o.table_leap_margin:
             leap += (o.table_leap_margin - leap) * rounds / (rounds + style.table_prior)
         if o.leap_rate[place]:
             leap += (o.leap_margin[place] - leap) * rounds / (rounds + style.seat_prior)
-        limit = style.limit - 2
+        limit = style.limit
         if o.table_challenge_margin:
             table = min(o.table_challenge_margin - style.overshoot, _HIGHEST_LIMIT)
             limit += (table - limit) * rounds / (rounds + style.limit_prior)
