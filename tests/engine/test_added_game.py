@@ -1,0 +1,73 @@
+"""A game from outside the package: examples/kuhn.py."""
+
+import importlib
+import pickle
+import sys
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from bluff_envs import BadInput, Table, TableBatch, get_game, load_agent
+from bluff_envs.engine import game as registry
+
+
+@pytest.fixture(scope="module", autouse=True)
+def kuhn():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(registry, "_GAMES", {name: game for name, game in registry._GAMES.items() if name != "kuhn"})
+        patch.syspath_prepend(Path(__file__).parents[2] / "examples")
+        patch.delitem(sys.modules, "kuhn", raising=False)
+        importlib.import_module("kuhn")
+        yield
+        del sys.modules["kuhn"]
+
+
+def deals():
+    tables = {tuple(table.snapshot()["cards"]): table for table in (Table("kuhn", seed=seed) for seed in range(60))}
+    assert len(tables) == 6
+    return tables
+
+
+@pytest.mark.parametrize(
+    ("moves", "if_higher", "if_lower"),
+    [("pass pass", 1, -1), ("pass bet pass", -1, -1), ("pass bet bet", 2, -2), ("bet pass", 1, 1), ("bet bet", 2, -2)],
+)
+def test_every_hand_pays_as_in_kuhn_poker(moves, if_higher, if_lower):
+    rank = get_game("kuhn").cards.index
+    for (first, second), table in deals().items():
+        for move in moves.split():
+            table.play(move)
+        payout = if_higher if rank(first) > rank(second) else if_lower
+        assert (table.to_act, table.rewards, table.winner) == (None, [payout, -payout], int(payout < 0))
+
+
+def test_there_are_twelve_information_sets_and_an_observation_for_each():
+    seen = set()
+    for deal in deals().values():
+        for moves in ("", "pass", "bet", "pass bet"):
+            table = deal.clone()
+            for move in moves.split():
+                table.play(move)
+            seen.add((table.info_key(table.to_act), table.observe(table.to_act)["observation"].tobytes()))
+    assert len(seen) == len({key for key, _ in seen}) == len({vector for _, vector in seen}) == 12
+
+
+def test_random_play_in_a_batch_has_the_known_value():
+    batch, agent = TableBatch("kuhn", 1000, seed=1, history=4), load_agent("random", game="kuhn", seed=1)
+    payouts = []
+    for _ in range(100):
+        rewards, done = batch.step(agent.act_batch(batch.observations, batch.masks))
+        payouts.append(rewards[done, 0])
+    assert np.concatenate(payouts).mean() == pytest.approx(1 / 8, abs=0.025)
+
+
+def test_it_gets_text_copies_and_resampling():
+    table = deals()["king", "jack"]
+    assert "king" in table.describe(0) and "jack" not in table.describe(0)
+    assert pickle.loads(pickle.dumps(table)).snapshot() == table.snapshot()
+    worlds = Counter(tuple(table.resample(0, seed).snapshot()["cards"]) for seed in range(200))
+    assert set(worlds) == {("king", "jack"), ("king", "queen")} and min(worlds.values()) > 70
+    with pytest.raises(BadInput, match="takes no setup"):
+        table.restart({"start": 1})
