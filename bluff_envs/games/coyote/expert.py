@@ -57,7 +57,7 @@ WEIGHTS = {
     "peeked_insight": 1.9,  # how far a look at the centre moves a seat towards the truth
     "win": 0.26,  # an opponent's loss, shared among the opponents
     "win_weak": 0.068,  # more for each life that the opponent has lost
-    "squeeze": 0.16,  # the cost of facing an even bid when its turn comes again
+    "cornered": 0.16,  # the cost of facing an even bid when its turn comes again
     "again": 0.15,  # the worth of facing a clear one
     "caution": 0.032,  # what a challenge must gain over a raise
     "noise": 0.01,  # the most that chance adds to a bid
@@ -146,5 +146,5 @@ def _bid_worth(o: Any, first: int, odds: Any, expected: Any, extra: float, margi
             going_on *= 1 - wrongly - rightly
             amount = max(amount + 1, int(expects + margins[place, 0]))
         holds = reaches(odds, own, amount) * per_card
-        worth += going_on * (style.again - style.squeeze * 4 * holds * (1 - holds))
+        worth += going_on * (style.again - style.cornered * 4 * holds * (1 - holds))
     return worth
