@@ -229,10 +229,8 @@ def training(game: str, seconds: float) -> Figures:
 
     class Watch(BaseCallback):
         def _on_step(self) -> bool:
-            return True
-
-        def _on_rollout_end(self) -> None:
             peaks.append(peak_bytes())
+            return True
 
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder) / "run"
