@@ -47,14 +47,19 @@ def _chunks(stream: BinaryIO, limit: int) -> Iterator[bytes]:
         yield chunk
 
 
+def encoding_of(start: bytes) -> str:
+    """The encoding of a text file that starts with these bytes, of which four are enough."""
+    marked = next((name for mark, name in _ENCODINGS if start.startswith(mark)), None)
+    if marked is None and b"\0" in start[:2]:
+        return "utf-16-be" if start[0] == 0 else "utf-16-le"
+    return marked or "utf-8-sig"
+
+
 def read_text(path: PathLike, what: str, limit: int) -> str:
     """A text file in UTF-8, UTF-16 or UTF-32, with its byte order mark dropped and its line ends made `\\n`."""
     data = read_bytes(path, what, limit)
-    encoding = next((name for mark, name in _ENCODINGS if data.startswith(mark)), "utf-8-sig")
-    if encoding == "utf-8-sig" and b"\0" in data[:2]:
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
     try:
-        text = data.decode(encoding)
+        text = data.decode(encoding_of(data))
     except UnicodeDecodeError as error:
         raise BadInput(
             f"The {what} {user_path(path)} is not UTF-8 or UTF-16 text (see byte {error.start}). Save it as UTF-8."

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bluff_envs.engine.game import Game
-from bluff_envs.engine.table import Table, copy_records, is_action
+from bluff_envs.engine.table import Table, is_action
 from bluff_envs.errors import BadInput, IllegalMove, brief, unknown
 
 ILLEGAL_MOVE_RULES = ("forfeit", "raise")
@@ -33,13 +33,6 @@ def reset_option(options: Mapping[str, Any] | None, key: str) -> Any:
     if options is not None and not isinstance(options, Mapping):
         raise BadInput(f"The options of reset() must be a dict or None, not {brief(options)}.")
     return None if options is None else options.get(key)
-
-
-def next_game(table: Table, setup: Any) -> Table:
-    """A new Table with the next game of this one's stream. It is `clone` and `restart`, without copying the events."""
-    following = Table._from_record(table.game, copy_records(table._states), table.history, [])
-    following.restart(setup)
-    return following
 
 
 def check_action(game: Game, action: Any) -> int:

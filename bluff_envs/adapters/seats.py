@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from bluff_envs.adapters.referee import Referee, next_game, not_started, reset_option
+from bluff_envs.adapters.referee import Referee, not_started, reset_option
 from bluff_envs.adapters.rendering import Renderer, metadata
 from bluff_envs.engine.game import Game, get_game
 from bluff_envs.engine.history import check_history
@@ -83,7 +83,7 @@ class NamedSeats:
         """Start a game. Without a seed it is the next one of the last seed's stream. Bad input changes nothing."""
         setup = reset_option(options, "setup")
         if seed is None and self._table is not None:
-            table = next_game(self._table, setup)
+            table = self._table.next_game(setup)
         else:
             table = Table(self.game, seed=seed, setup=setup, history=self.history, **self._options)
         self._table = table

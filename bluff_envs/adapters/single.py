@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 
 from bluff_envs.adapters.opponents import MAX_DEALS, Opponents, never_asked, with_table_size
-from bluff_envs.adapters.referee import Referee, already_over, idle_mask, next_game, not_started, reset_option
+from bluff_envs.adapters.referee import Referee, already_over, idle_mask, not_started, reset_option
 from bluff_envs.adapters.rendering import Renderer, metadata
 from bluff_envs.agents.agent import Masks, Player
 from bluff_envs.engine.game import Game, get_game
@@ -80,7 +80,7 @@ class LearnerEnv(gymnasium.Env[Any, Any]):
     ) -> tuple[Floats, dict[str, Any]]:
         setup = reset_option(options, "setup")
         if seed is None and self._table is not None:
-            table = next_game(self._table, setup)
+            table = self._table.next_game(setup)
         else:
             deck_seed = int(self.np_random.integers(2**63)) if seed is None else check_seed(seed)
             table = Table(self.game, seed=deck_seed, setup=setup, history=self.history, **self._options)

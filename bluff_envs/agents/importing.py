@@ -35,6 +35,22 @@ def import_named(text: str) -> Any:
         raise unknown(f"name in {source}:", name, [x for x in vars(module) if not x.startswith("_")]) from None
 
 
+class Origin:
+    """Pickled before an imported object, this imports its file again in the process that unpickles it."""
+
+    def __init__(self, text: str) -> None:
+        source, _, name = text.rpartition(":")
+        self._text = f"{user_path(source).resolve()}:{name}" if source.lower().endswith(".py") else text
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _reimport, (self._text,)
+
+
+def _reimport(text: str) -> Origin:
+    import_named(text)
+    return Origin(text)
+
+
 def _dotted(text: str) -> bool:
     return all(part.isidentifier() for part in text.split("."))
 

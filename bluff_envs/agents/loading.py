@@ -9,7 +9,7 @@ from bluff_envs.agents.agent import Agent, wrong_game
 from bluff_envs.agents.bots import STYLE, is_bot, ladder, load_bot
 from bluff_envs.agents.checkpoint import agent_file, read_header
 from bluff_envs.agents.custom import wrap
-from bluff_envs.agents.importing import import_named, names_code
+from bluff_envs.agents.importing import Origin, import_named, names_code
 from bluff_envs.engine.game import Game, get_game, registered_games
 from bluff_envs.errors import BadInput, unknown
 from bluff_envs.files import user_path
@@ -36,7 +36,7 @@ def load_agent(agent: Any, game: str | Game | None = None, seed: int | None = No
     if _is_path(agent):
         return _load_file(agent_file(user_path(text)), text, described, seed, network)
     if names_code(text):
-        return wrap(import_named(text), described, text, seed)
+        return _from_code(text, wrap(import_named(text), described, text, seed))
     if os.sep in text or "/" in text or "." in text:
         raise BadInput(f"There is no checkpoint, run folder or zip at {text}. Check the path.")
     known = [*ladder(described), *([STYLE] if described.traits else []), PRETRAINED]
@@ -103,4 +103,10 @@ def _load_file(file: Path, name: str, game: Game, seed: int | None, network: Any
 
     if (its_game := read_header(file).game) != game.name:
         raise wrong_game(str(file), its_game, game)
-    return load_checkpoint(file, name, seed, network)
+    agent = load_checkpoint(file, name, seed, network)
+    return _from_code(network, agent) if isinstance(network, str) and agent.shape.extractor else agent
+
+
+def _from_code(text: str, agent: Agent) -> Agent:
+    agent.__dict__ = {"_origin": Origin(text)} | vars(agent)  # first, since attributes are unpickled in order
+    return agent

@@ -16,7 +16,7 @@ from bluff_envs.engine.options import OptionValue
 from bluff_envs.engine.randomness import MAX_SEED
 from bluff_envs.engine.table import Table
 from bluff_envs.errors import BadInput, brief, whole_number
-from bluff_envs.files import PathLike, check_writable, read_text, user_path, write_whole
+from bluff_envs.files import PathLike, check_writable, encoding_of, read_text, user_path, write_whole
 
 __all__ = ["Move", "Replay", "ReplayWriter", "read_replay", "read_replays"]
 
@@ -189,7 +189,7 @@ def _make_appendable(file: Path) -> int:
         raise BadInput(f"{error} Nothing was added to it: give a new file name.") from None
     size = file.stat().st_size
     with file.open("rb") as stream:
-        encoding = _encoding(stream.read(2))
+        encoding = encoding_of(stream.read(4))
         stream.seek(max(size - 1, 0))
         ends_a_line = stream.read() in (b"", b"\n")
     if cut_off or encoding != "utf-8-sig" or not ends_a_line:
@@ -254,7 +254,7 @@ def _lines(file: Path) -> Iterator[tuple[int, str]]:
     if file.is_dir():
         raise BadInput(f"The replay file {file} is a folder. Give a file.")
     try:
-        with file.open("rb") as stream, io.TextIOWrapper(stream, _encoding(stream.peek(2)[:2]), "replace") as text:
+        with file.open("rb") as stream, io.TextIOWrapper(stream, encoding_of(stream.peek(4)), "replace") as text:
             for number in count(1):
                 line = text.readline(MAX_LINE + 1)
                 if len(line) > MAX_LINE:
@@ -268,14 +268,6 @@ def _lines(file: Path) -> Iterator[tuple[int, str]]:
                     yield number, line.removeprefix("\ufeff")  # files that were joined keep their marks
     except OSError as error:
         raise BadInput(f"Cannot read the replay file {file}: {error.strerror}. Check the path.") from None
-
-
-def _encoding(start: bytes) -> str:
-    if start in (b"\xff\xfe", b"\xfe\xff"):
-        return "utf-16"
-    if b"\0" in start:
-        return "utf-16-be" if start[0] == 0 else "utf-16-le"
-    return "utf-8-sig"
 
 
 def _no_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -48,13 +48,10 @@ def _progress(games: int) -> Iterator[Callable[[int], None]]:
     columns = (BarColumn(), TextColumn("{task.completed:,.0f} of {task.total:,.0f} games"), TimeRemainingColumn())
     bar = Progress(*columns, console=console, transient=True, redirect_stdout=False)
     task = bar.add_task("", total=games)
-    announced, played, last_line = False, 0, time.monotonic()
+    played, last_line = 0, time.monotonic()
 
     def compiling() -> None:
-        nonlocal announced
-        if not announced:
-            console.print("Compiling. This takes some seconds, and is cached for next time.")
-        announced = True
+        console.print("Compiling. This takes some seconds, and is cached for next time.")
 
     def advance(ended: int) -> None:
         nonlocal played, last_line

@@ -1,4 +1,4 @@
-"""The flags that `evaluate` and `tournament` share."""
+"""The flags that several commands share."""
 
 import re
 from typing import Annotated, Any

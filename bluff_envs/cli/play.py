@@ -71,7 +71,7 @@ def command(
 
     with contextlib.ExitStack() as stack:
         writer = None if save is None else stack.enter_context(ReplayWriter(save))
-        stack.enter_context(announce_compiling(compiling_notice()))
+        stack.enter_context(announce_compiling(compiling_notice))
         stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler))
         if isinstance(sys.stdin, io.TextIOWrapper):
             with contextlib.suppress(io.UnsupportedOperation):  # it has been read from already

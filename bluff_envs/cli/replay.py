@@ -53,7 +53,7 @@ def command(
 
     _check_out(out, save)
     given = sources or [PRETRAINED]
-    with announce_compiling(compiling_notice()):
+    with announce_compiling(compiling_notice):
         if _is_replay_file(given[0]):
             _refuse_new_game_flags(
                 given, against=against, game=game, players=players, variant=variant, seed=seed, option=option

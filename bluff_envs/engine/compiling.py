@@ -8,7 +8,7 @@ import os
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -17,13 +17,13 @@ import numba
 import numpy as np
 import platformdirs
 from filelock import FileLock
+from numba.core import event
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parent.parent
 _lock = threading.RLock()
-_listeners: list[Callable[[], None]] = []
 
 
 def rule(function: Function) -> Function:
@@ -31,17 +31,29 @@ def rule(function: Function) -> Function:
 
     Unlike a `numba.njit` dispatcher it pickles by name, so the kernels that close over it hit Numba's disk cache.
     """
+    for file in _files_of(function):
+        with contextlib.suppress(OSError):
+            _contents(file)
     return cast(Function, register_jitable(error_model="numpy")(function))
 
 
-@contextlib.contextmanager
-def announce_compiling(listener: Callable[[], None]) -> Iterator[None]:
-    """Within the block, call `listener` before each kernel that is not in the cache yet."""
-    _listeners.append(listener)
-    try:
-        yield
-    finally:
-        _listeners.remove(listener)
+class _Announcer(event.Listener):
+    def __init__(self, listener: Callable[[], None]) -> None:
+        self._listener = listener
+        self._done = False
+
+    def on_start(self, happening: Any) -> None:
+        if not self._done:
+            self._done = True
+            self._listener()
+
+    def on_end(self, happening: Any) -> None:
+        pass
+
+
+def announce_compiling(listener: Callable[[], None]) -> contextlib.AbstractContextManager[Any]:
+    """Within the block, call `listener` once, when the first kernel turns out not to be in the cache."""
+    return cast(contextlib.AbstractContextManager[Any], event.install_listener("numba:compile", _Announcer(listener)))
 
 
 def array(dtype: Any, dimensions: int = 1) -> Any:
@@ -64,9 +76,6 @@ def compile_kernel(
     signature = tuple(arguments)
     with _lock:
         folder = _cache_folder(name, [function, *uses])
-        if folder is None or not any(folder.rglob("*.nbc")):
-            for listener in _listeners:
-                listener()
         if folder is None:
             kernel.compile(signature)
         else:
@@ -102,13 +111,26 @@ def _cache_folder(name: str, functions: list[Callable[..., Any]]) -> Path | None
     try:
         digest = hashlib.sha256(_machine_and_engine())
         for file in sorted({file for function in functions for file in _sources(function)}):
-            digest.update(file.read_bytes())
+            digest.update(_contents(file))
         folder = Path(root) / f"{name}-{digest.hexdigest()[:16]}"
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except OSError:
         return None
     return folder
+
+
+def _files_of(function: Callable[..., Any]) -> list[Path]:
+    file = Path(function.__code__.co_filename)
+    if file.parent.parent == _PACKAGE / "games":  # its constants come from the files beside it
+        return [file, *(file.with_name(name) for name in ("state.py", "rules.py", "observation.py"))]
+    return [file]
+
+
+@functools.cache
+def _contents(file: Path) -> bytes:
+    """A source as it was at import. After an edit, a running process must not file old code under the new key."""
+    return file.read_bytes()
 
 
 def _sources(function: Callable[..., Any]) -> set[Path]:
@@ -120,10 +142,7 @@ def _sources(function: Callable[..., Any]) -> set[Path]:
         if current in seen:
             continue
         seen.add(current)
-        file = Path(current.__code__.co_filename)
-        files.add(file)
-        if file.parent.parent == _PACKAGE / "games":  # its constants come from the files beside it
-            files.update(file.with_name(name) for name in ("state.py", "rules.py", "observation.py"))
+        files.update(_files_of(current))
         for name in current.__code__.co_names:
             value = current.__globals__.get(name)
             members = vars(value) if inspect.ismodule(value) and value not in (np, numba) else {}
@@ -143,7 +162,7 @@ def _machine_and_engine() -> bytes:
         numba.core.codegen.get_host_cpu_features(),
     )
     shared = ("compiling", "events", "layout", "randomness", "state")
-    return repr(machine).encode() + b"".join(Path(__file__).with_name(f"{each}.py").read_bytes() for each in shared)
+    return repr(machine).encode() + b"".join(_contents(Path(__file__).with_name(f"{each}.py")) for each in shared)
 
 
 def _forget_lock() -> None:

@@ -11,8 +11,10 @@ import numba
 import numpy as np
 
 from bluff_envs.engine.compiling import array, compile_kernel, rule
+from bluff_envs.engine.events import COLUMNS, RING_SIZE
 from bluff_envs.engine.history import write_history
 from bluff_envs.engine.layout import Layout
+from bluff_envs.engine.prefetching import prefetch
 from bluff_envs.engine.state import MAX_SEATS, NOBODY, State, forfeit, seat_everyone
 
 if TYPE_CHECKING:
@@ -31,6 +33,11 @@ REFRESH = -4
 
 REFUSED = -2
 """What `move` returns in place of the seat to act when the action is not legal."""
+
+_LAG = 4
+"""An observation is published this many tables after it was written: reading it back at once would stall."""
+_EVENT_BYTES = 2 * COLUMNS
+_RING_BYTES = RING_SIZE * _EVENT_BYTES  # the ring comes first in a record
 
 _INT, _BOOL = numba.int64, numba.boolean
 _INTS, _FLAGS = array(np.int64), array(np.bool_)
@@ -62,11 +69,20 @@ def _clear(values: Any, start: int, stop: int) -> None:
 
 
 @rule
-def _publish(scratch: Any, out: Any, row: int, scale: Any, low: Any, high: Any) -> None:
-    """Move fields in the game's units from `scratch` to a row of `out`, and leave `scratch` zeroed."""
+def _publish(scratch: Any, slot: int, out: Any, row: int, scale: Any, low: Any, high: Any) -> None:
+    """Move fields in the game's units from a row of `scratch` to a row of `out`, and leave the first zeroed."""
     for column in range(len(scale)):
-        out[row, column] = min(max(scratch[column] * scale[column], low[column]), high[column])
-        scratch[column] = 0
+        out[row, column] = min(max(scratch[slot, column] * scale[column], low[column]), high[column])
+        scratch[slot, column] = 0
+
+
+@rule
+def _prefetch_tables(states: Any, rows: Any, index: int, record_bytes: int) -> None:
+    """Ask for the fields of a table that comes soon, and for the ring's next slot at a nearer one."""
+    if index + _LAG < len(rows):
+        prefetch(states, rows[index + _LAG] * record_bytes + _RING_BYTES, record_bytes - _RING_BYTES)
+        near = rows[index + _LAG // 2]
+        prefetch(states, near * record_bytes + states[near].event_count % RING_SIZE * _EVENT_BYTES, 4 * _EVENT_BYTES)
 
 
 class Kernels:
@@ -133,9 +149,16 @@ class Kernels:
             truncated: Any,
         ) -> None:
             raw = states.view(np.uint8)
-            scratch = np.zeros(size, np.float32)
-            fields = scratch.view(dtype)[0]
-            for index in range(len(rows)):
+            scratch = np.zeros((_LAG, size), np.float32)
+            fields = scratch.reshape(-1).view(dtype)
+            for index in range(len(rows) + _LAG):
+                slot = index % _LAG
+                if index >= _LAG:
+                    _publish(scratch, slot, observations, rows[index - _LAG], scale, low, high)
+                if index >= len(rows):
+                    continue
+                _prefetch_tables(states, rows, index, stop)
+                prefetch(observations, rows[index] * observations.strides[0], 4 * size)
                 row = np.uint64(rows[index])
                 s = states[row]
                 if commands[index] != DEAL:
@@ -154,8 +177,7 @@ class Kernels:
                 for action in range(len(s.legal)):
                     masks[row, action] = s.legal[action]
                 if s.to_act != NOBODY:
-                    observe(s, int(s.to_act), fields)
-                _publish(scratch, observations, rows[index], scale, low, high)
+                    observe(s, int(s.to_act), fields[slot])
 
         outputs = (_VECTORS, array(np.int8, 2), _INTS, array(np.bool_, 2), array(np.float64, 2), _FLAGS, _FLAGS)
         return self._compile(advance, "advance", (_INTS, _INTS, _BOOL, *outputs), *self._rules, observe)
@@ -173,11 +195,11 @@ class Kernels:
         dtype, size, scale, low, high = _constants(layout)
 
         def observe_rows(states: Any, rows: Any, seats: Any, out: Any) -> None:
-            scratch = np.zeros(size, np.float32)
-            fields = scratch.view(dtype)[0]
+            scratch = np.zeros((1, size), np.float32)
+            fields = scratch.reshape(-1).view(dtype)[0]
             for index in range(len(rows)):
                 observe(states[rows[index]], int(seats[index]), fields)
-                _publish(scratch, out, index, scale, low, high)
+                _publish(scratch, 0, out, index, scale, low, high)
 
         return self._compile(observe_rows, name, (_INTS, _INTS, _VECTORS), observe)
 

@@ -28,6 +28,18 @@ _SHARED = [
     ("alive", np.int32, (MAX_SEATS,)),
 ]
 
+# By the set of living seats, a bit each, and by seat. A table is faster than a search that stops at random.
+_NEXT_LIVING = np.array(
+    [
+        [
+            next((other for other in (*range(seat + 1, MAX_SEATS), *range(seat)) if living >> other & 1), seat)
+            for seat in range(MAX_SEATS)
+        ]
+        for living in range(2**MAX_SEATS)
+    ],
+    np.int8,
+)
+
 
 def state_dtype(options: Sequence[str], actions: int, fields: Sequence[Any]) -> np.dtype[Any]:
     """The shared fields, the options, and after `legal` the game's own, which each new game clears."""
@@ -39,12 +51,10 @@ def state_dtype(options: Sequence[str], actions: int, fields: Sequence[Any]) -> 
 @rule
 def next_living(s: State, seat: int) -> int:
     """The first living seat clockwise from `seat`."""
-    other = int(seat)
-    for _ in range(s.num_players):
-        other = other + 1 if other + 1 < s.num_players else 0
-        if s.alive[other]:
-            break
-    return other
+    living = 0
+    for other in range(MAX_SEATS):
+        living |= int(s.alive[other]) << other
+    return int(_NEXT_LIVING[living, seat])
 
 
 @rule

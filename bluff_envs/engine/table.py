@@ -182,6 +182,12 @@ class Table:
         self._to_act = int(self._record["to_act"])
         self._log, self._logged = [], int(self._record["first_event"])
 
+    def next_game(self, setup: Mapping[str, Any] | None = None) -> "Table":
+        """A new Table with the game that `restart` would deal here."""
+        following = Table._from_record(self.game, copy_records(self._states), self.history, [])
+        following.restart(setup)
+        return following
+
     def _command(self, command: int) -> bool:
         to_act, event_count = self.game.kernels.move(self._states, command)
         if to_act == REFUSED:

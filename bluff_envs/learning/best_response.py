@@ -25,7 +25,7 @@ _ATTACK = {
     **{"self_play": 0, "duel_self_play": 0, "past": 0, "bots": {}, "mixed_tables": 0},
     **{"ent_coef": [0.03, 0.0], "checkpoints": 0},
 }
-_WARM_LEARNING_RATE = [7e-4, 2e-5]
+_WARM_LEARNING_RATE = [2e-3, 5e-5]
 
 
 @dataclass(frozen=True, repr=False)

@@ -123,30 +123,33 @@ class Config(BaseModel):
     )
 
     # The network.
-    net_arch: Layers = Field([256, 128], description="the actor's hidden layers")
-    critic_arch: Layers = Field([128, 128], description="the critic's hidden layers")
+    net_arch: Layers = Field([256, 256], description="the actor's hidden layers")
+    critic_arch: Layers = Field([256, 128], description="the critic's hidden layers")
     activation_fn: Annotated[Activation, BeforeValidator(_activation)] = Field("relu", description="their activation")
     critic_sees_secrets: bool = Field(True, description="give the critic the hidden cards; the actor never gets them")
     history: Whole = Field(0, ge=0, le=MAX_HISTORY, description="events to add to the observation")
     network: str | None = Field(None, description="an SB3 features extractor as `module:Class`; from a flag only")
     init: str | None = Field(None, description="a network agent whose shape and weights the actor starts from")
-    average: Share = Field(0.05, description="saved agents average the weights of about this last share of updates")
+    average: Share = Field(0.08, description="saved agents average the weights of about this last share of updates")
 
     # PPO.
     n_envs: Whole = Field(2048, ge=1, le=MAX_TABLES, description="tables played at once")
     n_steps: Whole = Field(32, ge=1, le=2**16, description="decisions at each table between updates")
-    batch_size: Whole = Field(2048, ge=2, le=2**22, description="samples in a minibatch")
+    batch_size: Whole = Field(4096, ge=2, le=2**22, description="samples in a minibatch")
     optimizer: Annotated[Literal["adam", "muon"], BeforeValidator(_lower)] = Field(
-        "adam", description="`muon` for the hidden layers with Adam for the rest, or `adam` for all"
+        "muon", description="`muon` for the hidden layers with Adam for the rest, or `adam` for all"
     )
     n_epochs: Whole = Field(1, ge=1, le=100, description="passes over each rollout")
-    learning_rate: Schedule = Field([1.5e-3, 5e-5], description="one value, or `[start, end]` of a straight line")
-    ent_coef: Schedule = Field([0.05, 0.01], description="weight of the entropy bonus, in the same form")
+    learning_rate: Schedule = Field([6e-3, 1e-4], description="one value, or `[start, end]` of a straight line")
+    ent_coef: Schedule = Field([0.08, 0.02], description="weight of the entropy bonus, in the same form")
     clip_range: Schedule = Field([0.2, 0.2], description="PPO's clipping, in the same form")
     gamma: Share = Field(1.0, description="discount from one of a seat's decisions to its next")
-    gae_lambda: Share = Field(0.9, description="lambda of the advantages")
+    gae_lambda: Share = Field(0.8, description="lambda of the advantages")
     normalize_advantage: bool = Field(True, description="scale each rollout's advantages to a deviation of 1")
     vf_coef: Weight = Field(0.5, description="weight of the value loss")
+    belief_coef: Weight = Field(
+        0.15, description="weight of a side task: the actor's last layer guesses the hidden cards"
+    )
     max_grad_norm: Annotated[Real, Field(gt=0)] = Field(1.0, description="gradient clipping")
     target_kl: Annotated[Real, Field(gt=0)] | None = Field(None, description="end an update early past 1.5 times this")
     shaping: dict[Name, Annotated[Real, Field(ge=-1000, le=1000)]] = Field(

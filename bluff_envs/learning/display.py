@@ -23,7 +23,6 @@ class Display:
         self._console = Console(highlight=False, soft_wrap=True)
         self._live: Live | None = None
         self._last_line = -float("inf")
-        self._said_compiling = False
 
     def say(self, line: str = "") -> None:
         if self._live is not None:
@@ -33,9 +32,7 @@ class Display:
                 print(printable(line), flush=True)
 
     def compiling(self) -> None:
-        if not self._said_compiling:
-            self.say("Compiling the game and its bots. This happens once, and takes up to a minute.")
-        self._said_compiling = True
+        self.say("Compiling the game and its bots. This happens once, and takes up to a minute.")
 
     @contextlib.contextmanager
     def bar(self) -> Iterator[None]:

@@ -13,6 +13,7 @@ from bluff_envs.agents.network import Actor
 from bluff_envs.errors import BadInput
 
 _MOMENTUM = 0.9
+_WEIGHT_DECAY = 0.03  # Muon's steps do not shrink with the gradient, so without it weights grow over a long run
 
 
 class SelfPlayPolicy(MaskableActorCriticPolicy):
@@ -21,8 +22,8 @@ class SelfPlayPolicy(MaskableActorCriticPolicy):
     They enter beside the critic's first layer. The actor has no path from them.
     """
 
-    def __init__(self, *args: Any, secrets: int = 0, muon: bool = False, **kwargs: Any) -> None:
-        self.secrets, self.muon = secrets, muon
+    def __init__(self, *args: Any, secrets: int = 0, beliefs: int = 0, muon: bool = False, **kwargs: Any) -> None:
+        self.secrets, self.beliefs, self.muon = secrets, beliefs, muon
         super().__init__(*args, **kwargs)
 
     def _build(self, lr_schedule: Schedule) -> None:
@@ -33,16 +34,23 @@ class SelfPlayPolicy(MaskableActorCriticPolicy):
             matrices = [each for each in self.mlp_extractor.parameters() if each.ndim == 2]
             rest = [each for each in self.parameters() if not any(each is matrix for matrix in matrices)]
             self.optimizer = torch.optim.Adam(rest, lr_schedule(1), **self.optimizer_kwargs)
-            muon = torch.optim.Muon(matrices, lr_schedule(1), 0, _MOMENTUM, adjust_lr_fn="match_rms_adamw")
+            muon = torch.optim.Muon(matrices, lr_schedule(1), _WEIGHT_DECAY, _MOMENTUM, adjust_lr_fn="match_rms_adamw")
             self.optimizers = [self.optimizer, muon]
 
     def _build_mlp_extractor(self) -> None:
         super()._build_mlp_extractor()
         if self.secrets:
             self.secret_net = nn.Linear(self.secrets, self.mlp_extractor.value_net[0].out_features, bias=False)
+        if self.beliefs:
+            self.belief_net = nn.Linear(self.mlp_extractor.latent_dim_pi, self.beliefs)
+            nn.init.zeros_(self.belief_net.weight)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
-        return super()._get_constructor_parameters() | {"secrets": self.secrets, "muon": self.muon}
+        return super()._get_constructor_parameters() | {
+            "secrets": self.secrets,
+            "beliefs": self.beliefs,
+            "muon": self.muon,
+        }
 
     def actor(self) -> Actor:
         """The part that a checkpoint holds. It shares this policy's weights."""
@@ -57,6 +65,14 @@ class SelfPlayPolicy(MaskableActorCriticPolicy):
             hidden = layer(hidden)
         values: torch.Tensor = self.value_net(hidden)
         return values.float().flatten()
+
+    def belief_loss(self, features: torch.Tensor, secrets: torch.Tensor) -> torch.Tensor:
+        """How badly the actor's last hidden layer predicts the hidden cards."""
+        if not self.beliefs:
+            return features.new_zeros((), dtype=torch.float32)
+        return nn.functional.mse_loss(self.belief_net(features).float(), secrets.float(), reduction="sum") / len(
+            secrets
+        )
 
 
 @dataclass(frozen=True)

@@ -195,6 +195,7 @@ def _policy_kwargs(game: Game, config: Config, network: Any) -> dict[str, Any]:
         "net_arch": {"pi": config.net_arch, "vf": config.critic_arch},
         "activation_fn": ACTIVATIONS[config.activation_fn],
         "optimizer_kwargs": {"eps": 1e-5, "fused": True},
+        "beliefs": game.secrets.size if config.belief_coef else 0,
         "muon": config.optimizer == "muon",
         "secrets": game.secrets.size if config.critic_sees_secrets else 0,
     }

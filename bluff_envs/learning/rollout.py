@@ -60,7 +60,7 @@ class Rollout:
         self._shaping = shaping_weights(game, config.shaping) if config.shaping else None
         capacity = config.n_envs * (config.n_steps + MAX_SEATS) + padded(config.n_envs)
         dtype = arithmetic.dtype if config.network is None else torch.float32
-        secrets = game.secrets.size if config.critic_sees_secrets else 0
+        secrets = game.secrets.size if config.critic_sees_secrets or config.belief_coef else 0
         self._buffer = Samples(
             torch.zeros(capacity, game.observation_size(config.history), dtype=dtype, device=arithmetic.device),
             torch.empty(capacity, secrets, dtype=arithmetic.dtype, device=arithmetic.device),
@@ -132,7 +132,7 @@ class Rollout:
         new = self._buffer[numbers[0] : self._count]
         observations = self._game.with_history(batch.observations.take(rows, axis=0), self._config.history)
         new.observations.copy_(torch.from_numpy(observations))
-        if self._config.critic_sees_secrets:
+        if new.secrets.shape[1]:
             new.secrets.copy_(torch.from_numpy(batch.secrets(rows, seats)))
         new.masks[:] = batch.masks.take(rows, axis=0)
         with torch.no_grad(), self._arithmetic.active():

@@ -13,7 +13,7 @@ from bluff_envs.learning.ranks import Ranks
 from bluff_envs.learning.rollout import Samples
 
 _ILLEGAL = -1e9  # added to the logit of an illegal action
-_FIGURES = ("policy_gradient_loss", "value_loss", "entropy_loss", "approx_kl", "clip_fraction")
+_FIGURES = ("policy_gradient_loss", "value_loss", "belief_loss", "entropy_loss", "approx_kl", "clip_fraction")
 
 
 class Diverged(RuntimeError):
@@ -53,22 +53,22 @@ def update(
     figures = []
     for order in _minibatches(usable, int(counts.min()), config, rng):
         rows = torch.from_numpy(order).to(arithmetic.device)
-        observations = samples.observations.index_select(0, rows)
+        observations, secrets = samples.observations.index_select(0, rows), samples.secrets.index_select(0, rows)
         with arithmetic.active():
-            logits = actor(observations).float()
-            value_loss = (
-                (policy.values(observations, samples.secrets.index_select(0, rows)) - targets[rows]).square().mean()
-            )
+            features = actor.hidden(actor.extractor(observations))
+            logits = actor.head(features).float()
+            value_loss = (policy.values(observations, secrets) - targets[rows]).square().mean()
+            belief_loss = policy.belief_loss(features, secrets)
         logits = logits.add(1 - masks.index_select(0, rows), alpha=_ILLEGAL)
         all_log_probs = logits.log_softmax(1)
         entropy = -(logits.softmax(1) * all_log_probs).sum() / len(rows)
         log_ratio = all_log_probs.gather(1, actions[rows, None]).squeeze(1) - old_log_probs[rows]
         ratio, gain = log_ratio.exp(), gains[rows]
         policy_loss = -torch.min(gain * ratio, gain * ratio.clamp(1 - clip_range, 1 + clip_range)).mean()
-        loss = policy_loss + config.vf_coef * value_loss - ent_coef * entropy
+        loss = policy_loss + config.vf_coef * value_loss + config.belief_coef * belief_loss - ent_coef * entropy
         with torch.no_grad():
             kl, clipped = (ratio - 1 - log_ratio).mean(), ((ratio - 1).abs() > clip_range).float().mean()
-            figures.append(torch.stack([policy_loss, value_loss, -entropy, kl, clipped]))
+            figures.append(torch.stack([policy_loss, value_loss, belief_loss, -entropy, kl, clipped]))
         if config.target_kl is not None and ranks.gather(kl.item()).mean() > 1.5 * config.target_kl:
             break
 

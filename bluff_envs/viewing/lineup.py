@@ -1,8 +1,7 @@
 """Seating agents for a single game."""
 
-import functools
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -46,6 +45,6 @@ def default_adviser(game: Game, fallback: str) -> str:
     return PRETRAINED
 
 
-def compiling_notice() -> Callable[[], None]:
-    """For `announce_compiling`: says once why the first game is slow to start."""
-    return functools.cache(lambda: print("Compiling. This takes some seconds, the first time only.", file=sys.stderr))
+def compiling_notice() -> None:
+    """For `announce_compiling`: says why the first game is slow to start."""
+    print("Compiling. This takes some seconds, the first time only.", file=sys.stderr)

@@ -78,16 +78,22 @@ OBSERVATION = Layout(
     ]
 )
 
-SECRETS = Layout([Field("hands", "every seat's cards, by place and character", _BOTH, high=COPIES, unit=1)])
+SECRETS = Layout(
+    [
+        Field("hands", "every seat's cards, by place and character", _BOTH, high=COPIES, unit=2),
+        Field("claim_true", "1 if the claimant holds the character of this turn's latest claim, -1 if not", low=-1),
+    ]
+)
 
 
 @rule
 def observe(s: State, seat: int, o: Any) -> None:
     for card in range(CHARACTERS):
-        o.hand[card] = s.hands[seat, card]
-        o.lost[card] = s.face_up[card]
-        o.returned[card] = s.returned[card] if s.returned_by == seat else 0
-        o.unseen[card] = COPIES - o.hand[card] - o.lost[card] - o.returned[card]
+        held, lost, returned = s.hands[seat, card], s.face_up[card], s.returned[card] * (s.returned_by == seat)
+        o.hand[card] = held
+        o.lost[card] = lost
+        o.returned[card] = returned
+        o.unseen[card] = COPIES - held - lost - returned
     o.num_players = s.num_players
     o.turns = s.turns
     o.turns_left = s.max_turns - s.turns
@@ -97,13 +103,13 @@ def observe(s: State, seat: int, o: Any) -> None:
     for place in range(count_living(s) + 1 - s.alive[seat]):
         _observe_seat(s, other, place, o)
         other = next_living(s, other)
-    for other in range(s.num_players):
-        if other != seat:
-            o.table_challenges += s.challenges[other]
-            o.table_declined += s.chances[other] - s.challenges[other]
-            o.table_caught += s.caught[other]
-            o.table_proved += s.proved[other]
-    o.table_challenge_rate = o.table_challenges / (o.table_challenges + o.table_declined + 1)
+    challenges = _of_others(s.challenges, seat)
+    chances = _of_others(s.chances, seat)
+    o.table_challenges = challenges
+    o.table_declined = chances - challenges
+    o.table_challenge_rate = challenges / (chances + 1)
+    o.table_caught = _of_others(s.caught, seat)
+    o.table_proved = _of_others(s.proved, seat)
 
     if s.to_act != NOBODY:
         o.phase[s.phase] = 1
@@ -111,6 +117,14 @@ def observe(s: State, seat: int, o: Any) -> None:
             o.action[s.action] = 1
         if s.claim != NO_CARD:
             _observe_claim(s, seat, o)
+
+
+@rule
+def _of_others(counts: Any, seat: int) -> int:
+    total = -int(counts[seat])
+    for other in range(MAX_SEATS):
+        total += counts[other]
+    return total
 
 
 @rule
@@ -169,3 +183,5 @@ def observe_secrets(s: State, seat: int, o: Any) -> None:
         place = place_of(s, seat, other)
         for card in range(CHARACTERS):
             o.hands[place, card] = s.hands[other, card]
+    if s.to_act != NOBODY and s.claim != NO_CARD:
+        o.claim_true = 1 if s.hands[s.claimant, s.claim] else -1

@@ -112,9 +112,8 @@ def observe(s: State, seat: int, o: Any) -> None:
     _observe_cards(s, seat, o)
 
     shared = 0
-    for other in range(s.num_players):
-        if other != seat and s.cards[other] != NO_CARD:
-            shared += VALUE[s.cards[other]]
+    for other in range(MAX_SEATS):
+        shared += VALUE[s.cards[other]] * (other != seat)  # NO_CARD indexes the last value, which is 0
     other = seat
     for place in range(count_living(s) + 1 - s.alive[seat]):
         _observe_seat(s, other, place, shared, o)
@@ -154,7 +153,7 @@ def _observe_seat(s: State, seat: int, place: int, others_total: int, o: Any) ->
     card = s.cards[seat]
     if card != NO_CARD and (place > 0 or s.shown):
         o.card[place] = VALUE[card]
-        o.special[place] = 1 if card == QUESTION else -1 if card == MAX0 else 0
+        o.special[place] = int(card == QUESTION) - int(card == MAX0)
         shared -= VALUE[card] if place > 0 else 0
     o.alive[place] = s.alive[seat]
     o.lives[place] = s.open[seat] + s.closed[seat]
@@ -162,13 +161,12 @@ def _observe_seat(s: State, seat: int, place: int, others_total: int, o: Any) ->
     o.holder[place] = seat == s.coyote_holder
     o.peeked[place] = s.peeked[seat]
     o.challenger[place] = seat == s.challenger
-    if s.bids[seat]:
-        o.bids[place] = s.bids[seat]
-        o.bid_over[place] = s.last_bid[seat] - shared
-        o.last_raise[place] = s.last_raise[seat]
-    if s.leaps[seat]:
-        o.leaps[place] = s.leaps[seat]
-        o.leap_over[place] = s.last_leap[seat] - shared
+    has_bid = s.bids[seat] > 0  # multiplying by a flag is faster than a branch that goes either way
+    o.bids[place] = s.bids[seat]
+    o.bid_over[place] = (s.last_bid[seat] - shared) * has_bid
+    o.last_raise[place] = s.last_raise[seat] * has_bid
+    o.leaps[place] = s.leaps[seat]
+    o.leap_over[place] = (s.last_leap[seat] - shared) * (s.leaps[seat] > 0)
     o.leap_rate[place] = s.past_leaps[seat] / max(s.past_bids[seat], 1)
     o.leap_margin[place] = s.leap_margins[seat] / max(s.leap_rounds[seat], 1)
     o.boldest_leap[place] = s.boldest_leap[seat]
@@ -190,12 +188,12 @@ def _observe_seat(s: State, seat: int, place: int, others_total: int, o: Any) ->
 @rule
 def _observe_table(s: State, seat: int, o: Any) -> None:
     leaps, leap_margins, challenges, challenge_margins = 0, 0.0, 0, 0.0
-    for other in range(s.num_players):
-        if other != seat:
-            leaps += s.leap_rounds[other]
-            leap_margins += s.leap_margins[other]
-            challenges += s.challenges[other]
-            challenge_margins += s.challenge_margins[other]
+    for other in range(MAX_SEATS):
+        counts = other != seat
+        leaps += s.leap_rounds[other] * counts
+        leap_margins += s.leap_margins[other] * counts
+        challenges += s.challenges[other] * counts
+        challenge_margins += s.challenge_margins[other] * counts
     o.table_leap_margin = leap_margins / max(leaps, 1)
     o.table_challenge_margin = challenge_margins / max(challenges, 1)
 

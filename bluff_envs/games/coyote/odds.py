@@ -6,9 +6,7 @@ import numpy as np
 
 from bluff_envs.engine.compiling import rule
 from bluff_envs.games.coyote.state import DECK_SIZE, LOWEST_BID, QUESTION, RAISES
-from bluff_envs.games.coyote.totals import total_of
-
-_MOST_UNKNOWN = 4  # its own card, the centre card, the extra card, and the replacement of a ?
+from bluff_envs.games.coyote.totals import MOST_UNKNOWN, total_of
 
 
 @rule
@@ -22,7 +20,7 @@ def odds_of_totals(o: Any, unknown: int) -> Any:
         seen |= int(o.seen[card] > 0) << card
     # An unseen ? is replaced by another unseen card, which is the same as leaving it out.
     pool = ((1 << DECK_SIZE) - 1) & ~seen & ~(1 << QUESTION)
-    drawn = max(min(unknown, _MOST_UNKNOWN), 0)
+    drawn = max(min(unknown, MOST_UNKNOWN), 0)
 
     odds = np.zeros(RAISES + 1)
     picks = _lowest_cards(pool, drawn)

@@ -5,10 +5,11 @@ import math
 import numpy as np
 
 from bluff_envs.engine.compiling import rule
-from bluff_envs.engine.state import State
+from bluff_envs.engine.state import MAX_SEATS, State
 from bluff_envs.games.coyote.state import MAX0, NO_CARD, QUESTION, VALUE
 
 NUMBER_CARDS = (1 << QUESTION) - 1
+MOST_UNKNOWN = 4  # a seat's own card, the centre card, the extra card, and the replacement of a ?
 
 
 def _tabulate(values: np.ndarray) -> np.ndarray:
@@ -20,6 +21,12 @@ def _tabulate(values: np.ndarray) -> np.ndarray:
 
 _COUNT, _SUM, _SQUARES, _HIGHEST = range(4)
 _LOW_CARDS, _HIGH_CARDS = _tabulate(VALUE[:8]), _tabulate(VALUE[8:QUESTION])
+_CARDS_ABOVE = np.array([(VALUE[:QUESTION] > number).sum() for number in range(VALUE[0], VALUE[QUESTION - 1] + 1)])
+_CHANCE_OF_RANK = np.zeros((MOST_UNKNOWN + 1, QUESTION + 1, QUESTION))
+"""By cards drawn, cards left and rank: the chance that the highest one drawn has that many cards left above it."""
+for _drawn, _left, _rank in np.ndindex(_CHANCE_OF_RANK.shape):
+    if 0 < _drawn <= _left - _rank:
+        _CHANCE_OF_RANK[_drawn, _left, _rank] = math.comb(_left - _rank - 1, _drawn - 1) / math.comb(_left, _drawn)
 
 
 @rule
@@ -29,7 +36,7 @@ def holds(cards: int, card: int) -> bool:
 
 @rule
 def with_card(cards: int, card: int) -> int:
-    return cards if card == NO_CARD else cards | 1 << int(card)
+    return cards | (2 << int(card) - NO_CARD) >> 2  # nothing for NO_CARD, and without a branch
 
 
 @rule
@@ -60,7 +67,7 @@ def total_of(cards: int) -> int:
 def cards_in_play(s: State) -> int:
     """The cards that count, with the top card of the deck if one of them is `?`."""
     cards = with_card(with_card(0, s.centre), s.extra)
-    for seat in range(s.num_players):
+    for seat in range(MAX_SEATS):
         cards = with_card(cards, s.cards[seat])
     return with_card(cards, s.deck[s.top]) if holds(cards, QUESTION) else cards
 
@@ -69,9 +76,8 @@ def cards_in_play(s: State) -> int:
 def cards_seen(s: State, seat: int) -> tuple[int, int]:
     """The cards that a seat sees before the showdown, and how many more will count."""
     cards, unknown = 0, int(s.cards[seat] != NO_CARD)
-    for other in range(s.num_players):
-        if other != seat:
-            cards = with_card(cards, s.cards[other])
+    for other in range(MAX_SEATS):
+        cards = with_card(cards, NO_CARD if other == seat else s.cards[other])
     if s.peeked[seat]:
         cards = with_card(cards, s.centre)
     else:
@@ -107,13 +113,8 @@ def estimate(seen: int, unknown: int) -> tuple[float, float]:
 @rule
 def _expected_highest(seen: int, drawn: int) -> float:
     """The mean of the highest number, if `drawn` unseen number cards join the seen ones."""
-    highest = _highest(seen)
-    mean, none_yet, left = float(highest), 1.0, _over(NUMBER_CARDS & ~seen, _COUNT)
-    for card in range(QUESTION - 1, -1, -1):
-        if VALUE[card] <= highest:
-            break
-        first = none_yet * drawn / left
-        mean += first * (VALUE[card] - highest)
-        none_yet -= first
-        left -= 1
+    highest, left = _highest(seen), _over(NUMBER_CARDS & ~seen, _COUNT)
+    mean = float(highest)
+    for rank in range(_CARDS_ABOVE[highest - VALUE[0]]):  # every card above the highest seen one is unseen
+        mean += _CHANCE_OF_RANK[drawn, left, rank] * (VALUE[QUESTION - 1 - rank] - highest)
     return mean

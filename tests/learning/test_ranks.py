@@ -1,0 +1,60 @@
+"""Two ranks on loopback, with the environment that torchrun gives them."""
+
+import os
+import socket
+import sys
+import time
+
+import pytest
+from small_runs import SMALL, start, state_of
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="names the loopback interface of Linux")
+
+SCRIPT = f"""
+import hashlib, sys
+import bluff_envs
+from stable_baselines3.common.callbacks import BaseCallback
+
+class Report(BaseCallback):
+    def _on_step(self):
+        return True
+
+    def _on_training_end(self):
+        print(hashlib.sha256(self.model.policy.parameters_to_vector().tobytes()).hexdigest())
+        print(hashlib.sha256(self.model.rollout.batch.observations.tobytes()).hexdigest())
+
+bluff_envs.train(out=sys.argv[1], steps=60_000, resume=True, quiet=True, callback=Report(), **{SMALL})
+"""
+
+
+def launch(folder):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    shared = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port), "WORLD_SIZE": "2", "GLOO_SOCKET_IFNAME": "lo"}
+    return [
+        start([sys.executable, "-c", SCRIPT, str(folder)], env=os.environ | shared | {"RANK": str(rank)})
+        for rank in range(2)
+    ]
+
+
+def finish(ranks):
+    outputs = [rank.communicate(timeout=300) for rank in ranks]
+    assert [rank.returncode for rank in ranks] == [0, 0], outputs
+    return [output.split() for output, _ in outputs]
+
+
+def test_ranks_keep_the_same_weights_and_a_lost_rank_ends_the_run_resumably(tmp_path):
+    (weights, tables), (other_weights, other_tables) = finish(launch(tmp_path / "whole"))
+    assert weights == other_weights
+    assert tables != other_tables
+
+    leader, follower = launch(tmp_path / "lost")
+    while not list(tmp_path.glob("lost/checkpoints/step_*")):
+        assert leader.poll() is None, leader.stderr.read()
+        time.sleep(0.005)
+    follower.kill()
+    follower.communicate()
+    assert "Another rank was lost" in leader.communicate(timeout=60)[1]
+    assert state_of(tmp_path / "lost").progress.steps < 60_000
+    assert [words[0] for words in finish(launch(tmp_path / "lost"))] == [weights, weights]

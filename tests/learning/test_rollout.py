@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+import torch
+from small_runs import SMALL
+
+from bluff_envs.agents.seating import VACANT
+from bluff_envs.learning.ranks import Ranks
+from bluff_envs.learning.settings import Request
+from bluff_envs.learning.setup import build_model, plan
+
+
+def started(**settings):
+    request = Request.of(None, [], SMALL | {"n_steps": 200, "n_envs": 32} | settings)
+    model = build_model(request, plan(request, None), Ranks())
+    model.start_stage()
+    return model
+
+
+def play(model, steps):
+    return sum(model.rollout.step(model.policy.actor()) for _ in range(steps))
+
+
+ALONE = {"past": 0, "bots": {}}
+
+
+@pytest.mark.parametrize("game", ["coup", "coyote"])
+def test_every_decision_is_a_sample_and_only_a_seats_last_is_paid(game):
+    model = started(game=game, players=3, **ALONE)
+    assert play(model, 200) == len(model.rollout.samples) == 200 * 32
+    samples = model.rollout.samples
+    assert set(samples.rewards[samples.final].tolist()) == {1.0, -0.5}
+    assert not samples.rewards[~samples.final].any()
+    assert samples.masks[np.arange(len(samples)), samples.actions].all()
+
+
+def test_survivors_of_a_truncated_game_are_paid_nothing_and_their_chain_ends():
+    model = started(players=2, options={"max_turns": 1}, shaping={}, **ALONE)
+    play(model, 50)
+    samples = model.rollout.samples
+    assert samples.final.sum() > 500
+    assert not samples.rewards.any()  # nobody can go out in one turn
+
+
+def test_a_seats_latest_decision_waits_for_the_next_rollout():
+    model = started(players=4, **ALONE)
+    play(model, 20)
+    samples = model.rollout.samples
+    last = {owner: index for index, owner in enumerate(samples.owners.tolist())}
+    waiting = {owner: samples.observations[index].clone() for owner, index in last.items() if not samples.final[index]}
+    model.rollout.keep_unfinished()
+    kept = model.rollout.samples
+    assert sorted(kept.owners.tolist()) == sorted(waiting)
+    assert all(
+        torch.equal(row, waiting[owner]) for owner, row in zip(kept.owners.tolist(), kept.observations, strict=True)
+    )
+
+
+def test_shaping_adds_up_to_the_change_over_a_game():
+    model = started(players=3, shaping={"influence": 0.25}, **ALONE)
+    play(model, 200)
+    samples, returns, first_seen, totals = model.rollout.samples, {}, {}, set()
+    influence = model.game.fields(samples.observations.numpy())["influence"][:, 0]
+    for owner, reward, final, held in zip(samples.owners, samples.rewards, samples.final, influence, strict=True):
+        returns[owner] = returns.get(owner, 0) + reward
+        first_seen.setdefault(owner, held)
+        if final:
+            totals.add(float(returns.pop(owner) + 0.25 * first_seen.pop(owner)))
+    assert totals == {-0.5, 1.25, 1.5}  # the payout, and a quarter for each card held at the end
+
+
+def test_the_pool_seats_opponents_by_weight_and_always_the_learner():
+    model = started(bots={"honest": 3, "random": 1}, past=0, self_play=4, duel_self_play=0, mixed_tables=0)
+    names = [agent.name for agent in model.pool.agents]
+    for size, expected in ((4, [0.5, 0.375, 0.125]), (2, [0, 0.75, 0.25])):
+        who, rival = model.pool.draw(np.full(20_000, size), np.random.default_rng(0))
+        shares = [(rival == index).mean() for index in (VACANT, names.index("honest"), names.index("random"))]
+        assert shares == pytest.approx(expected, abs=0.015)
+        learners = who[rival != VACANT, :size] == VACANT
+        assert (learners.sum(axis=1) == 1).all()
+        assert learners.mean(axis=0) == pytest.approx(1 / size, abs=0.02)
+
+
+def test_the_default_pool_never_holds_the_expert():
+    assert {agent.name for agent in started().pool.agents} == {
+        "random",
+        "honest",
+        "bluffer",
+        "skeptic",
+        "style",
+        "past",
+    }

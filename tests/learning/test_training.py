@@ -1,0 +1,186 @@
+import csv
+import random
+import shutil
+
+import numpy as np
+import pytest
+import torch
+import yaml
+from PIL import Image
+from small_runs import same_weights, small_run, state_of
+from stable_baselines3.common.callbacks import BaseCallback, CheckpointCallback
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import bluff_envs
+from bluff_envs import BadInput, TrainingFailed
+
+LEARNER = {"players": 3, "steps": 100_000, "n_envs": 256, "stage_length": 256, "net_arch": [64], "critic_arch": [64]}
+LEARNER |= {"learning_rate": 5e-3, "bots": {"random": 10}, "precision": "auto"}
+
+
+def test_a_short_run_beats_random_and_repeats_exactly(tmp_path):
+    first, again = (small_run(tmp_path / name, seed=3, **LEARNER) for name in ("first", "again"))
+    result = bluff_envs.evaluate(first, against="random", players=3, games=1500).results[0]
+    assert result.low > 0.55
+    assert same_weights(first, again)
+
+
+def test_another_seed_gives_other_weights(tmp_path):
+    assert not same_weights(small_run(tmp_path / "a", seed=1), small_run(tmp_path / "b", seed=2))
+
+
+def test_the_run_folder(tmp_path):
+    run = small_run(tmp_path / "a run", game="coyote", steps=6000, checkpoints=3)
+    assert run.finished
+    assert 6000 <= run.steps < 6000 + 64 * 16
+    config = yaml.safe_load((run.path / "config.yaml").read_text(encoding="utf-8"))
+    assert (config["format_version"], config["players"], config["variant"]) == (1, [3, 4, 5, 6], ["base", "trickster"])
+    assert len(list((run.path / "checkpoints").iterdir())) == 3
+    rows = list(csv.DictReader((run.path / "metrics.csv").open(encoding="utf-8")))
+    assert int(rows[-1]["time/total_timesteps"]) == run.steps == run.agent.training["steps"]
+    board = EventAccumulator(str(run.path / "tensorboard")).Reload()
+    assert len(board.Scalars("train/value_loss")) == len(rows)
+    assert Image.open(run.path / "curve.png").size == (880, 484)
+    again = bluff_envs.train(run.path / "config.yaml", out=tmp_path / "again", quiet=True)
+    assert same_weights(run, again)
+
+
+def test_training_leaves_global_state_alone(tmp_path):
+    def everything():
+        return (
+            random.getstate(),
+            np.random.get_state()[1].tolist(),
+            torch.get_rng_state().tolist(),
+            torch.get_num_threads(),
+        )
+
+    before = everything()
+    small_run(tmp_path, threads=2)
+    assert everything() == before
+
+
+def test_minutes_may_be_a_fraction(tmp_path):
+    run = small_run(tmp_path, steps=None, minutes=0.01)
+    assert run.finished
+    assert run.seconds >= 0.6
+
+
+def test_a_run_is_an_opponent_and_sets_the_game(tmp_path):
+    first = small_run(tmp_path / "first", game="coyote", history=2)
+    second = small_run(tmp_path / "second", opponent=first, steps=6000, stage_length=256)
+    assert second.config["game"] == "coyote"
+    assert any(f"win_rate/{first.path}" in row for row in state_of(second).metrics)
+    with pytest.raises(BadInput, match="agent for coyote, not coup"):
+        small_run(tmp_path / "third", game="coup", opponent=first)
+    assert not (tmp_path / "third").exists()
+
+
+def test_init_takes_over_shape_and_weights(tmp_path):
+    first = small_run(tmp_path / "first", history=3, net_arch=[8, 8], activation_fn="tanh")
+    second = small_run(tmp_path / "second", init=first, net_arch=None, learning_rate=0, seed=5)
+    assert second.agent.history == 3
+    assert same_weights(first, second)
+
+
+class Chooser:
+    def choose(self, view):
+        return view.legal_moves()[0]
+
+
+def test_own_agents_can_be_opponents(tmp_path):
+    run = small_run(tmp_path, opponent=[Chooser, bluff_envs.load_agent("expert")], n_envs=8, steps=300, players=2)
+    assert run.config["opponent"] == ["Chooser", "expert"]
+    assert run.finished
+
+
+class Narrow(BaseFeaturesExtractor):
+    def __init__(self, observation_space):
+        super().__init__(observation_space, 12)
+        self.layers = torch.nn.Sequential(torch.nn.Linear(observation_space.shape[0], 12), torch.nn.Dropout(0.1))
+
+    def forward(self, observations):
+        return self.layers(observations)
+
+
+def test_a_users_network_must_be_given_again(tmp_path):
+    run = small_run(tmp_path / "run", network=Narrow, precision="bfloat16")
+    assert run.agent.probabilities(bluff_envs.Table("coup", setup={"start": 0}).observe(0)).sum() == pytest.approx(1)
+    with pytest.raises(BadInput, match=r"Narrow.*--network"):
+        bluff_envs.load_agent(run)
+    with pytest.raises(BadInput, match="--network"):
+        small_run(run.path, resume=True, steps=5000)
+    assert small_run(run.path, resume=True, steps=5000, network=Narrow).steps >= 5000
+
+
+class Counter(BaseCallback):
+    def __init__(self, stop_at=None):
+        super().__init__()
+        self.stop_at, self.rollouts, self.ended = stop_at, 0, False
+
+    def _on_step(self):
+        return self.n_calls != self.stop_at
+
+    def _on_rollout_end(self):
+        self.rollouts += 1
+        self.logger.record("=mine", self.rollouts)
+
+    def _on_training_end(self):
+        self.ended = True
+
+
+def test_sb3_callbacks_run_and_log(tmp_path):
+    counter = Counter()
+    run = small_run(tmp_path / "run", callback=[counter, CheckpointCallback(32, str(tmp_path / "zips"))])
+    assert counter.ended
+    assert counter.n_calls == 16 * counter.rollouts
+    assert counter.num_timesteps == run.steps
+    assert state_of(run).metrics[-1]["=mine"] == counter.rollouts
+    assert ",'=mine" in (run.path / "metrics.csv").read_text(encoding="utf-8")
+    assert list((tmp_path / "zips").glob("*.zip"))
+    assert counter.training_env.num_envs == 1
+
+
+def test_a_callback_can_stop_a_run_that_then_resumes_exactly(tmp_path):
+    stopped = small_run(tmp_path / "stopped", steps=8000, callback=Counter(stop_at=100))
+    assert not stopped.finished
+    assert state_of(stopped).progress.steps > 0
+    small_run(stopped.path, steps=8000, resume=True)
+    assert same_weights(stopped, small_run(tmp_path / "whole", steps=8000))
+
+
+class Poison(BaseCallback):
+    def _on_step(self):
+        if self.n_calls == 100:
+            self.model.policy.value_net.weight.data.fill_(float("nan"))
+        return True
+
+
+def test_a_loss_that_is_not_finite_keeps_the_last_good_checkpoint(tmp_path):
+    with pytest.raises(TrainingFailed, match="no longer finite"):
+        small_run(tmp_path, steps=8000, callback=Poison())
+    assert bluff_envs.load_agent(tmp_path).training["steps"] > 0
+    assert all(np.isfinite(values).all() for values in state_of(tmp_path).groups["policy"].values())
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="this machine has a GPU")
+def test_a_missing_gpu_is_refused_and_auto_falls_back(tmp_path):
+    with pytest.raises(BadInput, match="no such device"):
+        small_run(tmp_path / "gpu", device="cuda")
+    assert not (tmp_path / "gpu").exists()
+    assert small_run(tmp_path / "auto", device="auto").finished
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_a_gpu_is_used_when_asked_for(tmp_path):
+    counter = Counter()
+    assert small_run(tmp_path, device="cuda", callback=counter).finished
+    assert counter.model.policy.device.type == "cuda"
+
+
+def test_a_run_does_not_need_its_opponents_files_again(tmp_path):
+    rival = small_run(tmp_path / "rival")
+    run = small_run(tmp_path / "run", opponent=rival)
+    shutil.rmtree(rival)
+    assert small_run(run.path, resume=True, steps=5000).steps >= 5000
+    assert small_run(run.path, resume=True, steps=7000, opponent=rival).steps >= 7000
