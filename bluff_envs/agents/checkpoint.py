@@ -1,6 +1,7 @@
 """The checkpoint format: one safetensors file, with a JSON header in its metadata. Nothing here needs torch."""
 
 import json
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -20,6 +21,8 @@ CHECKPOINTS = "checkpoints"
 MAX_FILE_BYTES = 2**30
 MAX_HEADER_BYTES = 2**24
 MAX_LAYERS, MAX_WIDTH, MAX_WEIGHTS = 16, 8192, 50_000_000
+
+_OWN_LAYERS = re.compile(r"(^|/|features_)extractor\.")
 
 Arrays = dict[str, np.ndarray]
 Layers = Annotated[list[Annotated[int, Field(ge=1, le=MAX_WIDTH, strict=True)]], Field(max_length=MAX_LAYERS)]
@@ -41,6 +44,11 @@ class Header(BaseModel):
     game_version: int
     network: Shape
     training: dict[str, Any]
+
+
+def last_name(text: str) -> str:
+    """The class or object that `module:name` ends with. It stays the same when its file moves."""
+    return text.rpartition(":")[2].rpartition(".")[2]
 
 
 def write_arrays(file: Path, kind: str, version: int, arrays: Arrays, details: dict[str, Any]) -> None:
@@ -88,7 +96,8 @@ def read_arrays(file: Path, what: str) -> Arrays:
         arrays = safetensors.numpy.load(data)
     except (SafetensorError, ValueError, KeyError, TypeError) as error:
         raise BadInput(f"The {what} {file} is damaged or cut off ({error}). Use another copy.") from None
-    if not all(np.isfinite(values).all() for values in arrays.values()):
+    # A user's extractor may hold infinities on purpose, as in an attention mask.
+    if any(np.isnan(x).any() if _OWN_LAYERS.search(name) else not np.isfinite(x).all() for name, x in arrays.items()):
         raise BadInput(f"The {what} {file} holds NaN or infinity. Use an earlier one.")
     return arrays
 
@@ -115,11 +124,22 @@ def run_checkpoints(folder: Path) -> list[Path]:
     return sorted((folder / CHECKPOINTS).glob("step_*.safetensors"))
 
 
+def steps_of(file: Path) -> int:
+    """How long a checkpoint was trained, or -1 if it is missing or cannot be read."""
+    try:
+        steps = read_header(file).training.get("steps")
+    except BadInput:
+        return -1
+    return steps if isinstance(steps, int) else -1
+
+
 def agent_file(path: Path) -> Path:
-    """The file that a path stands for: itself, or a run folder's agent."""
+    """The file that a path stands for: itself, or a run folder's most trained agent."""
     if not path.is_dir():
         return path
-    for file in (path / FINAL_AGENT, *reversed(run_checkpoints(path))):
-        if file.is_file():
-            return file
+    final, latest = path / FINAL_AGENT, run_checkpoints(path)[-1:]
+    if latest and (not final.is_file() or 0 <= steps_of(final) < steps_of(latest[0])):  # the run is under way
+        return latest[0]
+    if final.is_file():
+        return final
     raise BadInput(f"The folder {path} has no {FINAL_AGENT} and no checkpoints. Give a folder that training wrote.")

@@ -11,7 +11,7 @@ import torch
 from torch import nn
 
 from bluff_envs.agents.agent import Agent, Masks
-from bluff_envs.agents.checkpoint import MAX_WEIGHTS, Arrays, Shape, read_arrays, read_header
+from bluff_envs.agents.checkpoint import MAX_WEIGHTS, Arrays, Shape, last_name, read_arrays, read_header
 from bluff_envs.agents.importing import import_named
 from bluff_envs.agents.sampling import sample_actions
 from bluff_envs.engine.batch import Ints
@@ -74,6 +74,25 @@ def extractor_class(network: Any) -> type[nn.Module]:
     return found
 
 
+def tried_extractor(given: type[nn.Module], game: Game, history: int) -> tuple[nn.Module, int]:
+    """A user's extractor and the width of its features, once it has run on a small batch."""
+    try:
+        extractor = given(game.observation_space(history))
+        width = int(extractor.features_dim)  # type: ignore[arg-type]
+        with torch.no_grad():
+            shape = tuple(extractor.eval()(torch.zeros(2, game.observation_size(history))).shape)
+    except Exception as error:
+        raise BadInput(
+            f"The network {given.__name__} fails: {type(error).__name__}: {error}. It must be made from the "
+            f"observation space alone, and take rows of {game.observation_size(history)} numbers."
+        ) from error
+    if shape != (2, width):
+        raise BadInput(
+            f"The network {given.__name__} gives the shape {shape} for two rows. Its features_dim is {width}."
+        )
+    return extractor, width
+
+
 def build_actor(game: Game, shape: Shape, weights: Arrays, source: str, network: Any = None) -> Actor:
     """An actor of this shape with these weights. `source` names where they came from, in errors."""
     with own_generators():
@@ -85,8 +104,10 @@ def build_actor(game: Game, shape: Shape, weights: Arrays, source: str, network:
                     f"{source} was trained with the network {shape.extractor!r}, and a file cannot bring its own code. "
                     "Give the class again, with --network or network=."
                 )
-            extractor = extractor_class(network)(game.observation_space(shape.history))
-            width = int(extractor.features_dim)  # type: ignore[arg-type]
+            given = extractor_class(network)
+            if last_name(shape.extractor) not in (given.__name__, last_name(str(network))):
+                raise BadInput(f"{source} was trained with the network {shape.extractor!r}, not {given.__name__}.")
+            extractor, width = tried_extractor(given, game, shape.history)
         count_weights(width, shape.layers, game.num_actions)
         hidden = nn.Sequential()
         for size in shape.layers:

@@ -40,6 +40,10 @@ def command(
     saved = RunFolder(request.out).saved_state() if resume and request.out else None
     resolved = request.resolve(saved.config if saved else None)  # mistakes show before torch is imported
     if print_config:
+        if resolved.init is not None:
+            from bluff_envs.learning.setup import plan
+
+            resolved = plan(request, saved).config  # with the shape that init brings
         print(config_text(resolved), end="")
         return
     from bluff_envs.learning.training import run_request

@@ -5,9 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import numpy as np
+
 from bluff_envs.agents.agent import Agent
 from bluff_envs.agents.loading import PRETRAINED, game_of, load_agent, pretrained_file
-from bluff_envs.agents.network import NetworkAgent
+from bluff_envs.agents.network import NetworkAgent, weights_of
 from bluff_envs.arena.conditions import check_conditions
 from bluff_envs.arena.entrants import load_entrants
 from bluff_envs.arena.evaluation import evaluate
@@ -16,7 +18,8 @@ from bluff_envs.arena.running import check_outputs
 from bluff_envs.arena.sheets import Cell, Sheet
 from bluff_envs.engine.game import Game, get_game
 from bluff_envs.errors import BadInput
-from bluff_envs.files import PathLike
+from bluff_envs.files import PathLike, user_path
+from bluff_envs.learning.run_folder import RunFolder
 from bluff_envs.learning.settings import Request
 from bluff_envs.learning.training import run_request
 
@@ -24,6 +27,10 @@ from bluff_envs.learning.training import run_request
 _ATTACK = {
     **{"self_play": 0, "duel_self_play": 0, "past": 0, "bots": {}, "mixed_tables": 0},
     **{"ent_coef": [0.03, 0.0], "checkpoints": 0},
+}
+_FIXED = {
+    **{"game": "--game", "players": "--players", "variant": "--variant", "options": "--option"},
+    **{"seed": "--seed", "network": "--network", "opponent": "the AGENT argument"},
 }
 _WARM_LEARNING_RATE = [2e-3, 5e-5]
 
@@ -38,6 +45,10 @@ class Exploitation(Evaluation):
     def above_par(self) -> float:
         """The attacker's win rate minus par: a lower bound on what the target can be exploited for."""
         return float(self.record["exploit"]["above_par"])
+
+    def _csv_rows(self) -> list[dict[str, Any]]:
+        budget = {f"exploit_{key}": value for key, value in self.record["exploit"].items()}
+        return [row | budget for row in super()._csv_rows()]
 
     def _sheets(self) -> list[Sheet]:
         found, result = self.record["exploit"], self.results[0]
@@ -86,13 +97,19 @@ def exploit(
     check_outputs(load_entrants([agent], described, network), **outputs, replays=replays)
 
     table = {"players": conditions.players, "variant": conditions.variants, "options": conditions.options}
-    start = _start(agent, load_agent(agent, described, network=network))
-    request = Request.of(_ATTACK, [], {"init": start})
-    request.add(
-        overrides, settings | table | {"game": described, "opponent": [agent], "seed": seed, "network": network}
-    )
+    request = Request.of(None, overrides, settings)
+    for key in _FIXED:
+        if key in request.settings:
+            raise BadInput(f"exploit sets {key} itself. Leave it out, and use {_FIXED[key]}.")
+    target = load_agent(agent, described, network=network)
+    request.settings = _ATTACK | request.settings
+    request.add([], table | {"game": described, "opponent": [agent], "seed": seed, "network": network})
+    if "init" not in request.settings:
+        request.add([], {"init": _start(agent, target, request)})
     if request.settings.get("init") is not None:
         request.settings.setdefault("learning_rate", _WARM_LEARNING_RATE)
+    if request.out is not None:
+        _check_folder(RunFolder(request.out), target, resume, [*outputs.values(), replays])
     run = run_request(request, resume=resume, quiet=not progress, label="-exploit")
 
     scored = evaluate(
@@ -116,11 +133,23 @@ def exploit(
     return report
 
 
-def _start(given: Any, target: Agent) -> Any:
+def _start(given: Any, target: Agent, request: Request) -> Any:
     """The strongest weights to start from: an attacker that is too weak finds nothing."""
     if isinstance(target, NetworkAgent) and target.shape.layers:
         return given
-    with contextlib.suppress(BadInput):
-        pretrained_file(target.game)
-        return PRETRAINED
+    if not any(key in request.settings for key in ("network", "history", "net_arch", "activation_fn")):
+        with contextlib.suppress(BadInput):
+            pretrained_file(target.game)
+            return PRETRAINED
     return None
+
+
+def _check_folder(folder: RunFolder, target: Agent, resume: bool, outputs: list[PathLike | None]) -> None:
+    for output in filter(None, outputs):
+        if folder.owns(user_path(output)):
+            raise BadInput(f"The output {output} would overwrite a part of the run {folder.path}. Choose another name.")
+    saved = folder.saved_state() if resume else None
+    if saved is not None and isinstance(target, NetworkAgent) and "opponent.0" in saved.groups:
+        then, now = saved.groups["opponent.0"], weights_of(target.actor)
+        if then.keys() != now.keys() or not all(np.array_equal(then[name], now[name]) for name in now):
+            raise BadInput(f"{target.name} has changed since {folder.path} trained against it. Give a new --out.")

@@ -20,13 +20,13 @@ _SECONDS_A_LINE = 10
 class Display:
     def __init__(self, quiet: bool) -> None:
         self.quiet = quiet
-        self._console = Console(highlight=False, soft_wrap=True)
+        self._console = Console(highlight=False)
         self._live: Live | None = None
         self._last_line = -float("inf")
 
     def say(self, line: str = "") -> None:
         if self._live is not None:
-            self._console.print(Text(printable(line)))
+            self._console.print(Text(printable(line)), soft_wrap=True)
         elif not self.quiet:
             with contextlib.suppress(BrokenPipeError):  # a closed pipe must not end the run
                 print(printable(line), flush=True)

@@ -40,7 +40,9 @@ class SelfPlayPolicy(MaskableActorCriticPolicy):
     def _build_mlp_extractor(self) -> None:
         super()._build_mlp_extractor()
         if self.secrets:
-            self.secret_net = nn.Linear(self.secrets, self.mlp_extractor.value_net[0].out_features, bias=False)
+            first = self.mlp_extractor.value_net[0]
+            assert isinstance(first, nn.Linear)
+            self.secret_net = nn.Linear(self.secrets, first.out_features, bias=False)
         if self.beliefs:
             self.belief_net = nn.Linear(self.mlp_extractor.latent_dim_pi, self.beliefs)
             nn.init.zeros_(self.belief_net.weight)

@@ -13,9 +13,17 @@ from stable_baselines3.common.utils import FloatSchedule, LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv
 
 from bluff_envs.agents.agent import Agent
-from bluff_envs.agents.checkpoint import Arrays, Shape
-from bluff_envs.agents.network import ACTIVATIONS, count_weights, extractor_class, set_weights, weights_of
+from bluff_envs.agents.checkpoint import MAX_FILE_BYTES, Arrays, Shape
+from bluff_envs.agents.network import (
+    ACTIVATIONS,
+    count_weights,
+    extractor_class,
+    set_weights,
+    tried_extractor,
+    weights_of,
+)
 from bluff_envs.engine.game import Game
+from bluff_envs.errors import BadInput
 from bluff_envs.learning.config import Config
 from bluff_envs.learning.policy import Arithmetic, SelfPlayPolicy
 from bluff_envs.learning.pool import Pool
@@ -135,10 +143,9 @@ class SelfPlayPPO(MaskablePPO):
         self.progress.updates += 1
         self._n_updates = self.progress.updates
         share = 1 / max(1.0, self.config.average * self.progress.updates)
+        learned = dict(self._actor.named_parameters())  # a user's buffers are only copied
         self.average = {
-            name: self.average[name] + np.float32(share) * (values - self.average[name])
-            if values.dtype.kind == "f"
-            else values
+            name: self.average[name] + np.float32(share) * (values - self.average[name]) if name in learned else values
             for name, values in weights_of(self._actor).items()
         }
 
@@ -188,9 +195,15 @@ def _line(ends: Sequence[float]) -> LinearSchedule:
 
 
 def _policy_kwargs(game: Game, config: Config, network: Any) -> dict[str, Any]:
-    for layers in (config.net_arch, config.critic_arch):
-        count_weights(game.observation_size(config.history), layers, game.num_actions)
-    own = {"features_extractor_class": extractor_class(network)} if config.network else {}
+    own, width = {}, game.observation_size(config.history)
+    if config.network:
+        own = {"features_extractor_class": extractor_class(network)}
+        width = tried_extractor(own["features_extractor_class"], game, config.history)[1]
+    actor, critic = (count_weights(width, layers, game.num_actions) for layers in (config.net_arch, config.critic_arch))
+    if 4 * (actor * (4 + config.past_size + len(config.opponent)) + 3 * critic) > 0.9 * MAX_FILE_BYTES:
+        raise BadInput(
+            "The trainer's state would be over its limit of 1 GiB. Lower net_arch, critic_arch or past_size."
+        )
     return own | {
         "net_arch": {"pi": config.net_arch, "vf": config.critic_arch},
         "activation_fn": ACTIVATIONS[config.activation_fn],

@@ -57,7 +57,7 @@ class Rollout:
 
     def __init__(self, game: Game, config: Config, pool: Pool, arithmetic: Arithmetic) -> None:
         self._game, self._config, self._pool, self._arithmetic = game, config, pool, arithmetic
-        self._shaping = shaping_weights(game, config.shaping) if config.shaping else None
+        self._shaping = shaping_weights(game, config.shaping)
         capacity = config.n_envs * (config.n_steps + MAX_SEATS) + padded(config.n_envs)
         dtype = arithmetic.dtype if config.network is None else torch.float32
         secrets = game.secrets.size if config.critic_sees_secrets or config.belief_coef else 0
@@ -142,7 +142,7 @@ class Rollout:
         new.owners[:] = rows * MAX_SEATS + seats
         new.rewards[:] = 0
         new.final[:] = False
-        if self._shaping is not None:
+        if self._config.shaping:
             self._shape(rows, seats, observations)
         self._latest[rows, seats] = numbers
         return new.actions
@@ -161,7 +161,7 @@ class Rollout:
         rows, seats = np.divmod(np.flatnonzero(self._playing & (batch.done[:, None] | ~batch.alive)), MAX_SEATS)
         if not len(rows):
             return
-        if self._shaping is not None:
+        if self._config.shaping:
             self._shape(rows, seats, batch.observe(rows, seats))
         payouts = batch.payouts[rows, seats]
         latest = self._latest[rows, seats]

@@ -10,7 +10,15 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from bluff_envs.agents.checkpoint import CHECKPOINTS, FINAL_AGENT, Arrays, Header, run_checkpoints, write_checkpoint
+from bluff_envs.agents.checkpoint import (
+    CHECKPOINTS,
+    FINAL_AGENT,
+    Arrays,
+    Header,
+    run_checkpoints,
+    steps_of,
+    write_checkpoint,
+)
 from bluff_envs.engine.game import get_game
 from bluff_envs.errors import BadInput
 from bluff_envs.files import PARTIAL_SUFFIX, user_path, write_whole
@@ -77,16 +85,24 @@ class RunFolder:
         finally:
             lock.release()
 
+    def owns(self, file: Path) -> bool:
+        """Whether a path is the folder, one that holds it, or a file that a run writes."""
+        folder, place = self.path.resolve(), file.resolve()
+        ours = (STATE, CONFIG, METRICS, CURVE, TENSORBOARD, FINAL_AGENT, CHECKPOINTS)
+        return folder.is_relative_to(place) or any(place.is_relative_to(folder / name) for name in ours)
+
     def saved_state(self) -> TrainerState | None:
         return read_state(self.path / STATE) if (self.path / STATE).exists() else None
 
-    def roll_back(self, steps: int) -> None:
-        """Remove what a killed run wrote after its last saved state: it is about to be trained again."""
+    def drop_partial_files(self) -> None:
+        """Remove what a killed process was in the middle of writing."""
         for file in self.path.rglob(f".*{PARTIAL_SUFFIX}"):
             file.unlink()
+
+    def drop_checkpoints_after(self, steps: int) -> None:
+        """An attempt that was killed may have got further than the one that finished."""
         for file in run_checkpoints(self.path):
-            number = file.stem.removeprefix("step_")
-            if number.isdecimal() and int(number) > steps:
+            if steps_of(file) > steps:
                 file.unlink()
 
     def write_config(self, state: TrainerState) -> None:

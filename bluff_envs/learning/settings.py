@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bluff_envs.agents.bots import is_bot, load_bot
+from bluff_envs.agents.checkpoint import last_name
+from bluff_envs.agents.importing import names_code
 from bluff_envs.agents.loading import agent_name, game_of, runs_code
 from bluff_envs.engine.game import Game, get_game
 from bluff_envs.errors import BadInput, brief, unknown
@@ -99,6 +101,8 @@ class Request:
     def resolve(self, saved: Config | None = None) -> Config:
         """The full config of a new run, or of one that goes on from `saved`."""
         before = {} if saved is None else saved.model_dump()
+        if saved is not None:
+            self._match_code(saved)
         config = validate(before | self.settings, self.sources)
         named = [self.trusted.get(name, name) for name in (config.init, *config.opponent) if name is not None]
         game = get_game(config.game) if config.game is not None else game_of(named)
@@ -114,6 +118,25 @@ class Request:
         if config.network is not None and config.network not in self.trusted:
             raise _needs_flag(config.network, "--network")
         return config
+
+    def _match_code(self, saved: Config) -> None:
+        """On resume, only the opponents that are code need to be named again, and their files may have moved."""
+        given = validate(self.settings, self.sources)
+        for key, names, kept in (
+            ("opponent", given.opponent, saved.opponent),
+            ("network", [given.network], [saved.network]),
+        ):
+            waiting = [name for name in kept if name is not None and name not in names and names_code(name)]
+            for name in names:
+                if name is None or name in kept:
+                    continue
+                old = next((old for old in waiting if names_code(name) and last_name(old) == last_name(name)), None)
+                if old is None or name not in self.trusted:
+                    break
+                waiting.remove(old)
+                self.trusted[old] = self.trusted[name]
+            else:
+                self.settings[key] = getattr(saved, key)
 
     def thing(self, name: str, game: Game) -> Any:
         """What to load for an agent's name in the config."""

@@ -5,7 +5,7 @@ from typing import Any
 from bluff_envs.agents.agent import Agent
 from bluff_envs.agents.bots import is_bot, load_bot
 from bluff_envs.agents.checkpoint import Shape
-from bluff_envs.agents.loading import load_agent
+from bluff_envs.agents.loading import load_agent, runs_code
 from bluff_envs.agents.network import NetworkAgent, build_actor, weights_of
 from bluff_envs.engine.game import Game, get_game
 from bluff_envs.errors import BadInput, brief
@@ -40,12 +40,13 @@ def plan(request: Request, saved: TrainerState | None) -> TrainerState:
     )
     state = TrainerState(config, shape, groups=groups)
     for index, name in enumerate(config.opponent):
-        agent = load_agent(request.thing(name, game), game, 0, network=network)
-        if isinstance(agent, NetworkAgent):
+        given = request.thing(name, game)
+        agent = load_agent(given, game, 0, network=network)
+        if isinstance(agent, NetworkAgent) and not (agent.shape.extractor and runs_code(given, game)):
             state.opponents.append(agent.shape)
             state.groups[f"opponent.{index}"] = weights_of(agent.actor)
         else:
-            named_bot = isinstance(request.trusted.get(name, name), str) and is_bot(game, name)
+            named_bot = isinstance(given, str) and is_bot(game, name)
             state.opponents.append(name if named_bot else None)
     return state
 
@@ -54,10 +55,14 @@ def build_model(request: Request, state: TrainerState, ranks: Ranks) -> SelfPlay
     game = get_game(state.config.game or "")
     opponents = [_opponent(request, state, game, index) for index in range(len(state.config.opponent))]
     model = SelfPlayPPO(game, state.config, state.shape, opponents, _network(request), ranks)
-    if "policy" in state.groups:
-        model.restore(state.groups, state.progress)
-    elif "init" in state.groups:
-        model.start_from(state.groups["init"])
+    try:
+        if "policy" in state.groups:
+            model.restore(state.groups, state.progress)
+        elif "init" in state.groups:
+            model.start_from(state.groups["init"])
+    except (RuntimeError, KeyError) as error:
+        cause = " ".join(str(error).split())[:300]
+        raise BadInput(f"The saved weights do not fit the network ({cause}). Give the class as it was.") from None
     return model
 
 

@@ -16,7 +16,7 @@ _ENTRY = re.compile(r"(\w+)\[(\d{1,6})\]")
 def shaping_weights(game: Game, shaping: Mapping[str, float]) -> Floats:
     """A vector whose dot product with an observation is the weighted sum of the named fields, in the game's units.
 
-    `name[i]` is entry i of a field. A bare name is the seat's own entry of a per-seat field, and otherwise the sum.
+    `name[i]` is entry i of a field. A bare name is the sum, or entry 0 (the seat's own) where there are six.
     """
     layout = game.observation
     weights = np.zeros(layout.size, np.float32)

@@ -31,11 +31,18 @@ def already_finished(path: Path, state: TrainerState) -> str:
     return f"{path} is finished, at {_spent(state)}. To extend it, give more --steps or --minutes."
 
 
-def ended(display: Display, path: Path, state: TrainerState) -> None:
-    if state.progress.share(state.config) >= 1:
+def ended(display: Display, path: Path, state: TrainerState, saved: TrainerState, whole_command: bool) -> None:
+    config = state.config
+    if state.progress.share(config) >= 1:
         display.say(f"Trained for {_spent(state)}. The agent, its metrics and its curve are in {path}")
-    else:
-        display.say(f"Stopped and saved at {_spent(state)}. To go on: {_command('train', '--out', path, '--resume')}")
+        return
+    display.say(f"Stopped, and saved the agent at {_spent(state)}.")
+    flags: list[object] = ["--out", path, "--resume"]
+    for name, kept in zip(config.opponent, state.opponents, strict=True):
+        flags += ["--opponent", name] if kept is None else []
+    flags += ["--network", config.network] if config.network else []
+    command = _command("train", *flags) if whole_command else f"add --out {path} --resume to the same command"
+    display.say(f"To go on from step {saved.progress.steps:,}: {command}")
 
 
 def results(display: Display, path: Path, state: TrainerState, network: Any) -> None:

@@ -1,10 +1,12 @@
 """The training loop: stages of rollouts and updates, and what is saved between them."""
 
+import dataclasses
 import time
 from collections.abc import Sequence
 
 from stable_baselines3.common.callbacks import BaseCallback, CallbackList
 
+from bluff_envs.agents.checkpoint import FINAL_AGENT, steps_of
 from bluff_envs.files import write_whole
 from bluff_envs.learning.curve import draw_curve
 from bluff_envs.learning.display import Display, WinRates
@@ -22,11 +24,15 @@ SECONDS_TO_FINISH_A_STAGE = 10.0
 class _Watch(BaseCallback):
     """Cuts a rollout short, which matters when a slow opponent makes it long."""
 
-    def __init__(self, stop: StopRequest, grace: float, deadline: float | None) -> None:
+    def __init__(self, stop: StopRequest, grace: float, deadline: float | None, display: Display) -> None:
         super().__init__()
-        self._stop, self._grace, self._deadline = stop, grace, deadline
+        self._stop, self._grace, self._deadline, self._display = stop, grace, deadline, display
+        self._told = not grace
 
     def _on_step(self) -> bool:
+        if self._stop.signal is not None and not self._told:
+            self._told = True
+            self._display.say("Finishing the stage, to resume from it exactly. Ctrl-C again stops sooner.")
         late = self._deadline is not None and time.perf_counter() > self._deadline
         return not (late or self._stop.older_than(self._grace))
 
@@ -42,6 +48,8 @@ class Trainer:
         self._rates: WinRates = {}
         self._stopping = False
         state.progress = model.progress
+        self.resume_point = self._snapshot()
+        """The latest state that the run can go on from."""
 
     @property
     def finished(self) -> bool:
@@ -54,21 +62,20 @@ class Trainer:
         self._zero -= self._progress.seconds
         grace = SECONDS_TO_FINISH_A_STAGE if config.steps else 0
         deadline = self._zero + 60 * config.minutes + 1 if config.minutes else None
-        callback = CallbackList([_Watch(self._stop, grace, deadline), *callbacks])
+        callback = CallbackList([_Watch(self._stop, grace, deadline, self._display), *callbacks])
         callback.init_callback(model)
         callback.on_training_start({"total_timesteps": config.steps, "self": model}, {})
-        resumable = True
         with self._display.bar():
             while not (self.finished or self._stopping):
-                # By the clock no two runs are the same anyway, so any point will do.
-                resumable = self._run_stage(callback) or not config.steps
-                if resumable and not self.finished and time.perf_counter() - self._saved_at >= SECONDS_BETWEEN_SAVES:
+                if self._run_stage(callback):
+                    self.resume_point = self._snapshot()
+                if not self.finished and time.perf_counter() - self._saved_at >= SECONDS_BETWEEN_SAVES:
                     self.save()
         callback.on_training_end()
-        self.save_everything(with_state=resumable)
+        self._save_everything()
 
     def _run_stage(self, callback: BaseCallback) -> bool:
-        """Returns whether the stage ran to its end, or to the end of the budget."""
+        """Returns whether the run can go on from here. By the clock no two runs agree, so any point will do."""
         model, progress = self._model, self._progress
         model.start_stage()
         for number in range(1, model.updates_a_stage + 1):
@@ -109,22 +116,28 @@ class Trainer:
         if self._folder and int(count * self._progress.share(self._config)) > int(count * share_before):
             self._folder.write_checkpoint(self._state, self._model.average)
 
+    def _snapshot(self) -> TrainerState:
+        state = self._state
+        opponents = {name: each for name, each in state.groups.items() if name.startswith("opponent.")}
+        groups = opponents | self._model.export()
+        return dataclasses.replace(state, progress=state.progress.model_copy(), groups=groups, metrics=[*state.metrics])
+
     def save(self) -> None:
         if self._folder:
-            opponents = {name: each for name, each in self._state.groups.items() if name.startswith("opponent.")}
-            self._state.groups = opponents | self._model.export()
-            self._folder.write_state(self._state)
+            self._folder.write_state(self.resume_point)
             self._folder.write_metrics(self._state.metrics)
         self._saved_at = time.perf_counter()
 
-    def save_everything(self, with_state: bool = True) -> None:
+    def _save_everything(self) -> None:
         """The state goes last, so that a run whose state is finished has all its files."""
         if self._folder is None:
             return
-        self._folder.write_agent(self._state, self._model.average)
+        if self.finished:
+            self._folder.drop_checkpoints_after(self._progress.steps)
+        if self.finished or self._progress.steps > steps_of(self._folder.path / FINAL_AGENT):
+            self._folder.write_agent(self._state, self._model.average)
         write_whole(self._folder.path / CURVE, draw_curve(self._state.metrics, self._config))
         written = self._folder.write_metrics(self._state.metrics)
         if written.name != METRICS:
             self._display.say(f"{METRICS} is open in another program, so the latest metrics are in {written}.")
-        if with_state:
-            self.save()
+        self._folder.write_state(self.resume_point)

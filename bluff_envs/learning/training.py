@@ -80,8 +80,8 @@ def run_request(request: Request, *, resume: bool, callback: Any = None, quiet: 
                 display.say(summary.already_finished(path, state))
             else:
                 stack.enter_context(_threads(state.config.threads or max(1, _cores() // ranks.local_size)))
-                _train(request, state, RunFolder(path), ranks, callbacks, display, stop)
-                summary.ended(display, path, state)
+                resume_point = _train(request, state, RunFolder(path), ranks, callbacks, display, stop)
+                summary.ended(display, path, state, resume_point, whole_command=not label)
         except Diverged:
             raise TrainingFailed(
                 f"The loss is no longer finite, so training stopped. {path} keeps the last good checkpoint. "
@@ -128,12 +128,13 @@ def _train(
     callbacks: Sequence[BaseCallback],
     display: Display,
     stop: StopRequest,
-) -> None:
+) -> TrainerState:
+    """Returns the state that was saved last."""
     model = build_model(request, state, ranks)
     trainer = Trainer(model, state, folder if ranks.leads else None, display, stop)
     display.say(summary.starting(folder.path, state, model.arithmetic, ranks))
     if ranks.leads:
-        folder.roll_back(state.progress.steps)
+        folder.drop_partial_files()
         trainer.save()
         folder.write_config(state)
     model.warm_up()
@@ -144,6 +145,7 @@ def _train(
     finally:
         with contextlib.suppress(OSError):  # a full disk has been reported already
             model.logger.close()
+    return trainer.resume_point
 
 
 def _callbacks(callback: Any) -> list[BaseCallback]:

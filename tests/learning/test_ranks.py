@@ -23,7 +23,7 @@ class Report(BaseCallback):
         print(hashlib.sha256(self.model.policy.parameters_to_vector().tobytes()).hexdigest())
         print(hashlib.sha256(self.model.rollout.batch.observations.tobytes()).hexdigest())
 
-bluff_envs.train(out=sys.argv[1], steps=60_000, resume=True, quiet=True, callback=Report(), **{SMALL})
+bluff_envs.train(out=sys.argv[1], steps=30_000, resume=True, quiet=True, callback=Report(), **{SMALL})
 """
 
 
@@ -56,5 +56,5 @@ def test_ranks_keep_the_same_weights_and_a_lost_rank_ends_the_run_resumably(tmp_
     follower.kill()
     follower.communicate()
     assert "Another rank was lost" in leader.communicate(timeout=60)[1]
-    assert state_of(tmp_path / "lost").progress.steps < 60_000
+    assert state_of(tmp_path / "lost").progress.steps < 30_000
     assert [words[0] for words in finish(launch(tmp_path / "lost"))] == [weights, weights]

@@ -13,7 +13,7 @@ import bluff_envs
 from bluff_envs import BadInput
 from bluff_envs.learning import trainer
 
-STEPS = 60_000
+STEPS = 24_000
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send these signals")
 
 
@@ -67,7 +67,7 @@ def test_a_signal_saves_and_stops(tmp_path, whole, number):
     assert_same_run(tmp_path, whole)
 
 
-@pytest.mark.parametrize("writes", [0, 1, 12, 25])
+@pytest.mark.parametrize("writes", [0, 1, 9, 20])
 def test_a_full_disk_loses_nothing(tmp_path, whole, monkeypatch, writes):
     left = iter(range(writes))
 
@@ -150,12 +150,15 @@ def test_a_csv_that_is_held_open_does_not_stop_the_run(tmp_path, monkeypatch):
 def test_code_is_asked_for_again_on_resume(tmp_path):
     bot = tmp_path / "bot.py"
     bot.write_text("class First:\n    def act(self, seen):\n        return seen['action_mask'].argmax()\n")
-    run = small_run(tmp_path / "run", opponent=f"{bot}:First", steps=500)
+    run = small_run(tmp_path / "run", opponent=["honest", f"{bot}:First"], steps=500)
     with pytest.raises(BadInput, match="--opponent"):
         small_run(run.path, resume=True, steps=1500)
     with pytest.raises(BadInput, match="--opponent"):
         bluff_envs.train(run.path / "config.yaml", out=tmp_path / "other")
-    assert small_run(run.path, resume=True, steps=1500, opponent=f"{bot}:First").steps >= 1500
+    moved = bot.rename(tmp_path / "moved.py")
+    assert small_run(run.path, resume=True, steps=1500, opponent=f"{moved}:First").steps >= 1500
+    with pytest.raises(BadInput, match="started with opponent"):
+        small_run(run.path, resume=True, steps=2500, opponent=["skeptic", f"{moved}:First"])
 
 
 def test_a_damaged_state_is_refused(tmp_path):

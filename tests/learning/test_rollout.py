@@ -34,11 +34,11 @@ def test_every_decision_is_a_sample_and_only_a_seats_last_is_paid(game):
 
 
 def test_survivors_of_a_truncated_game_are_paid_nothing_and_their_chain_ends():
-    model = started(players=2, options={"max_turns": 1}, shaping={}, **ALONE)
+    model = started(players=3, options={"max_turns": 1}, **ALONE)
     play(model, 50)
     samples = model.rollout.samples
     assert samples.final.sum() > 500
-    assert not samples.rewards.any()  # nobody can go out in one turn
+    assert set(samples.rewards.tolist()) == {0, -0.5}  # one turn can put one seat out, but never two
 
 
 def test_a_seats_latest_decision_waits_for_the_next_rollout():

@@ -113,6 +113,40 @@ def test_a_users_network_must_be_given_again(tmp_path):
     assert small_run(run.path, resume=True, steps=5000, network=Narrow).steps >= 5000
 
 
+class Masked(Narrow):
+    def __init__(self, observation_space):
+        super().__init__(observation_space)
+        self.register_buffer("mask", torch.tensor([0.0] * 11 + [-torch.inf]))
+
+    def forward(self, observations):
+        return (super().forward(observations) + self.mask).softmax(1)
+
+
+class NeedsMore(Narrow):
+    def __init__(self, observation_space, width):
+        super().__init__(observation_space)
+
+
+class TooWide(Narrow):
+    def forward(self, observations):
+        return observations
+
+
+def test_a_network_may_hold_infinities_and_loads_only_as_itself(tmp_path):
+    run = small_run(tmp_path / "run", network=Masked)
+    with pytest.raises(BadInput, match="Masked.*not Narrow"):  # noqa: RUF043
+        bluff_envs.load_agent(run, network=Narrow)
+    assert small_run(run.path, resume=True, steps=4000, network=Masked).finished
+    assert small_run(tmp_path / "plain", opponent=run.agent).config["network"] is None
+
+
+@pytest.mark.parametrize("network", [NeedsMore, TooWide])
+def test_a_faulty_network_is_refused_before_the_folder_is_made(tmp_path, network):
+    with pytest.raises(BadInput, match=network.__name__):
+        small_run(tmp_path / "run", network=network)
+    assert not (tmp_path / "run").exists()
+
+
 class Counter(BaseCallback):
     def __init__(self, stop_at=None):
         super().__init__()
@@ -144,7 +178,12 @@ def test_sb3_callbacks_run_and_log(tmp_path):
 def test_a_callback_can_stop_a_run_that_then_resumes_exactly(tmp_path):
     stopped = small_run(tmp_path / "stopped", steps=8000, callback=Counter(stop_at=100))
     assert not stopped.finished
-    assert state_of(stopped).progress.steps > 0
+    assert state_of(stopped).progress.updates == 4  # the whole first stage
+    assert stopped.agent.training["steps"] == stopped.steps > state_of(stopped).progress.steps
+    checkpoints = sorted(stopped.path.glob("checkpoints/*"))
+    small_run(stopped.path, steps=8000, resume=True, callback=Counter(stop_at=1))
+    assert sorted(stopped.path.glob("checkpoints/*")) == checkpoints
+    assert bluff_envs.load_agent(stopped).training["steps"] == stopped.steps
     small_run(stopped.path, steps=8000, resume=True)
     assert same_weights(stopped, small_run(tmp_path / "whole", steps=8000))
 
@@ -161,6 +200,13 @@ def test_a_loss_that_is_not_finite_keeps_the_last_good_checkpoint(tmp_path):
         small_run(tmp_path, steps=8000, callback=Poison())
     assert bluff_envs.load_agent(tmp_path).training["steps"] > 0
     assert all(np.isfinite(values).all() for values in state_of(tmp_path).groups["policy"].values())
+
+
+def test_a_folder_stands_for_its_most_trained_agent(tmp_path):
+    first = small_run(tmp_path, steps=1000)
+    with pytest.raises(TrainingFailed):
+        small_run(tmp_path, steps=8000, resume=True, callback=Poison())
+    assert bluff_envs.load_agent(tmp_path).training["steps"] > first.steps
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="this machine has a GPU")
