@@ -3,6 +3,7 @@
 import codecs
 import os
 import secrets
+import stat
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -73,8 +74,11 @@ def check_writable(path: PathLike, what: str) -> Path:
     try:
         if file.is_dir():
             raise BadInput(f"The {what} {file} is a folder. Give a file name.")
-        file.parent.mkdir(parents=True, exist_ok=True)
-        probe = _partial(file)
+        if _is_stream(file):
+            return file
+        target = Path(os.path.realpath(file))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        probe = _partial(target)
         probe.touch()
         probe.unlink()
     except OSError as error:
@@ -83,17 +87,40 @@ def check_writable(path: PathLike, what: str) -> Path:
 
 
 def write_whole(path: PathLike, content: bytes | str) -> None:
-    """Replace a file in one step. After a crash or a full disk it holds the old content or the new."""
+    """Replace a file in one step. After a crash or a full disk it holds the old content or the new.
+
+    A link stays, and its target is replaced. A pipe or a terminal cannot be replaced, so it is written to.
+    """
     file = user_path(path)
+    data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
+    try:
+        if _is_stream(file):
+            file.write_bytes(data)
+        else:
+            _replace(Path(os.path.realpath(file)), data)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(file)) from None
+
+
+def _is_stream(file: Path) -> bool:
+    """Whether this is a pipe or a character device. Refuses what is neither that, a file nor a folder."""
+    try:
+        mode = file.stat().st_mode
+    except FileNotFoundError:
+        return False
+    if stat.S_ISSOCK(mode) or stat.S_ISBLK(mode):
+        raise BadInput(f"{file} is a socket or a disk, not a file. Give a file name.")
+    return stat.S_ISFIFO(mode) or stat.S_ISCHR(mode)
+
+
+def _replace(file: Path, data: bytes) -> None:
     partial = _partial(file)
     try:
         with partial.open("wb") as stream:
-            stream.write(content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content)
+            stream.write(data)
             stream.flush()
             os.fsync(stream.fileno())
         partial.replace(file)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(file)) from None
     finally:
         partial.unlink(missing_ok=True)
 
