@@ -2,6 +2,9 @@
 
 import copy
 import functools
+import inspect
+import random
+import types
 from collections.abc import Callable
 from typing import Any
 
@@ -19,11 +22,13 @@ from bluff_envs.errors import BadInput, IllegalMove, brief
 TRIES = 3
 """How often a `choose` agent is asked before a random legal move replaces its reply."""
 MAX_NOTE = 10_000
+_ARGUMENTS = {"choose": ["view"], "act": ["observation"], "act_batch": ["observations", "masks"], "seed": ["seed"]}
 
 
 def wrap(thing: Any, game: Game, name: str, seed: int | None) -> Agent:
     """An Agent for a user's class, object, or function without arguments that makes one."""
     if hasattr(thing, "choose"):
+        _check_method(thing, "choose", name)
         return ChoosingAgent(thing if isinstance(thing, type) else functools.partial(_copy, thing), game, name, seed)
     made = thing
     if isinstance(thing, type) or (callable(thing) and not hasattr(thing, "act")):
@@ -32,10 +37,31 @@ def wrap(thing: Any, game: Game, name: str, seed: int | None) -> Agent:
         made.check_game(game)
         return made.with_seed(seed)
     if hasattr(made, "choose"):
+        _check_method(made, "choose", name)
         return ChoosingAgent(thing, game, name, seed)
     if hasattr(made, "act"):
+        _check_method(made, "act_batch" if hasattr(made, "act_batch") else "act", name)
+        if callable(getattr(made, "seed", None)):
+            _check_method(made, "seed", name)
         return ActingAgent(made, game, name, seed)
     raise BadInput(f"{name} is not an agent. Give it a method act(observation) or choose(view).")
+
+
+def _check_method(own: Any, method: str, name: str) -> None:
+    """Refuse a method, of an object or of its class, that cannot take what it will be called with."""
+    arguments = _ARGUMENTS[method]
+    unbound = isinstance(own, type) and inspect.isfunction(inspect.getattr_static(own, method, None))
+    if isinstance(own, type) and not callable(getattr(own, method)):
+        return  # perhaps a property, which only an instance can answer
+    try:
+        inspect.signature(getattr(own, method), follow_wrapped=False).bind(*["self"] * unbound, *arguments)
+    except ValueError:
+        pass  # compiled code may have no signature to read
+    except TypeError as error:
+        listed = ", ".join(arguments)
+        raise BadInput(
+            f"{name} cannot be called as {method}({listed}): {error}. Define it as def {method}(self, {listed})."
+        ) from None
 
 
 def _make(factory: Callable[[], Any], name: str) -> Any:
@@ -60,6 +86,24 @@ def _copy(prototype: Any) -> Any:
         ) from None
 
 
+def _seedable_copy(own: Any) -> Any:
+    """A copy that can be seeded without touching `own`. It shares all attributes, such as models, but generators."""
+    if hasattr(own, "__del__") and not hasattr(own, "__copy__"):
+        return own  # a discarded copy would close what the two share
+    try:
+        twin = copy.copy(own)
+    except TypeError:
+        return own  # such as a module
+    if twin is not own and hasattr(twin, "__dict__"):
+        for key in dir(twin):
+            value = inspect.getattr_static(twin, key, None)
+            if type(value) is random.Random or isinstance(value, np.random.Generator | np.random.RandomState):
+                vars(twin)[key] = copy.deepcopy(value)
+            elif isinstance(value, types.MethodType) and value.__self__ is own:
+                vars(twin)[key] = types.MethodType(value.__func__, twin)
+    return twin
+
+
 class ActingAgent(Agent):
     """An object with `act(observation)`, and perhaps `act_batch`, `seed(seed)` and `history`. All seats share it."""
 
@@ -71,6 +115,7 @@ class ActingAgent(Agent):
     def seed(self, seed: int | None) -> None:
         super().seed(seed)
         if seed is not None and callable(getattr(self._own, "seed", None)):
+            self._own = _seedable_copy(self._own)
             self._own.seed(seed)
 
     def decide(self, observations: Floats, masks: Masks) -> Ints:
@@ -119,6 +164,7 @@ class ChoosingAgent(Agent):
     def _ask(self, own: Any, table: Table) -> Decision:
         view = View(table, self._seat_to_act(table), seed=int(self.rng.integers(2**31)))
         for _ in range(TRIES):
+            view.note = None
             reply = own.choose(view)
             note = None if view.note is None else str(view.note)[:MAX_NOTE]
             try:

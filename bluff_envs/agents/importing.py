@@ -1,5 +1,6 @@
 """Importing `module:name` and `file.py:name`. This runs code, so the text must come from an argument or a flag."""
 
+import ast
 import functools
 import hashlib
 import importlib
@@ -10,7 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from bluff_envs.errors import BadInput, unknown
-from bluff_envs.files import user_path
+from bluff_envs.files import read_bytes, user_path
 
 
 def names_code(text: str) -> bool:
@@ -23,16 +24,31 @@ def import_named(text: str) -> Any:
     if not names_code(text):
         raise BadInput(f"{text!r} does not name code. Write module:name or file.py:name.")
     source, _, name = text.rpartition(":")
-    try:
-        module = _import_file(user_path(source)) if source.lower().endswith(".py") else _import_module(source)
-    except BadInput:
-        raise
-    except Exception as error:
-        raise BadInput(f"Cannot import {source}: {type(error).__name__}: {error}. Check that it runs.") from error
+    module = _import(source)
     try:
         return functools.reduce(getattr, name.split("."), module)
     except AttributeError:
         raise unknown(f"name in {source}:", name, [x for x in vars(module) if not x.startswith("_")]) from None
+
+
+def source_file(text: str) -> Path | None:
+    """The file of the module that `import_named(text)` imports, if it has one."""
+    file = getattr(_import(text.rpartition(":")[0]), "__file__", None)
+    return Path(file) if file is not None and Path(file).is_file() else None
+
+
+def code_hint(file: Path) -> str:
+    """`file.py:Name` for each class in a file that has `act` or `choose`. The file is read, and not run."""
+    try:
+        body = ast.parse(read_bytes(file, "Python file", 2**20)).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        body = []
+    names = [
+        node.name
+        for node in body
+        if isinstance(node, ast.ClassDef) and any(getattr(each, "name", "") in ("act", "choose") for each in node.body)
+    ]
+    return " or ".join(f"{file}:{name}" for name in names[:5] or ["Name"])
 
 
 class Origin:
@@ -53,6 +69,15 @@ def _reimport(text: str) -> Origin:
 
 def _dotted(text: str) -> bool:
     return all(part.isidentifier() for part in text.split("."))
+
+
+def _import(source: str) -> ModuleType:
+    try:
+        return _import_file(user_path(source)) if source.lower().endswith(".py") else _import_module(source)
+    except BadInput:
+        raise
+    except Exception as error:
+        raise BadInput(f"Cannot import {source}: {type(error).__name__}: {error}. Check that it runs.") from error
 
 
 def _import_module(name: str) -> ModuleType:

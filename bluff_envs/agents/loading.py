@@ -1,6 +1,7 @@
 """`load_agent`: from whatever names an agent to the agent."""
 
 import os
+from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -9,12 +10,14 @@ from bluff_envs.agents.agent import Agent, wrong_game
 from bluff_envs.agents.bots import STYLE, is_bot, ladder, load_bot
 from bluff_envs.agents.checkpoint import agent_file, read_header
 from bluff_envs.agents.custom import wrap
-from bluff_envs.agents.importing import Origin, import_named, names_code
+from bluff_envs.agents.importing import Origin, code_hint, import_named, names_code
 from bluff_envs.engine.game import Game, get_game, registered_games
+from bluff_envs.engine.options import OptionValue
 from bluff_envs.errors import BadInput, unknown
 from bluff_envs.files import user_path
 
 PRETRAINED = "pretrained"
+AGENT_SUFFIXES = (".zip", ".safetensors", ".py")
 
 
 def load_agent(agent: Any, game: str | Game | None = None, seed: int | None = None, *, network: Any = None) -> Agent:
@@ -34,9 +37,13 @@ def load_agent(agent: Any, game: str | Game | None = None, seed: int | None = No
     if isinstance(agent, str) and text.strip().lower() == PRETRAINED:
         return _load_file(pretrained_file(described), PRETRAINED, described, seed, network)
     if _is_path(agent):
-        return _load_file(agent_file(user_path(text)), text, described, seed, network)
+        return _load_file(_weights_file(text), text, described, seed, network)
     if names_code(text):
         return _from_code(text, wrap(import_named(text), described, text, seed))
+    for suffix in AGENT_SUFFIXES:
+        if _is_path(text + suffix):
+            meant = code_hint(user_path(text + suffix)) if suffix == ".py" else text + suffix
+            raise BadInput(f"There is no agent {text}. Did you mean {meant}?")
     if os.sep in text or "/" in text or "." in text:
         raise BadInput(f"There is no checkpoint, run folder or zip at {text}. Check the path.")
     known = [*ladder(described), *([STYLE] if described.traits else []), PRETRAINED]
@@ -58,13 +65,29 @@ def game_of(agents: list[Any]) -> Game:
         if isinstance(agent, Agent):
             return agent.game
         if _is_path(agent) and not _is_name(default, agent):
-            file = agent_file(user_path(agent))
+            file = _weights_file(agent)
             if _is_zip(file):
                 from bluff_envs.agents.sb3_zip import zip_game
 
                 return zip_game(file)
             return get_game(read_header(file).game)
     return default
+
+
+def options_of(game: Game, options: Mapping[str, Any]) -> dict[str, OptionValue]:
+    """`game.check_options` where the game may be a default: a refusal names the game that has the variant or option."""
+    try:
+        return game.check_options(options)
+    except BadInput as error:
+        variant = str(options.get("variant")).strip().lower()
+        for other in registered_games():
+            found = [name for name in options if name in other.all_options and name not in game.all_options]
+            found = [name for name in found if name != "variant"]
+            if variant in other.variants and variant not in game.variants:
+                found.insert(0, variant)
+            if found:
+                raise BadInput(f"{error} {found[0]!r} belongs to {other.name}: use --game {other.name}.") from None
+        raise
 
 
 def runs_code(agent: Any, game: Game) -> bool:
@@ -87,6 +110,13 @@ def _is_name(game: Game, agent: Any) -> bool:
 
 def _is_path(agent: Any) -> bool:
     return isinstance(agent, str | os.PathLike) and bool(os.fspath(agent)) and os.path.exists(user_path(agent))  # noqa: PTH110
+
+
+def _weights_file(given: Any) -> Path:
+    path = user_path(given)
+    if path.suffix.lower() == ".py" and path.is_file():
+        raise BadInput(f"{path} is Python code, so name the agent in it: {code_hint(path)}")
+    return agent_file(path)
 
 
 def _is_zip(file: Path) -> bool:

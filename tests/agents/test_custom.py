@@ -1,5 +1,6 @@
 """Users' own agents."""
 
+import random
 import sys
 import threading
 
@@ -103,13 +104,13 @@ def test_an_agent_gets_the_seed_and_the_history_that_it_asks_for(table):
             self.seeded = seed
 
         def act(self, observation):
-            self.width = len(observation["observation"])
+            seen.append((self.seeded, len(observation["observation"])))
             return 0
 
-    own = Remembering()
-    agent = load_agent(own, seed=7)
+    seen = []
+    agent = load_agent(Remembering(), seed=7)
     agent.act(table.observe(0, history=9))
-    assert (own.seeded, own.width) == (7, table.game.observation_size(3))
+    assert seen == [(7, table.game.observation_size(3))]
     with pytest.raises(BadInput, match="history=3"):
         agent.act(table.observe(0))
 
@@ -185,12 +186,17 @@ def test_code_is_loaded_by_name(folder, table, source, name):
         ("own_agents.py:Frist", "Did you mean 'First'"),
         ("own_agents.py:number", "not an agent"),
         ("own_agents.py:needs", "without arguments"),
+        ("own_agents.py", "own_agents.py:First or own_agents.py:Chooser$"),
+        ("own_agents", "Did you mean own_agents.py:First"),
+        ("broken.py", "broken.py:Name$"),
+        ("mine", "Did you mean mine.zip"),
         ("missing.py:First", "no file"),
         ("missing_module:First", "Cannot import missing_module"),
         ("broken.py:First", "SyntaxError"),
     ],
 )
 def test_bad_names_give_the_reason(folder, name, reason):
+    (folder / "mine.zip").touch()
     (folder / "broken.py").write_text("def (", encoding="utf-8")
     with pytest.raises(BadInput, match=reason):
         load_agent(name)
@@ -224,3 +230,53 @@ def test_seating_gives_a_chooser_one_instance_a_seat_a_game():
         seating.seat(ended, who)
         decisions[ended] = 0
         games += len(ended)
+
+
+@pytest.mark.parametrize("in_place", [False, True])
+def test_agents_made_from_one_object_have_their_own_streams_and_share_its_model(table, in_place):
+    class Drawing:
+        def __init__(self):
+            self.rng, self.model = random.Random(0), []
+            self.act = self.draw
+
+        def seed(self, seed):
+            if in_place:
+                self.rng.seed(seed)
+            else:
+                self.rng = random.Random(seed)
+
+        def draw(self, observation):
+            self.model.append(self.rng.random())
+            return 0
+
+    own = Drawing()
+    first = load_agent(own, seed=1)
+    for agent in [first, load_agent(own, seed=1), first.with_seed(1)] * 2:
+        agent.act(table.observe(0))
+    expected = random.Random(1)
+    assert own.model == [expected.random()] * 3 + [expected.random()] * 3
+    assert own.rng.getstate() == random.Random(0).getstate()
+
+
+@pytest.mark.parametrize("method", ["choose", "act", "act_batch", "seed"])
+def test_a_method_without_its_argument_is_refused_at_once(method):
+    own = type("Own", (First,), {method: lambda self: 0})
+    for given in (own, own(), lambda: own()):
+        with pytest.raises(BadInput, match=rf"Define it as def {method}\(self, "):
+            load_agent(given)
+
+
+@pytest.mark.parametrize("choose", [staticmethod(lambda view: "income"), classmethod(lambda cls, view: "income")])
+def test_choose_need_not_take_self(choose, table):
+    assert load_agent(type("Own", (), {"choose": choose})).sit()(table).action == 0
+
+
+def test_a_refused_reply_takes_its_note_with_it(table):
+    class Retrying:
+        def choose(self, view):
+            if view.error:
+                return "income"
+            view.note = "I can fly"
+            return "fly"
+
+    assert load_agent(Retrying).sit()(table) == (0, None, False)
