@@ -45,7 +45,7 @@ class SB3VecEnv(VecEnv):
         return self._tables.seating.batch.table(index)
 
     def set_opponents(self, opponents: Any, *, network: Any = None) -> None:
-        """Play against these from each table's next game on."""
+        """Play against these from each table's next game on, or from the next `reset` if they read more of its past."""
         self._tables.set_opponents(opponents, network)
 
     def action_masks(self) -> Masks:

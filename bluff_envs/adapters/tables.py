@@ -1,5 +1,6 @@
 """What the two vector environments share: a batch of tables, each with one learner, and opponents moved in batches."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -69,6 +70,8 @@ class LearnerTables:
         self._seating: Seating | None = None
         self._needs: dict[str, Any] = {}
         self._interrupted = False
+        self.waiting: Opponents | None = None
+        """Opponents that need more than the running tables keep, and so sit down at the next `reset`."""
         self.set_opponents(opponents, network)
 
     @property
@@ -80,15 +83,13 @@ class LearnerTables:
         return self._seating
 
     def set_opponents(self, opponents: Any, network: Any) -> None:
-        """Each table seats these at its next game."""
+        """Each table seats these at its next game, or at the next `reset` if they need more than the tables keep."""
         new = Opponents(self.game, opponents, np.unique(self._sizes).tolist(), network)
         if self._seating is not None:
             seating, needs = self._seating, batch_needs(new.agents)
             if any(needs[key] > self._needs[key] for key in needs):
-                raise BadInput(
-                    "These opponents read more of a game's past than the running tables keep. "
-                    "Make a new environment with them, or start with such an opponent."
-                )
+                self.waiting = new
+                return
             new.seed(self.rng)
             # Keep only the agents that still have a game to finish. Index -1 of `places` keeps VACANT as it is.
             seated = np.unique(seating.who[seating.who != VACANT])
@@ -96,7 +97,7 @@ class LearnerTables:
             places[seated] = len(new.agents) + np.arange(len(seated))
             seating.who = places[seating.who]
             seating.agents = [*new.agents, *(seating.agents[index] for index in seated)]
-        self._opponents = new
+        self._opponents, self.waiting = new, None
 
     def reset(self, seed: int | Sequence[int] | None, options: Mapping[str, Any] | None) -> None:
         """Start a game at every table. Without a seed, the seed is drawn from the last one's stream."""
@@ -107,10 +108,11 @@ class LearnerTables:
             seeds = [check_seed(each) for each in seed]
             seed = int(np.random.default_rng(seeds).integers(2**63))
         seed = int(self.rng.integers(2**63)) if seed is None else check_seed(seed)
-        needs = batch_needs(self._opponents.agents, self.history)
+        opponents = self.waiting or self._opponents
+        needs = batch_needs(opponents.agents, self.history)
         needs["keep_events"] |= self.renderer.mode is not None
         batch = TableBatch(self.game, self.size, seed=seed, **needs, **self._options)  # type: ignore[arg-type]
-        self._needs = needs
+        self._needs, self._opponents, self.waiting = needs, opponents, None
         self.rng = np.random.default_rng(seed)
         self._opponents.seed(self.rng)
         self._seating = Seating(batch, self._opponents.agents)
@@ -177,6 +179,12 @@ class LearnerTables:
     def _take_seats(self, seating: Seating, rows: Ints) -> None:
         if not len(rows):
             return
+        if self.waiting is not None:
+            warnings.warn(
+                "The old opponents are still playing: the new ones read more of a game's past than the running "
+                "tables keep. Call reset() to seat them.",
+                stacklevel=1,
+            )
         sizes = self._sizes[rows]
         self.seats[rows] = self.rng.integers(sizes) if self._fixed_seat is None else self._fixed_seat
         self.finished[rows] = False

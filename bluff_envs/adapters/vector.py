@@ -50,7 +50,7 @@ class LearnerVectorEnv(VectorEnv[Floats, Any, NDArray[Any]]):
         return self._tables.seating.batch.table(index)
 
     def set_opponents(self, opponents: Any, *, network: Any = None) -> None:
-        """Play against these from each table's next game on."""
+        """Play against these from each table's next game on, or from the next `reset` if they read more of its past."""
         self._tables.set_opponents(opponents, network)
 
     def action_masks(self) -> Masks:
@@ -64,7 +64,7 @@ class LearnerVectorEnv(VectorEnv[Floats, Any, NDArray[Any]]):
             isinstance(where, np.ndarray) and where.dtype == np.bool_ and where.shape == (self.num_envs,)
         ):
             raise BadInput(f"reset_mask must be a boolean array of shape ({self.num_envs},), not {brief(where)}.")
-        if where is None or (seed is not None and where.all()):
+        if where is None or (where.all() and (seed is not None or self._tables.waiting is not None)):
             self._tables.reset(seed, options)
             self.np_random = self._tables.rng
         elif seed is not None:

@@ -214,14 +214,18 @@ def test_swapped_opponents_start_with_the_next_episode(form):
     assert old.calls == calls and new.calls > 0
 
 
-def test_running_tables_refuse_opponents_that_need_more_than_they_keep():
-    driver = Vector("coup")
+@pytest.mark.parametrize("form", [Vector, Sb3])
+@pytest.mark.parametrize("opponent", [Historian, Chooser])
+def test_opponents_that_need_more_than_the_tables_keep_start_at_the_next_reset(form, opponent):
+    driver, fresh = form("coup"), form("coup", opponents=opponent)
     driver.reset(0)
     twin = copy.deepcopy(driver)
-    for opponents in (Historian(), Chooser):
-        with pytest.raises(BadInput, match="Make a new environment"):
-            driver.env.set_opponents(opponents)
-    assert run(driver, 20) == run(twin, 20)
+    driver.env.set_opponents(opponent)
+    with pytest.warns(UserWarning, match=r"Call reset\(\) to seat them"):
+        assert run(driver, 20) == run(twin, 20)
+    for each in (driver, fresh, twin):
+        each.reset(1)
+    assert run(driver, 10) == run(fresh, 10) != run(twin, 10)
 
 
 @every_learner_form
