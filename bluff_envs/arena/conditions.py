@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from importlib import metadata
 from typing import Any
 
+from bluff_envs.agents.loading import options_of
 from bluff_envs.arena.entrants import Entrant, listed
 from bluff_envs.engine.game import Game
 from bluff_envs.engine.options import OptionValue
@@ -88,11 +89,11 @@ def check_conditions(
             raise BadInput(f"Both {keyword} and the option {option} are given. Keep one.")
         given = among_options if given is None else given
         values = list(every) if given is None and everywhere else listed(keyword, given)
-        return list(dict.fromkeys(game.check_options({option: each}).get(option, every[0]) for each in values))
+        return list(dict.fromkeys(options_of(game, {option: each}).get(option, every[0]) for each in values))
 
     sizes = axis("num_players", "players", players, game.players)
     variants = axis("variant", "variant", variant, game.variants)
-    rest = {key: value for key, value in game.check_options(others).items() if key not in ("num_players", "variant")}
+    rest = {key: value for key, value in options_of(game, others).items() if key not in ("num_players", "variant")}
     return Conditions(game, sizes, variants, rest, whole_number("games", games, 1, MAX_GAMES), check_seed(seed))
 
 

@@ -13,10 +13,12 @@ import numpy as np
 from bluff_envs.agents.agent import Agent
 from bluff_envs.agents.bots import is_bot
 from bluff_envs.agents.checkpoint import agent_file
+from bluff_envs.agents.importing import source_file
 from bluff_envs.agents.loading import PRETRAINED, load_agent, pretrained_file, runs_code
 from bluff_envs.engine.game import Game
 from bluff_envs.errors import BadInput
 from bluff_envs.files import user_path
+from bluff_envs.viewing.advice import is_network
 
 MAX_AGENTS = 200
 _NOT_THE_RECIPE = ("seed", "out", "threads")
@@ -30,6 +32,11 @@ class Entrant:
     """What to type to load it again, unless it was given as an object."""
     file: Path | None
     sha256: str | None
+
+    @property
+    def saved_name(self) -> str:
+        """Its name in a replay. A network keeps the one that loads it, from which a page gets its probabilities."""
+        return self.agent.name if is_network(self.agent) else self.name
 
     def record(self) -> dict[str, Any]:
         training = None if self.agent.training is None else _plain(self.agent.training)
@@ -53,6 +60,8 @@ def load_entrants(given: Sequence[Any], game: Game, network: Any) -> list[Entran
     for each in given:
         agent, file = load_agent(each, game, network=network), _file_of(each, game)
         source = os.fspath(each) if isinstance(each, str | os.PathLike) else None
+        if source is not None and runs_code(each, game):
+            file = source_file(source)
         entrants.append(Entrant(agent.name, agent, source, file, None if file is None else _sha256(file)))
     return named_apart(entrants)
 

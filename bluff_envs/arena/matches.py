@@ -101,7 +101,9 @@ class Arena:
             seating = self._deal(agents, lineups[indices], seats, indices, options)
             recorder = None
             if self.writer is not None:
-                recorder = Recorder(self.writer, seating, [each.name for each in entrants], options, seed, indices)
+                recorder = Recorder(
+                    self.writer, seating, [each.saved_name for each in entrants], options, seed, indices
+                )
             self._finish(seating, tally, recorder)
 
             batch, by_deal = seating.batch, (len(numbers), players, -1)

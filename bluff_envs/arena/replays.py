@@ -5,6 +5,7 @@ A line holds the deal and the moves, and all else follows from them. So reading 
 
 import io
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count, pairwise
@@ -177,8 +178,13 @@ class ReplayWriter:
         self.close()
 
 
-def _make_appendable(file: Path) -> int:
-    """Count a file's games, and leave it as UTF-8 that ends with a whole line. Refuses any other kind of file."""
+def holds_replays(start: bytes) -> bool:
+    """Whether a file that starts with these bytes has saved games, whole or damaged."""
+    return re.search(rf'"format"\s*:\s*"{re.escape(FORMAT)}"', start.decode(encoding_of(start), "replace")) is not None
+
+
+def count_games(file: Path) -> tuple[int, bool]:
+    """The whole games in a file that is to get more, and whether a cut-off one follows. Refuses any other file."""
     games, cut_off = 0, False
     try:
         for _ in _records(file):
@@ -187,6 +193,12 @@ def _make_appendable(file: Path) -> int:
         cut_off = True
     except BadInput as error:
         raise BadInput(f"{error} Nothing was added to it: give a new file name.") from None
+    return games, cut_off
+
+
+def _make_appendable(file: Path) -> int:
+    """Count a file's games, and leave it as UTF-8 that ends with a whole line."""
+    games, cut_off = count_games(file)
     size = file.stat().st_size
     with file.open("rb") as stream:
         encoding = encoding_of(stream.read(4))

@@ -11,7 +11,8 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 from bluff_envs.arena.conditions import Conditions
 from bluff_envs.arena.entrants import Entrant
 from bluff_envs.arena.matches import Arena
-from bluff_envs.arena.replays import ReplayWriter
+from bluff_envs.arena.overwriting import SAVED_GAMES, precious
+from bluff_envs.arena.replays import ReplayWriter, count_games
 from bluff_envs.engine.compiling import announce_compiling
 from bluff_envs.errors import BadInput, brief
 from bluff_envs.files import PathLike, check_writable
@@ -20,16 +21,23 @@ _SECONDS_A_LINE = 30
 
 
 def check_outputs(entrants: Sequence[Entrant], **paths: PathLike | None) -> None:
-    """Refuse a path that cannot be written, or that would overwrite an agent or another output."""
+    """Refuse a path that cannot be written, or that would overwrite a user's work or another output.
+
+    Each path is to be replaced, but for `replays`, which is to be added to. No file is made or changed.
+    """
     taken = {os.path.realpath(each.file): f"the agent {each.name}" for each in entrants if each.file is not None}
     for kind, path in paths.items():
         if path is None:
             continue
         if not isinstance(path, str | os.PathLike):
             raise BadInput(f"{kind} must be the path of a file, not {brief(path)}.")
-        place = os.path.realpath(check_writable(path, f"{kind} file"))
-        if place in taken:
-            raise BadInput(f"The {kind} file {path} would overwrite {taken[place]}. Choose another name.")
+        file = check_writable(path, f"{kind} file")
+        place = os.path.realpath(file)
+        lost = taken.get(place) or precious(file)
+        if lost is not None and not (kind == "replays" and lost == SAVED_GAMES):
+            raise BadInput(f"The {kind} file {path} would overwrite {lost}. Choose another name.")
+        if kind == "replays" and file.is_file():
+            count_games(file)
         taken[place] = f"the {kind} file"
 
 

@@ -7,6 +7,24 @@ import typer
 
 from bluff_envs.errors import BadInput, brief, printable
 
+
+def _whole(text: str) -> int | None:
+    """The whole number that text such as 100, 10_000 or 1e4 stands for."""
+    if re.fullmatch(r"[-+]?\d(_?\d){0,14}(\.\d+)?(e\+?\d)?", text) and float(text).is_integer():
+        return int(float(text))
+    return None
+
+
+def _count(value: str | int) -> int:
+    number = _whole(str(value).strip().lower())
+    if number is None:
+        raise typer.BadParameter(f"give a whole number, such as 500, 10_000 or 1e4, not {brief(value)}.")
+    return number
+
+
+Games = Annotated[
+    int, typer.Option(metavar="N", parser=_count, help="Games for each result, rounded up to whole deals.")
+]
 Game = Annotated[str | None, typer.Option(metavar="NAME", help="By default the checkpoint's game, or else the first.")]
 Seed = Annotated[int, typer.Option(metavar="S", help="Fixes the deals and the agents' random choices.")]
 Options = Annotated[
@@ -32,8 +50,8 @@ def parse_options(settings: list[str] | None) -> dict[str, Any]:
         if key in options:
             raise BadInput(f"The option {brief(key)} is given twice. Keep one.")
         options[key] = {"true": True, "false": False}.get(value, value)
-        if re.fullmatch(r"[-+]?\d(_?\d){0,14}(\.\d+)?(e\+?\d)?", value) and float(value).is_integer():
-            options[key] = int(float(value))
+        if (number := _whole(value)) is not None:
+            options[key] = number
     return options
 
 

@@ -24,7 +24,7 @@ def command(
     variant: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="A variant. May be repeated. By default every variant.")
     ] = None,
-    games: Annotated[int, typer.Option(metavar="N", help="Games for each result, rounded up to whole deals.")] = 2000,
+    games: flags.Games = 2000,
     seed: flags.Seed = 0,
     option: flags.Options = None,
     network: flags.Network = None,

@@ -1,6 +1,7 @@
 """`bluff-envs replay`."""
 
 import os
+import re
 import sys
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,7 +9,7 @@ import typer
 
 from bluff_envs.cli import arena_flags as flags
 from bluff_envs.errors import BadInput, printable
-from bluff_envs.files import check_writable, user_path, write_whole
+from bluff_envs.files import user_path, write_whole
 
 if TYPE_CHECKING:
     from bluff_envs.agents.agent import Agent
@@ -45,13 +46,14 @@ def command(
     """Turn a saved game, or a new one between agents, into one HTML page."""
     from bluff_envs.agents.loading import PRETRAINED, game_of
     from bluff_envs.arena.replays import ReplayWriter, read_replay
+    from bluff_envs.arena.running import check_outputs
     from bluff_envs.engine.compiling import announce_compiling
     from bluff_envs.engine.game import get_game
     from bluff_envs.engine.randomness import check_seed
     from bluff_envs.viewing.lineup import compiling_notice, fill_seats, table_options
     from bluff_envs.viewing.page import page
 
-    _check_out(out, save)
+    check_outputs([], replays=save, page=out)
     given = sources or [PRETRAINED]
     with announce_compiling(compiling_notice):
         if _is_replay_file(given[0]):
@@ -71,8 +73,6 @@ def command(
             options = table_options(described, flags.parse_options(option), players, variant, len(given))
             named = _load_networks(probabilities or [], described, network)
             seated = fill_seats(given, options["num_players"], described, seed, network)
-            if save is not None:
-                ReplayWriter(save).close()  # refuses a bad file before the game
             replay = _new_game(described, options, seed, seated)
         if save is not None:
             with ReplayWriter(save) as writer:
@@ -84,20 +84,14 @@ def command(
     print(f"Wrote {printable(out)}. Open it in a browser: {user_path(out).resolve().as_uri()}")
 
 
-def _check_out(out: str, save: str | None) -> None:
-    file = check_writable(out, "page")
-    is_other = file.exists() and file.suffix.lower() not in (".html", ".htm")
-    if is_other or (save is not None and file.resolve() == user_path(save).resolve()):
-        raise BadInput(f"The page would overwrite {file}, which is not a page. Give --out a name that ends in .html.")
-
-
 def _is_replay_file(source: str) -> bool:
-    from bluff_envs.agents.loading import PRETRAINED
+    from bluff_envs.agents.loading import AGENT_SUFFIXES, PRETRAINED
 
     path = user_path(source)
     if path.suffix.lower() in (".jsonl", ".json"):
         return True
-    return os.path.isfile(path) and path.suffix.lower() not in (".safetensors", ".zip") and source != PRETRAINED  # noqa: PTH113
+    is_agent = path.suffix.lower() in AGENT_SUFFIXES or source == PRETRAINED
+    return os.path.isfile(path) and not is_agent  # noqa: PTH113
 
 
 def _refuse_new_game_flags(sources: list[str], **given: object) -> None:
@@ -122,13 +116,18 @@ def _load_networks(names: list[str], game: "Game", network: str | None) -> list[
 def _saved_network(name: str, game: "Game", network: str | None) -> "Agent | None":
     """The network that a name in a file stands for, if it is here. A Path is never taken for code to import."""
     from bluff_envs.agents.bots import is_bot
+    from bluff_envs.agents.importing import names_code
     from bluff_envs.agents.loading import PRETRAINED, load_agent
+    from bluff_envs.cli.play import PERSON
 
     is_share = name.replace("\\", "/").startswith("//")  # Windows would contact that host just to look
     if not name.strip() or not name.isprintable() or is_share or is_bot(game, name):
         return None
     path = user_path(name)
     if name != PRETRAINED and not (os.path.isfile(path) or os.path.isdir(path)):  # noqa: PTH112, PTH113  (they never raise)
+        given = re.sub(r" \(\d+\)$", "", name)  # without the number that tells copies apart in a report
+        if not (given == PERSON or is_bot(game, given) or names_code(given)):
+            print(f"No file here is named {name}. If it is a network, add --probabilities PATH.", file=sys.stderr)
         return None
     try:
         return load_agent(name if name == PRETRAINED else path, game, network=network)

@@ -19,9 +19,7 @@ def command(
     variant: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="A variant. May be repeated. By default the game's usual.")
     ] = None,
-    games: Annotated[
-        int, typer.Option(metavar="N", help="Games for each cell of the matrix, and for each agent at mixed tables.")
-    ] = 1000,
+    games: flags.Games = 1000,
     seed: flags.Seed = 0,
     checkpoints: Annotated[
         bool, typer.Option("--checkpoints", help="Enter every checkpoint of each run folder, beside the other agents.")

@@ -1,0 +1,40 @@
+"""The files that no report or page may replace, because they hold work that cannot be had again."""
+
+import os
+from pathlib import Path
+
+from bluff_envs.agents.checkpoint import CHECKPOINTS, FINAL_AGENT
+from bluff_envs.arena.replays import holds_replays
+from bluff_envs.errors import BadInput
+
+SAVED_GAMES = "saved games"
+_STATE, _CONFIG = "state.safetensors", "config.yaml"
+_OF_A_RUN = (FINAL_AGENT, CHECKPOINTS, _STATE, _CONFIG, "metrics.csv", "curve.png", "tensorboard", ".lock")
+
+
+def precious(path: Path) -> str | None:
+    """What would be lost by writing to this path, in words, or None if it may be written."""
+    file = Path(os.path.realpath(path))
+    for place in (path.absolute(), file):
+        for entry in (place, *place.parents[:2]):
+            if entry.name.lower() in _OF_A_RUN and _is_run(entry.parent):
+                return f"a file of the run {entry.parent}"
+    if not file.is_file() or not file.stat().st_size:
+        return None
+    if ".py" in (path.suffix.lower(), file.suffix.lower()):
+        return "Python code"
+    try:
+        with file.open("rb") as stream:
+            start = stream.read(2**16)
+    except OSError as error:
+        raise BadInput(f"Cannot see what {path} holds: {error.strerror}. Choose another name.") from None
+    if start.startswith(b"PK\x03\x04"):
+        return "a zip"
+    if start[4:9] == b"\0\0\0\0{":  # safetensors: the length of a JSON header in eight bytes, then the header
+        return "a checkpoint"
+    return SAVED_GAMES if holds_replays(start) else None
+
+
+def _is_run(folder: Path) -> bool:
+    has = [(folder / name).exists() for name in (_CONFIG, FINAL_AGENT, CHECKPOINTS)]
+    return (folder / _STATE).exists() or (has[0] and any(has[1:]))
