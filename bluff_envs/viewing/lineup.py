@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from bluff_envs.agents.agent import Agent
-from bluff_envs.agents.loading import PRETRAINED, load_agent, pretrained_file
+from bluff_envs.agents.loading import PRETRAINED, load_agent, options_of, pretrained_file
 from bluff_envs.engine.game import Game
 from bluff_envs.errors import BadInput, brief
 
@@ -22,7 +22,7 @@ def table_options(
             raise BadInput(f"{name} is given twice, as {brief(value)} and {brief(chosen[name])}. Keep one.")
     if agents > 1:
         chosen.setdefault("num_players", min(max(agents + people, game.players[0]), game.players[-1]))
-    checked = game.check_options(chosen)
+    checked = options_of(game, chosen)
     size = int(checked["num_players"])
     if agents + people > size:
         raise BadInput(f"A table of {size} has room for {size - people} of the {agents} agents given. Name fewer.")

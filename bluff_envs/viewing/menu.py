@@ -1,6 +1,7 @@
 """The moves that a person may make: listing them, and understanding what is typed."""
 
 import difflib
+import re
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -45,9 +46,10 @@ class Menu:
             matches = [move for move in self.moves if _squeezed(spell(move)) == _squeezed(typed)]
             if len(matches) == 1:
                 return matches[0]
-        if alike := [move for move in self.moves if move.split()[0].lower() == typed.split()[0].lower()]:
+        if alike := [move for move in self.moves if _stem(move).split()[:1] == _stem(typed).split()[:1]]:
             raise IllegalMove(f"{brief(typed)} is not a legal move. Choose from: {moves_text(alike)}.")
-        nearest = difflib.get_close_matches(typed[:80].lower(), [*self.moves, *COMMANDS], n=1)
+        # Only words are guessed at: a number that is spelt nearly the same is a very different move.
+        nearest = difflib.get_close_matches(_stem(typed[:80]), [*map(_stem, self.moves), *COMMANDS], n=1)
         guess = f" Did you mean {nearest[0]!r}?" if nearest else ""
         raise IllegalMove(f"{brief(typed)} is not a legal move.{guess} Choose from: {moves_text(self.moves)}.")
 
@@ -63,6 +65,11 @@ class Menu:
 
 def _is_number(text: str) -> bool:
     return text.removeprefix("-").isdecimal() and len(text) < 10
+
+
+def _stem(text: str) -> str:
+    """A move without its amount or target."""
+    return re.split(r"player|-?\d", text.lower(), maxsplit=1)[0].strip()
 
 
 def _squeezed(text: str) -> str:

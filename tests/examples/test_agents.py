@@ -48,6 +48,11 @@ def test_the_rule_bot_never_lies_and_always_has_a_move(players):
     assert claims and not any(claims)
 
 
+def test_the_rule_bot_refuses_another_game():
+    with pytest.raises(bluff_envs.BadInput, match="plays coup, not coyote"):
+        decide(f"{EXAMPLES / 'rule_bot.py'}:RuleBot", Table("coyote", seed=1))
+
+
 def test_the_rule_bot_beats_random():
     bot = f"{EXAMPLES / 'rule_bot.py'}:RuleBot"
     assert bluff_envs.evaluate(bot, against="random", players=4, games=60, seed=1).results[0].low > 0.5

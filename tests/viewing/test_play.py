@@ -171,11 +171,21 @@ def test_what_the_menu_understands():
         menu.read("hnit")
 
 
+def test_the_menu_forgives_spacing_and_never_guesses_a_number():
+    menu = Menu(["challenge", *(f"bid {amount}" for amount in range(6, 80))], Scene([]))
+    assert menu.read("bid7") == "bid 7"
+    with pytest.raises(IllegalMove, match=r"legal move\. Choose from: bid 6"):
+        menu.read("bid5")
+    with pytest.raises(IllegalMove, match=r"Did you mean 'bid'\?"):
+        menu.read("bidd 5")
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         (["honset"], "Did you mean 'honest'"),
         (["honest", "--game", "cop"], "Did you mean 'coup'"),
+        (["honest", "--variant", "trickster"], "use --game coyote"),
         (["honest", "--players", 7], "from 2 to 6"),
         (["honest", "--seat", 4], "--seat must be"),
         (["honest", "--seed", -1], "seed must be"),
