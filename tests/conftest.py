@@ -1,4 +1,23 @@
+import importlib
 import os
+import sys
+from pathlib import Path
+
+import pytest
 
 # Tests run side by side, and start processes of their own.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+@pytest.fixture(scope="module")
+def kuhn():
+    """Registers examples/kuhn.py for the tests of one file."""
+    from bluff_envs.engine import game as registry
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(registry, "_GAMES", {name: game for name, game in registry._GAMES.items() if name != "kuhn"})
+        patch.syspath_prepend(Path(__file__).parents[1] / "examples")
+        patch.delitem(sys.modules, "kuhn", raising=False)
+        importlib.import_module("kuhn")
+        yield
+        del sys.modules["kuhn"]

@@ -1,29 +1,15 @@
 """A game from outside the package, with stakes and without bots or claims: examples/kuhn.py."""
 
-import importlib
-import sys
-from pathlib import Path
-
 import pytest
 
 from bluff_envs import evaluate, tournament
-from bluff_envs.engine import game as registry
+
+pytestmark = pytest.mark.usefixtures("kuhn")
 
 
 class AlwaysBet:
     def act(self, observation):
         return 1
-
-
-@pytest.fixture(scope="module", autouse=True)
-def kuhn():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(registry, "_GAMES", {name: game for name, game in registry._GAMES.items() if name != "kuhn"})
-        patch.syspath_prepend(Path(__file__).parents[2] / "examples")
-        patch.delitem(sys.modules, "kuhn", raising=False)
-        importlib.import_module("kuhn")
-        yield
-        del sys.modules["kuhn"]
 
 
 def test_the_intervals_hold_the_exact_values():

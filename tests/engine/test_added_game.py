@@ -1,27 +1,14 @@
 """A game from outside the package: examples/kuhn.py."""
 
-import importlib
 import pickle
-import sys
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from bluff_envs import BadInput, Table, TableBatch, get_game, load_agent
-from bluff_envs.engine import game as registry
 
-
-@pytest.fixture(scope="module", autouse=True)
-def kuhn():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(registry, "_GAMES", {name: game for name, game in registry._GAMES.items() if name != "kuhn"})
-        patch.syspath_prepend(Path(__file__).parents[2] / "examples")
-        patch.delitem(sys.modules, "kuhn", raising=False)
-        importlib.import_module("kuhn")
-        yield
-        del sys.modules["kuhn"]
+pytestmark = pytest.mark.usefixtures("kuhn")
 
 
 def deals():
