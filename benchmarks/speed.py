@@ -1,6 +1,6 @@
 """Speed at four players, beside the peers on the same machine in the same run. Run it while the machine is quiet.
 
-The peers are optional: pip install pgx open_spiel coupml rlcard pygame-ce
+The peers are optional: pip install -e '.[bench]'
 """
 
 import argparse

@@ -9,7 +9,7 @@ from typing import Any
 from bluff_envs.agents.bots import is_bot, load_bot
 from bluff_envs.agents.checkpoint import last_name
 from bluff_envs.agents.importing import names_code
-from bluff_envs.agents.loading import agent_name, game_of, runs_code
+from bluff_envs.agents.loading import agent_name, game_of, options_of, runs_code
 from bluff_envs.engine.game import Game, get_game
 from bluff_envs.errors import BadInput, brief, unknown
 from bluff_envs.files import PathLike, user_path
@@ -182,7 +182,7 @@ def _check_against(game: Game, config: Config) -> None:
     for size, variant in itertools.product(config.players or [], config.variant or []):
         if size not in game.players:
             raise BadInput(f"players cannot be {size}: {game.name} is for {game.players[0]} to {game.players[-1]}.")
-        game.check_options({"variant": variant, **config.options})
+        options_of(game, {"variant": variant, **config.options})
     for name in config.bots or {}:
         if not is_bot(game, name):
             raise unknown("bot in bots:", name, ["random", *game.bots, *(["style"] if game.traits else [])])

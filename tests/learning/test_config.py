@@ -92,7 +92,7 @@ BOMB = "a: &a [1,1,1,1,1,1,1,1,1]\n" + "".join(
         ("steps: 10\nminutes: 1", "only one"),
         ("game: cop", "Did you mean 'coup'"),
         ("players: 7", "players cannot be 7"),
-        ("variant: trickster", "Unknown variant"),
+        ("variant: trickster", "Unknown variant.*--game coyote"),
         ("options: {max_turn: 3}", "Did you mean 'max_turns'"),
         ("bots: {honset: 1}", "Did you mean 'honest'"),
         ("shaping: {coin: 1}", "Did you mean 'coins'"),
