@@ -5,6 +5,7 @@ import functools
 import hashlib
 import inspect
 import os
+import pickle
 import sys
 import tempfile
 import threading
@@ -70,39 +71,34 @@ def compile_kernel(
     a callee in another file, so the cache is keyed on the package's sources and on theirs.
     """
     if numba.config.DISABLE_JIT:
-        return cast(Function, np.errstate(over="ignore")(function))  # the random stream wraps on purpose
+        return np.errstate(over="ignore")(function)  # the random stream wraps on purpose
     function.__qualname__ = name
-    kernel = numba.njit(nogil=True, error_model="numpy")(function)
     signature = tuple(arguments)
     with _lock:
         folder = _cache_folder(name, [function, *uses])
-        if folder is None:
-            kernel.compile(signature)
-        else:
-            kernel = _compile_cached(kernel, signature, folder)
+        if folder is not None:
+            # A full disk costs time, not the run. A fault in the rules is raised again below.
+            with contextlib.suppress(Exception), FileLock(folder / "lock"):  # Numba takes no lock of its own
+                try:
+                    return _compile(function, signature, folder)
+                except (pickle.UnpicklingError, EOFError, ValueError, RuntimeError):
+                    for damaged in folder.rglob("*.nb[ic]"):
+                        damaged.unlink()
+                    return _compile(function, signature, folder)
+        return _compile(function, signature, None)
+
+
+def _compile(function: Function, signature: tuple[Any, ...], folder: Path | None) -> Function:
+    kernel = numba.njit(nogil=True, error_model="numpy")(function)
+    if folder is not None:
+        users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        try:
+            kernel.enable_caching()
+        finally:
+            numba.config.CACHE_DIR = users_folder
+    kernel.compile(signature)
     kernel.disable_compile()
     return cast(Function, kernel)
-
-
-def _compile_cached(kernel: Any, signature: tuple[Any, ...], folder: Path) -> Any:
-    users_folder = numba.config.CACHE_DIR
-    try:
-        with FileLock(folder / "lock"):  # Numba takes no lock of its own
-            numba.config.CACHE_DIR = str(folder)
-            kernel.enable_caching()
-            try:
-                kernel.compile(signature)
-            except Exception:
-                for damaged in folder.rglob("*.nb[ic]"):
-                    damaged.unlink()
-                raise
-    except Exception:
-        # A full disk or a damaged cache costs time, not the run. A fault in the rules is raised again here.
-        kernel = numba.njit(nogil=True, error_model="numpy")(kernel.py_func)
-        kernel.compile(signature)
-    finally:
-        numba.config.CACHE_DIR = users_folder
-    return kernel
 
 
 def _cache_folder(name: str, functions: list[Callable[..., Any]]) -> Path | None:

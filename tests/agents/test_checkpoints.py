@@ -111,5 +111,5 @@ def test_a_damaged_checkpoint_plays_legally_or_is_refused(tmp_path, damage):
 def test_pretrained_is_small_and_above_par_against_every_bot(game):
     file = ROOT / "bluff_envs" / "agents" / "pretrained" / f"{game}.safetensors"
     assert file.stat().st_size <= 2_000_000
-    results = bluff_envs.evaluate("pretrained", game=game, players=4, games=1000).results
+    results = bluff_envs.evaluate("pretrained", game=game, players=4, games=2000).results
     assert [row.against for row in results if row.low <= row.par] == []
