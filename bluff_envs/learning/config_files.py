@@ -20,9 +20,11 @@ def read_config(path: PathLike) -> dict[str, Any]:
     """The settings in a YAML file, not yet validated."""
     source = f"The config {user_path(path)}"
     settings = parse_yaml(read_text(path, "config", MAX_FILE_BYTES), source)
-    if not isinstance(settings, dict | None):
+    if settings is None:
+        raise BadInput(f"{source} is empty. Put a setting in it, or leave it out to train with the defaults.")
+    if not isinstance(settings, dict):
         raise BadInput(f"{source} must be lines of 'key: value', but it holds {brief(settings)}.")
-    return check_version(settings or {}, source)
+    return check_version(settings, source)
 
 
 def check_version(settings: dict[str, Any], source: str) -> dict[str, Any]:

@@ -2,6 +2,8 @@ import contextlib
 import json
 import pickle
 import random
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -113,3 +115,13 @@ def test_pretrained_is_small_and_above_par_against_every_bot(game):
     assert file.stat().st_size <= 2_000_000
     results = bluff_envs.evaluate("pretrained", game=game, players=4, games=2000).results
     assert [row.against for row in results if row.low <= row.par] == []
+
+
+def test_an_agent_from_a_file_unpickles_in_a_new_process(tmp_path):
+    (tmp_path / "bot.py").write_text(
+        "class Last:\n    def act(self, seen):\n        return seen['action_mask'].nonzero()[0][-1]\n"
+    )
+    agent = load_agent(f"{tmp_path / 'bot.py'}:Last")
+    script = "import pickle, sys; agent, seen = pickle.load(sys.stdin.buffer); print(agent.act(seen))"
+    output = subprocess.check_output([sys.executable, "-c", script], input=pickle.dumps((agent, SEEN)))
+    assert int(output) == agent.act(SEEN)

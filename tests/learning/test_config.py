@@ -53,7 +53,7 @@ def test_flags_override_set_which_overrides_the_file(resolve):
 
 
 def test_defaults_and_entries_of_mappings(resolve):
-    config = resolve("", "bots.honest=0", "options.max_turns=1e2", "options.duel_handicap=yes", "shaping.coins=0.01")
+    config = resolve("{}", "bots.honest=0", "options.max_turns=1e2", "options.duel_handicap=yes", "shaping.coins=0.01")
     assert (config.game, config.players, config.minutes) == ("coup", [2, 3, 4, 5, 6], 5)
     assert config.options == {"max_turns": 100, "duel_handicap": True}
     assert config.bots["honest"] == 0 < config.bots["bluffer"]
@@ -102,6 +102,7 @@ BOMB = "a: &a [1,1,1,1,1,1,1,1,1]\n" + "".join(
         ("format_version: 2", "Upgrade"),
         ("network: os:system", "--network"),
         ("out: !!python/object/apply:os.getcwd []", "tag"),
+        ("# nothing", "is empty"),
         ("- 1", "key: value"),
         ("a: [1", "not valid YAML"),
         (b"out: caf\xe9", "not UTF-8"),
@@ -127,7 +128,7 @@ def test_any_file_is_read_or_refused(resolve, content):
 @given(st.sampled_from(sorted(Config.model_fields)), st.text("0123456789e-_.,[]{}: acoupnl~", max_size=12))
 def test_any_value_is_taken_or_refused(resolve, key, text):
     with contextlib.suppress(BadInput):
-        assert isinstance(resolve("", f"{key}={text}"), Config)
+        assert isinstance(resolve("{}", f"{key}={text}"), Config)
 
 
 @pytest.mark.parametrize(
