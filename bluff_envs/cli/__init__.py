@@ -1,5 +1,6 @@
 """The `bluff-envs` command. Each subcommand is the function `command` in the file of its name."""
 
+import errno
 import importlib
 import os
 import sys
@@ -57,9 +58,11 @@ def _run(app: typer.Typer, arguments: list[str], program: str) -> NoReturn:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
-        if error.filename is None:
+        if error.filename is None and error.errno not in (errno.ENOSPC, errno.EFBIG):
             raise
-        _fail(f"Cannot use {error.filename}: {error.strerror}. Check the path, its permissions and the free space.")
+        _fail(
+            f"Cannot use {error.filename or 'the disk'}: {error.strerror}. Check the path, its permissions and the free space."
+        )
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
     sys.exit(0)

@@ -12,6 +12,8 @@ MAX_FILE_BYTES = 2**16
 MAX_VALUES = 10_000
 """In a file, with its aliases written out."""
 MAX_DEPTH = 8
+_ONE_OR_MORE = {"players": 1, "variant": 1, "learning_rate": 2, "ent_coef": 2, "clip_range": 2}
+"""The length of the list that one bare value stands for."""
 _STANDARD_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "map", "seq")}
 _PLAIN_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("timestamp", "value", "merge")}
 
@@ -41,6 +43,9 @@ def check_version(settings: dict[str, Any], source: str) -> dict[str, Any]:
 
 def config_text(config: Config) -> str:
     settings = {"format_version": FORMAT_VERSION} | config.model_dump(mode="json")
+    for key in _ONE_OR_MORE:
+        if settings[key] is not None and len(set(settings[key])) == 1 and len(settings[key]) == _ONE_OR_MORE[key]:
+            settings[key] = settings[key][0]
     return yaml.safe_dump(settings, sort_keys=False, default_flow_style=None, allow_unicode=True, width=120)
 
 

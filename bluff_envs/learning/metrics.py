@@ -1,7 +1,10 @@
 """SB3's logger, writing to the run's metrics and to TensorBoard."""
 
+import contextlib
 import math
 import numbers
+import threading
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -31,12 +34,34 @@ class _Rows(KVWriter):
         pass
 
 
-def open_logger(folder: Path, rows: list[Row]) -> Logger:
+@contextlib.contextmanager
+def open_logger(folder: Path, rows: list[Row]) -> Iterator[Logger]:
     """A logger that appends to `rows`. TensorBoard's file is written anew from them, so it never shows lost work."""
     for old in folder.glob("events.out.tfevents.*"):
         old.unlink()
-    board = TensorBoardOutputFormat(str(folder))
-    for row in rows:
-        for name, value in row.items():
-            board.writer.add_scalar(name, value, int(row[STEPS]))
-    return Logger(str(folder), [_Rows(rows), board])
+    with _quiet_writer_thread():
+        board = TensorBoardOutputFormat(str(folder))
+        try:
+            for row in rows:
+                for name, value in row.items():
+                    board.writer.add_scalar(name, value, int(row[STEPS]))
+            yield Logger(str(folder), [_Rows(rows), board])
+        finally:
+            with contextlib.suppress(OSError):  # a full disk has been reported already
+                board.close()
+
+
+@contextlib.contextmanager
+def _quiet_writer_thread() -> Iterator[None]:
+    """On a full disk TensorBoard's thread would print a traceback. Its next flush raises the same error here."""
+    before = threading.excepthook
+
+    def hook(fault: threading.ExceptHookArgs) -> None:
+        if not (issubclass(fault.exc_type, OSError) and type(fault.thread).__module__.startswith("tensorboard")):
+            before(fault)
+
+    threading.excepthook = hook
+    try:
+        yield
+    finally:
+        threading.excepthook = before

@@ -138,13 +138,10 @@ def _train(
         trainer.save()
         folder.write_config(state)
     model.warm_up()
-    model.set_logger(open_logger(folder.path / TENSORBOARD, state.metrics) if ranks.leads else Logger(None, []))
-    try:
-        with stop.listening():
-            trainer.run(callbacks)
-    finally:
-        with contextlib.suppress(OSError):  # a full disk has been reported already
-            model.logger.close()
+    nowhere = contextlib.nullcontext(Logger(None, []))
+    with open_logger(folder.path / TENSORBOARD, state.metrics) if ranks.leads else nowhere as logger, stop.listening():
+        model.set_logger(logger)
+        trainer.run(callbacks)
     return trainer.resume_point
 
 

@@ -40,8 +40,8 @@ def test_print_config_trains_nothing(run, tmp_path):
     status, output, _ = run("train", "--config", ROOT / "configs" / "trickster.yaml", "--players", 5, "--print-config")
     assert status == 0
     assert {key: yaml.safe_load(output)[key] for key in ("variant", "players")} == {
-        "variant": ["trickster"],
-        "players": [5],
+        "variant": "trickster",
+        "players": 5,
     }
     assert not list(tmp_path.iterdir())
 
