@@ -60,9 +60,8 @@ def _run(app: typer.Typer, arguments: list[str], program: str) -> NoReturn:
     except OSError as error:
         if error.filename is None and error.errno not in (errno.ENOSPC, errno.EFBIG):
             raise
-        _fail(
-            f"Cannot use {error.filename or 'the disk'}: {error.strerror}. Check the path, its permissions and the free space."
-        )
+        place = error.filename or "the disk"
+        _fail(f"Cannot use {place}: {error.strerror}. Check the path, its permissions and the free space.")
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
     sys.exit(0)
