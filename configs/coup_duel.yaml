@@ -1,4 +1,4 @@
-# Two-player Coup. Most games are self-play, which makes the agent hard to exploit.
+# Two-player Coup. Most games are self-play, by the default `duel_self_play`.
 format_version: 1
 game: coup
 players: 2

@@ -92,23 +92,24 @@ class Trainer:
             last = number == model.updates_a_stage or self.finished or bool(cut)
             early = progress.stages == 1 and number & (number - 1) == 0  # so that a short run has a curve
             if last or early:
-                self._log()
+                # A stage cut short has finished only its shortest games: they would end the curve on a false dip.
+                self._log(with_wins=progress.stages == 1 or 2 * number >= model.updates_a_stage)
             self._checkpoint(before)
             self._display.show(progress.share(self._config), progress.steps, progress.seconds, self._rates)
             if last:
                 break
         return True
 
-    def _log(self) -> None:
+    def _log(self, with_wins: bool) -> None:
         logger, progress = self._model.logger, self._progress
-        self._rates = self._model.win_rates()
         logger.record(STEPS, progress.steps)
         logger.record(SECONDS, round(progress.seconds, 3))
         logger.record(SPEED, round(progress.steps / progress.seconds))
-        for name, (rate, _) in self._rates.items():
-            logger.record(WIN_RATE + name, round(rate, 4))
-        if self._rates:
-            logger.record(PAR, round(sum(par for _, par in self._rates.values()) / len(self._rates), 4))
+        if with_wins and (rates := self._model.win_rates()):
+            self._rates = rates
+            for name, (rate, _) in rates.items():
+                logger.record(WIN_RATE + name, round(rate, 4))
+            logger.record(PAR, round(sum(par for _, par in rates.values()) / len(rates), 4))
         logger.dump(progress.steps)
 
     def _checkpoint(self, share_before: float) -> None:

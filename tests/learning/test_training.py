@@ -46,6 +46,22 @@ def test_the_run_folder(tmp_path):
     assert same_weights(run, again)
 
 
+def test_a_last_stage_that_is_cut_short_logs_no_win_rates(tmp_path):
+    settings = {
+        "players": 2,
+        "stage_length": 256,
+        "self_play": 0,
+        "duel_self_play": 0,
+        "past": 0,
+        "bots": {"random": 1},
+    }
+    settings |= {"learning_rate": 0}  # so that both runs play the same first stage
+    first = state_of(small_run(tmp_path / "b", steps=12_000, **settings)).metrics[4]["time/total_timesteps"]
+    *_, whole, short = state_of(small_run(tmp_path / "c", steps=int(first) + 1, **settings)).metrics
+    assert "win_rate/random" in whole
+    assert "win_rate/random" not in short
+
+
 def test_training_leaves_global_state_alone(tmp_path):
     def everything():
         return (
