@@ -42,7 +42,7 @@ def check_version(settings: dict[str, Any], source: str) -> dict[str, Any]:
 
 
 def config_text(config: Config) -> str:
-    settings = {"format_version": FORMAT_VERSION} | config.model_dump(mode="json")
+    settings: dict[str, Any] = {"format_version": FORMAT_VERSION} | config.model_dump(mode="json")
     for key in _ONE_OR_MORE:
         if settings[key] is not None and len(set(settings[key])) == 1 and len(settings[key]) == _ONE_OR_MORE[key]:
             settings[key] = settings[key][0]
