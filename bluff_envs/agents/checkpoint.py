@@ -18,6 +18,10 @@ from bluff_envs.version import __version__
 FORMAT_VERSION = 1
 FINAL_AGENT = "agent.safetensors"
 CHECKPOINTS = "checkpoints"
+STATE, CONFIG, METRICS = "state.safetensors", "config.yaml", "metrics.csv"
+CURVE, TENSORBOARD, LOCK = "curve.png", "tensorboard", ".lock"
+RUN_FILES = (FINAL_AGENT, CHECKPOINTS, STATE, CONFIG, METRICS, CURVE, TENSORBOARD)
+"""What training writes in a run folder, besides its LOCK."""
 MAX_FILE_BYTES = 2**30
 MAX_HEADER_BYTES = 2**24
 MAX_LAYERS, MAX_WIDTH, MAX_WEIGHTS = 16, 8192, 50_000_000

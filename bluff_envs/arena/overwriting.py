@@ -3,13 +3,12 @@
 import os
 from pathlib import Path
 
-from bluff_envs.agents.checkpoint import CHECKPOINTS, FINAL_AGENT
+from bluff_envs.agents.checkpoint import CHECKPOINTS, CONFIG, FINAL_AGENT, LOCK, RUN_FILES, STATE
 from bluff_envs.arena.replays import holds_replays
 from bluff_envs.errors import BadInput
 
 SAVED_GAMES = "saved games"
-_STATE, _CONFIG = "state.safetensors", "config.yaml"
-_OF_A_RUN = (FINAL_AGENT, CHECKPOINTS, _STATE, _CONFIG, "metrics.csv", "curve.png", "tensorboard", ".lock")
+_OF_A_RUN = (*RUN_FILES, LOCK)
 
 
 def precious(path: Path) -> str | None:
@@ -36,5 +35,5 @@ def precious(path: Path) -> str | None:
 
 
 def _is_run(folder: Path) -> bool:
-    has = [(folder / name).exists() for name in (_CONFIG, FINAL_AGENT, CHECKPOINTS)]
-    return (folder / _STATE).exists() or (has[0] and any(has[1:]))
+    has = [(folder / name).exists() for name in (CONFIG, FINAL_AGENT, CHECKPOINTS)]
+    return (folder / STATE).exists() or (has[0] and any(has[1:]))

@@ -12,7 +12,12 @@ from filelock import FileLock, Timeout
 
 from bluff_envs.agents.checkpoint import (
     CHECKPOINTS,
+    CONFIG,
     FINAL_AGENT,
+    LOCK,
+    METRICS,
+    RUN_FILES,
+    STATE,
     Arrays,
     Header,
     run_checkpoints,
@@ -26,15 +31,7 @@ from bluff_envs.learning.config_files import config_text
 from bluff_envs.learning.trainer_state import Row, TrainerState, read_state, write_state
 
 RUNS = "runs"
-STATE, CONFIG, METRICS, CURVE, TENSORBOARD = (
-    "state.safetensors",
-    "config.yaml",
-    "metrics.csv",
-    "curve.png",
-    "tensorboard",
-)
-_LOCK = ".lock"
-_CLUTTER = (_LOCK, ".DS_Store", "Thumbs.db", "desktop.ini")
+_CLUTTER = (LOCK, ".DS_Store", "Thumbs.db", "desktop.ini")
 
 
 class RunFolder:
@@ -72,7 +69,7 @@ class RunFolder:
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
         """Hold the folder, by a lock that the system frees when this process dies."""
-        lock = FileLock(self.path / _LOCK, timeout=0)
+        lock = FileLock(self.path / LOCK, timeout=0)
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             lock.acquire()
@@ -88,8 +85,7 @@ class RunFolder:
     def owns(self, file: Path) -> bool:
         """Whether a path is the folder, one that holds it, or a file that a run writes."""
         folder, place = self.path.resolve(), file.resolve()
-        ours = (STATE, CONFIG, METRICS, CURVE, TENSORBOARD, FINAL_AGENT, CHECKPOINTS)
-        return folder.is_relative_to(place) or any(place.is_relative_to(folder / name) for name in ours)
+        return folder.is_relative_to(place) or any(place.is_relative_to(folder / name) for name in RUN_FILES)
 
     def saved_state(self) -> TrainerState | None:
         return read_state(self.path / STATE) if (self.path / STATE).exists() else None

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 from stable_baselines3.common.callbacks import BaseCallback, CallbackList
 
-from bluff_envs.agents.checkpoint import FINAL_AGENT, steps_of
+from bluff_envs.agents.checkpoint import CURVE, FINAL_AGENT, METRICS, steps_of
 from bluff_envs.files import write_whole
 from bluff_envs.learning.curve import draw_curve
 from bluff_envs.learning.display import Display, WinRates
 from bluff_envs.learning.metrics import PAR, SECONDS, SPEED, STEPS, WIN_RATE
 from bluff_envs.learning.ppo import SelfPlayPPO
-from bluff_envs.learning.run_folder import CURVE, METRICS, RunFolder
+from bluff_envs.learning.run_folder import RunFolder
 from bluff_envs.learning.signals import StopRequest
 from bluff_envs.learning.trainer_state import TrainerState
 

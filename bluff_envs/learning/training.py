@@ -13,6 +13,7 @@ from stable_baselines3.common.callbacks import BaseCallback, ConvertCallback
 from stable_baselines3.common.logger import Logger
 
 from bluff_envs.agents.agent import Agent
+from bluff_envs.agents.checkpoint import TENSORBOARD
 from bluff_envs.agents.loading import load_agent
 from bluff_envs.agents.network import own_generators
 from bluff_envs.engine.compiling import announce_compiling
@@ -22,7 +23,7 @@ from bluff_envs.learning import summary
 from bluff_envs.learning.display import Display
 from bluff_envs.learning.metrics import open_logger
 from bluff_envs.learning.ranks import RankLost, Ranks
-from bluff_envs.learning.run_folder import TENSORBOARD, RunFolder
+from bluff_envs.learning.run_folder import RunFolder
 from bluff_envs.learning.settings import Request
 from bluff_envs.learning.setup import build_model, plan
 from bluff_envs.learning.signals import StopRequest

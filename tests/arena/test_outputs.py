@@ -10,14 +10,14 @@ from pathlib import Path
 import pytest
 
 from bluff_envs import BadInput, evaluate, tournament
+from bluff_envs.agents import checkpoint
 from bluff_envs.arena.replays import read_replays
 from bluff_envs.arena.running import check_outputs
 from bluff_envs.cli import main
-from bluff_envs.learning import run_folder
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 SOURCE = b"class First:\n    def act(self, observation):\n        return observation['action_mask'].argmax()\n"
-OF_A_RUN = [run_folder.STATE, run_folder.CONFIG, run_folder.METRICS, run_folder.CURVE, f"{run_folder.TENSORBOARD}/log"]
+OF_A_RUN = [checkpoint.STATE, checkpoint.CONFIG, checkpoint.METRICS, checkpoint.CURVE, f"{checkpoint.TENSORBOARD}/log"]
 
 
 @pytest.fixture(autouse=True)

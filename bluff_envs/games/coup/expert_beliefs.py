@@ -29,15 +29,6 @@ def set_of(counts: Any) -> int:
 
 
 @rule
-def count_rivals(o: Any) -> int:
-    """The living opponents. They fill the places from 1."""
-    rivals = 1
-    while rivals < MAX_SEATS - 1 and o.alive[rivals + 1]:
-        rivals += 1
-    return rivals
-
-
-@rule
 def marked(flags: Any) -> int:
     """The index that a one-hot field marks, or 0."""
     for index in range(len(flags)):

@@ -10,7 +10,6 @@ from bluff_envs.engine.state import MAX_SEATS
 from bluff_envs.games.coup.expert_beliefs import (
     challenge_rate,
     copies_in_play,
-    count_rivals,
     hand_odds,
     holds_any,
     marked,
@@ -37,6 +36,7 @@ from bluff_envs.games.coup.state import (
     STEAL,
     TAX,
 )
+from bluff_envs.games.places import count_rivals
 
 
 @rule

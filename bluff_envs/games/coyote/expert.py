@@ -10,7 +10,6 @@ from bluff_envs.engine.compiling import rule
 from bluff_envs.engine.randomness import uniform
 from bluff_envs.games.coyote.expert_beliefs import (
     bid_holds,
-    count_rivals,
     expectations,
     habits,
     posterior,
@@ -28,6 +27,7 @@ from bluff_envs.games.coyote.state import (
     POINT_BIDDER,
     POINT_CHALLENGER,
 )
+from bluff_envs.games.places import count_rivals
 
 # Found by a search against the family of styles and against copies of itself. Margins and widths are in points.
 WEIGHTS = {

@@ -23,6 +23,7 @@ from bluff_envs.games.coyote.state import (
     VALUE,
 )
 from bluff_envs.games.coyote.totals import add_up, estimate, holds, with_card
+from bluff_envs.games.places import count_rivals
 
 _NO_NUMBER = -99
 _HIGHEST_LIMIT = 6.0  # challenging a wild bid says nothing about where a seat draws the line
@@ -32,15 +33,6 @@ _HIGHEST_LIMIT = 6.0  # challenging a wild bid says nothing about where a seat d
 def step(x: float) -> float:
     """A smooth rise from 0 to 1 that is 0.5 at 0 and about 0.85 at 1."""
     return float(0.5 + 0.5 * x / math.sqrt(1 + x * x))
-
-
-@rule
-def count_rivals(o: Any) -> int:
-    """The living opponents. They fill the places from 1."""
-    rivals = 1
-    while rivals < MAX_SEATS - 1 and o.alive[rivals + 1]:
-        rivals += 1
-    return rivals
 
 
 @rule

@@ -1,0 +1,15 @@
+"""Reading the per-seat fields that both games' observations have."""
+
+from typing import Any
+
+from bluff_envs.engine.compiling import rule
+from bluff_envs.engine.state import MAX_SEATS
+
+
+@rule
+def count_rivals(o: Any) -> int:
+    """The living opponents. They fill the places from 1."""
+    rivals = 1
+    while rivals < MAX_SEATS - 1 and o.alive[rivals + 1]:
+        rivals += 1
+    return rivals
