@@ -36,6 +36,14 @@ def printable(text: object) -> str:
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in str(text))
 
 
+def csv_cell(value: Any) -> Any:
+    """A value that a spreadsheet will not run as a formula."""
+    if not isinstance(value, str):
+        return value
+    text = printable(value)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
 def unknown(what: str, name: object, known: Iterable[object]) -> BadInput:
     """The error for a name that is not in `known`, with the nearest one."""
     names = [str(each) for each in known]

@@ -14,7 +14,7 @@ from bluff_envs.arena import sheets
 from bluff_envs.arena.rows import Difference, Rating, Result, Row, SeedMean
 from bluff_envs.arena.running import check_outputs
 from bluff_envs.arena.terminal import print_sheets
-from bluff_envs.errors import printable
+from bluff_envs.errors import csv_cell, printable
 from bluff_envs.files import PathLike, write_whole
 
 FORMAT_VERSION = 1
@@ -75,8 +75,8 @@ class Report:
         columns = [*dict.fromkeys(key for row in rows for key in row), *shared]
         text = io.StringIO()
         writer = csv_.writer(text)
-        writer.writerow(map(_inert, columns))
-        writer.writerows([_inert((row | shared).get(key)) for key in columns] for row in rows)
+        writer.writerow(map(csv_cell, columns))
+        writer.writerows([csv_cell((row | shared).get(key)) for key in columns] for row in rows)
         return text.getvalue()
 
     def _page(self) -> str:
@@ -156,11 +156,3 @@ def _flat(rows: list[Result] | list[Rating]) -> list[dict[str, Any]]:
         }
         for row in rows
     ]
-
-
-def _inert(value: Any) -> Any:
-    """A cell that a spreadsheet will not run as a formula."""
-    if not isinstance(value, str):
-        return value
-    text = printable(value)
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

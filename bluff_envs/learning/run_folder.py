@@ -25,7 +25,7 @@ from bluff_envs.agents.checkpoint import (
     write_checkpoint,
 )
 from bluff_envs.engine.game import get_game
-from bluff_envs.errors import BadInput
+from bluff_envs.errors import BadInput, csv_cell
 from bluff_envs.files import PARTIAL_SUFFIX, user_path, write_whole
 from bluff_envs.learning.config_files import config_text
 from bluff_envs.learning.trainer_state import Row, TrainerState, read_state, write_state
@@ -121,7 +121,7 @@ class RunFolder:
         columns = list(dict.fromkeys(name for row in rows for name in row))
         text = io.StringIO()
         writer = csv.writer(text)
-        writer.writerow(f"'{name}" if name.lstrip()[:1] in "=+-@" else name for name in columns)
+        writer.writerow(map(csv_cell, columns))
         writer.writerows([f"{row[name]:.13g}" if name in row else "" for name in columns] for row in rows)
         usual, spare = self.path / METRICS, self.path / f"latest-{METRICS}"
         for file in (usual, spare):

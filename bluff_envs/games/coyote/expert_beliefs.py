@@ -11,6 +11,7 @@ import numpy as np
 
 from bluff_envs.engine.compiling import rule
 from bluff_envs.engine.state import MAX_SEATS
+from bluff_envs.games.coyote.odds import seen_in
 from bluff_envs.games.coyote.state import (
     ASK_AFTER_COYOTE,
     ASK_AFTER_PEEK,
@@ -36,14 +37,6 @@ def step(x: float) -> float:
 
 
 @rule
-def _cards_seen(o: Any) -> int:
-    seen = 0
-    for card in range(DECK_SIZE):
-        seen |= int(o.seen[card] > 0) << card
-    return seen
-
-
-@rule
 def _card_at(o: Any, place: int) -> int:
     if o.special[place]:
         return QUESTION if o.special[place] > 0 else MAX0
@@ -61,7 +54,7 @@ def _card_worth(value: float, among: int) -> int:
 @rule
 def expectations(o: Any) -> Any:
     """By own card and place: the total that the seat expects, the Coyote's extra card aside."""
-    seen, rivals, public = _cards_seen(o), count_rivals(o), 0
+    seen, rivals, public = seen_in(o), count_rivals(o), 0
     for place in range(1, rivals + 1):
         public = with_card(public, _card_at(o, place))
     centre = _card_worth(o.centre, seen & ~public) if o.peeked[0] else NO_CARD
@@ -157,7 +150,7 @@ def _total(hand: tuple[int, int, bool]) -> int:
 @rule
 def posterior(o: Any, unknown: int, expected: Any, margins: Any, style: Any) -> Any:
     """`odds[n - LOWEST_BID, own]`: the chance that it holds `own` and that the total is at least n."""
-    seen, rivals = _cards_seen(o), count_rivals(o)
+    seen, rivals = seen_in(o), count_rivals(o)
     total, highest = add_up(seen)
     known = (total, highest if seen & ((1 << QUESTION) - 1) else _NO_NUMBER, holds(seen, MAX0))
     pool, size = np.empty(DECK_SIZE, np.int64), 0

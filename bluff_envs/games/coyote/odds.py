@@ -10,14 +10,21 @@ from bluff_envs.games.coyote.totals import MOST_UNKNOWN, total_of
 
 
 @rule
+def seen_in(o: Any) -> int:
+    """The set of cards that an observation shows."""
+    seen = 0
+    for card in range(DECK_SIZE):
+        seen |= int(o.seen[card] > 0) << card
+    return seen
+
+
+@rule
 def odds_of_totals(o: Any, unknown: int) -> Any:
     """`odds[n - LOWEST_BID]` is the chance that the total is at least n, if `unknown` more cards count.
 
     The last entry, for a total above the highest bid, is 0.
     """
-    seen = 0
-    for card in range(DECK_SIZE):
-        seen |= int(o.seen[card] > 0) << card
+    seen = seen_in(o)
     # An unseen ? is replaced by another unseen card, which is the same as leaving it out.
     pool = ((1 << DECK_SIZE) - 1) & ~seen & ~(1 << QUESTION)
     drawn = max(min(unknown, MOST_UNKNOWN), 0)
