@@ -21,6 +21,7 @@ class Invariants:
         assert not batch.masks[:, batch.game.noop].any(), "the no-op is legal"
         assert batch.to_act.min() >= 0 and batch.alive[self.rows, batch.to_act].all(), "a seat that is out is asked"
         assert not (batch.alive & ~self.seated).any(), "a seat beyond the table is alive"
+        assert (batch.alive @ 2**SEATS == self.states["living"]).all(), "living does not follow alive"
         assert (batch.observations.min(axis=0) >= self.space.low).all(), "an observation is below its space"
         assert (batch.observations.max(axis=0) <= self.space.high).all(), "an observation is above its space"
         emitted = self.states["event_count"] - self.event_counts
@@ -73,7 +74,7 @@ class Invariants:
     def check_counters(self):
         """No count has wrapped round: only the fields that may be negative are."""
         signed = {"ring", "payout", "winner", "target", "claimant", "claim", "challenger", "bidder", "coyote_holder"}
-        signed |= {"cards", "extra", "guess", "bid", "last_bid", "last_leap"}
+        signed |= {"cards", "extra", "guess", "bid", "last_bid", "last_leap", "returned_by"}
         for name in self.states.dtype.names:
             values = self.states[name]
             assert np.isfinite(values).all(), f"{name} is not finite"

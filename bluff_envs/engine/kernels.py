@@ -79,10 +79,10 @@ def _publish(scratch: Any, slot: int, out: Any, row: int, scale: Any, low: Any, 
 @rule
 def _prefetch_tables(states: Any, rows: Any, index: int, record_bytes: int) -> None:
     """Ask for the fields of a table that comes soon, and for the ring's next slot at a nearer one."""
-    if index + _LAG < len(rows):
-        prefetch(states, rows[index + _LAG] * record_bytes + _RING_BYTES, record_bytes - _RING_BYTES)
-        near = rows[index + _LAG // 2]
-        prefetch(states, near * record_bytes + states[near].event_count % RING_SIZE * _EVENT_BYTES, 4 * _EVENT_BYTES)
+    # With a branch here Numba would count references to the arrays, which is slow and makes threads wait on each other.
+    soon, near = rows[min(index + _LAG, len(rows) - 1)], rows[min(index + _LAG // 2, len(rows) - 1)]
+    prefetch(states, soon * record_bytes + _RING_BYTES, record_bytes - _RING_BYTES)
+    prefetch(states, near * record_bytes + states[near].event_count % RING_SIZE * _EVENT_BYTES, 4 * _EVENT_BYTES)
 
 
 class Kernels:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bluff_envs.engine.compiling import rule
-from bluff_envs.engine.events import COLUMNS, FORFEITURE, NONE, OUT, RING_SIZE, TRUNCATION, WIN, emit
+from bluff_envs.engine.events import COLUMNS, EVERYONE, FORFEITURE, NONE, OUT, RING_SIZE, TRUNCATION, WIN, emit, only
 
 State = Any
 """One record of a game's `state_dtype`. Rules read and write its fields as attributes."""
@@ -26,19 +26,23 @@ _SHARED = [
     ("winner", np.int32),
     ("truncated", np.int32),
     ("alive", np.int32, (MAX_SEATS,)),
+    ("living", np.uint8),  # the same, a bit a seat. Only `seat_everyone` and `sit_out` may change the two.
 ]
 
-# By the set of living seats, a bit each, and by seat. A table is faster than a search that stops at random.
-_NEXT_LIVING = np.array(
-    [
-        [
-            next((other for other in (*range(seat + 1, MAX_SEATS), *range(seat)) if living >> other & 1), seat)
-            for seat in range(MAX_SEATS)
-        ]
-        for living in range(2**MAX_SEATS)
-    ],
-    np.int8,
-)
+
+def _in_order(size: int, living: int, observer: int) -> list[int]:
+    """The seats as an observer counts them. Those that the table lacks come last."""
+    clockwise = [(observer + step) % size for step in range(1, size)]
+    return [observer, *sorted(clockwise, key=lambda seat: not living >> seat & 1), *range(size, MAX_SEATS)]
+
+
+# By table size less one, the set of living seats (a bit each) and observer. A search that stops at random is slower.
+_SEAT_AT = np.zeros((MAX_SEATS, 2**MAX_SEATS, MAX_SEATS, MAX_SEATS), np.int8)
+for _size in range(1, MAX_SEATS + 1):
+    for _living_seats, _observer in np.ndindex(2**_size, _size):
+        _SEAT_AT[_size - 1, _living_seats, _observer] = _in_order(_size, _living_seats, _observer)
+_PLACE_OF = _SEAT_AT.argsort().astype(np.int8)
+_COUNT = np.array([seats.bit_count() for seats in range(2**MAX_SEATS)], np.uint8)
 
 
 def state_dtype(options: Sequence[str], actions: int, fields: Sequence[Any]) -> np.dtype[Any]:
@@ -50,46 +54,33 @@ def state_dtype(options: Sequence[str], actions: int, fields: Sequence[Any]) -> 
 
 @rule
 def next_living(s: State, seat: int) -> int:
-    """The first living seat clockwise from `seat`."""
-    living = 0
-    for other in range(MAX_SEATS):
-        living |= int(s.alive[other]) << other
-    return int(_NEXT_LIVING[living, seat])
+    """The first living seat clockwise from `seat`, or that seat if there is no other."""
+    other = seat_at(s, seat, 1)
+    return other if s.alive[other] else int(seat)
 
 
 @rule
 def count_living(s: State) -> int:
-    count = 0
-    for seat in range(MAX_SEATS):
-        count += s.alive[seat]
-    return count
+    return int(_COUNT[s.living])
 
 
 @rule
 def place_of(s: State, observer: int, seat: int) -> int:
     """Where `seat` stands as `observer` counts: itself 0, then the living clockwise, then those who are out."""
-    place, other = 0, int(observer)
-    while other != seat:
-        other = other + 1 if other + 1 < s.num_players else 0
-        place += s.alive[other] == s.alive[seat]
-    if seat != observer and not s.alive[seat]:
-        place += count_living(s) - s.alive[observer]
-    return place
+    return int(_PLACE_OF[s.num_players - 1, s.living, observer, seat])
 
 
 @rule
 def seat_at(s: State, observer: int, place: int) -> int:
-    """The living seat that is `place` steps clockwise from `observer`."""
-    seat = int(observer)
-    for _ in range(place):
-        seat = next_living(s, seat)
-    return seat
+    """The seat that stands at `place` as `observer` counts."""
+    return int(_SEAT_AT[s.num_players - 1, s.living, observer, place])
 
 
 @rule
 def sit_out(s: State, seat: int) -> None:
     """Take a seat out and fix its payout, without an event: for a setup."""
     s.alive[seat] = 0
+    s.living &= EVERYONE ^ only(seat)
     s.payout[seat] = -1.0 / (s.num_players - 1)
 
 
@@ -137,6 +128,7 @@ def seat_everyone(s: State) -> None:
     s.to_act = 0
     s.winner = NOBODY
     s.truncated = 0
+    s.living = only(s.num_players) - 1
     for seat in range(MAX_SEATS):
         s.alive[seat] = seat < s.num_players
         s.payout[seat] = 0.0

@@ -1,9 +1,15 @@
-"""Reading the per-seat fields that both games' observations have."""
+"""The per-seat fields that both games' observations have."""
 
 from typing import Any
 
 from bluff_envs.engine.compiling import rule
-from bluff_envs.engine.state import MAX_SEATS
+from bluff_envs.engine.state import MAX_SEATS, NOBODY, State
+
+
+@rule
+def has_place(s: State, observer: int, seat: int) -> bool:
+    """Whether the fields show `seat`, which may be NOBODY."""
+    return bool(seat != NOBODY and (s.alive[seat] or seat == observer))
 
 
 @rule

@@ -1,7 +1,7 @@
 """What Coup players remember, kept up for the observation. All of it is public but the returned cards."""
 
 from bluff_envs.engine.compiling import rule
-from bluff_envs.engine.state import State
+from bluff_envs.engine.state import NOBODY, State
 from bluff_envs.games.coup.state import (
     AMBASSADOR,
     ASSASSINATE,
@@ -77,6 +77,7 @@ def note_return(s: State, card: int) -> None:
 @rule
 def forget_returned(s: State) -> None:
     """After any draw, nobody knows a card of the deck."""
+    s.returned_by = NOBODY
     for card in range(CHARACTERS):
         s.returned[card] = 0
 

@@ -6,9 +6,11 @@ the end of a six-player game looks like a small game.
 
 from typing import Any
 
+import numpy as np
+
 from bluff_envs.engine.compiling import rule
 from bluff_envs.engine.layout import Field, Layout
-from bluff_envs.engine.state import MAX_SEATS, NOBODY, State, count_living, next_living, place_of
+from bluff_envs.engine.state import MAX_SEATS, NOBODY, State, count_living, place_of, seat_at
 from bluff_envs.games.coup.state import (
     ACTIONS,
     ASK_ACTION,
@@ -23,9 +25,12 @@ from bluff_envs.games.coup.state import (
     NO_CARD,
     PHASES,
 )
+from bluff_envs.games.places import has_place
 
 _CARDS, _SEATS, _BOTH = (CHARACTERS,), (MAX_SEATS,), (MAX_SEATS, CHARACTERS)
 _COIN_STEPS = 9
+_AT_LEAST = np.tri(MAX_COINS + 1, dtype=np.float32)
+"""1 where the first index is at least the second. A comparison would compile to a branch that goes either way."""
 
 OBSERVATION = Layout(
     [
@@ -99,10 +104,12 @@ def observe(s: State, seat: int, o: Any) -> None:
     o.turns_left = s.max_turns - s.turns
     o.to_act = s.to_act == seat
 
-    other = seat
     for place in range(count_living(s) + 1 - s.alive[seat]):
-        _observe_seat(s, other, place, o)
-        other = next_living(s, other)
+        _observe_seat(s, seat_at(s, seat, place), place, o)
+    for place in range(2):
+        coins = int(o.coins[place])
+        for step in range(_COIN_STEPS):
+            o.coin_steps[place, step] = _AT_LEAST[coins, step + 1]
     challenges = _of_others(s.challenges, seat)
     chances = _of_others(s.chances, seat)
     o.table_challenges = challenges
@@ -115,6 +122,10 @@ def observe(s: State, seat: int, o: Any) -> None:
         o.phase[s.phase] = 1
         if s.phase != ASK_ACTION:
             o.action[s.action] = 1
+        if has_place(s, seat, s.actor):
+            o.actor[place_of(s, seat, s.actor)] = 1
+        if has_place(s, seat, s.target):
+            o.target[place_of(s, seat, s.target)] = 1
         if s.claim != NO_CARD:
             _observe_claim(s, seat, o)
 
@@ -133,11 +144,8 @@ def _observe_seat(s: State, seat: int, place: int, o: Any) -> None:
     o.alive[place] = s.alive[seat]
     o.influence[place] = s.influence[seat]
     o.coins[place] = coins
-    o.can_assassinate[place] = coins >= COST[ASSASSINATE]
-    o.can_coup[place] = coins >= COST[COUP]
-    if place < 2:
-        for step in range(_COIN_STEPS):
-            o.coin_steps[place, step] = coins > step
+    o.can_assassinate[place] = _AT_LEAST[coins, COST[ASSASSINATE]]
+    o.can_coup[place] = _AT_LEAST[coins, COST[COUP]]
     kinds = 0
     for card in range(CHARACTERS):
         o.claims[place, card] = s.claims[seat, card]
@@ -150,20 +158,20 @@ def _observe_seat(s: State, seat: int, place: int, o: Any) -> None:
     o.declined[place] = s.chances[seat] - s.challenges[seat]
     o.caught[place] = s.caught[seat]
     o.proved[place] = s.proved[seat]
-    if s.to_act != NOBODY:
-        o.actor[place] = seat == s.actor
-        o.target[place] = seat == s.target
-        o.claimant[place] = seat == s.claimant
-        if seat == s.claimant:
-            o.claimant_kinds = kinds
-        elif place > 0 and s.claim != NO_CARD:
-            o.claim_rivals += s.claims[seat, s.claim] > 0
 
 
 @rule
 def _observe_claim(s: State, seat: int, o: Any) -> None:
     claimant, card = s.claimant, s.claim
     o.claim[card] = 1
+    if has_place(s, seat, claimant):
+        place = place_of(s, seat, claimant)
+        o.claimant[place] = 1
+        o.claimant_kinds = o.claimed_kinds[place]
+    rivals = 0
+    for other in range(MAX_SEATS):
+        rivals += (s.claims[other, card] > 0) & (other != seat) & (other != claimant) & (s.alive[other] > 0)
+    o.claim_rivals = rivals
     o.claim_unseen[int(o.unseen[card])] = 1
     o.claim_held = s.hands[seat, card] > 0
     o.claim_repeats = s.claims[claimant, card]

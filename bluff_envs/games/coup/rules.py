@@ -66,6 +66,7 @@ def deal(s: State) -> None:
         s.coins[seat] = STARTING_COINS
         for _ in range(HAND_SIZE):
             s.hands[seat, take_from_deck(s)] += 1
+    memory.forget_returned(s)
     start_turn(s, below(s, int(s.num_players)))
     apply_handicap(s)
 

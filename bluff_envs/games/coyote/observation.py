@@ -6,9 +6,11 @@ the end of a six-player game looks like a small game. memory.py defines leaps an
 
 from typing import Any
 
+import numpy as np
+
 from bluff_envs.engine.compiling import rule
 from bluff_envs.engine.layout import Field, Layout
-from bluff_envs.engine.state import MAX_SEATS, NOBODY, State, count_living, next_living, place_of
+from bluff_envs.engine.state import MAX_SEATS, NOBODY, State, count_living, place_of, seat_at
 from bluff_envs.games.coyote.state import (
     DECK_SIZE,
     HIGHEST_BID,
@@ -22,13 +24,17 @@ from bluff_envs.games.coyote.state import (
     TRICKSTER,
     VALUE,
 )
-from bluff_envs.games.coyote.totals import cards_in_play, cards_seen, estimate, holds, total_of
+from bluff_envs.games.coyote.totals import cards_in_play, cards_seen, estimate, total_of
+from bluff_envs.games.places import has_place
 
 _SEATS = (MAX_SEATS,)
 _TOTAL: dict[str, Any] = {"low": LOWEST_BID, "high": HIGHEST_BID, "unit": 32}
 _CARD: dict[str, Any] = {"low": -10, "high": 20, "unit": 8}
 _OVER: dict[str, Any] = {"low": -32, "high": 48, "unit": 16}
 _MARGIN: dict[str, Any] = {"low": -24, "high": 24, "unit": 8}
+_BITS = (np.arange(256)[:, None] >> np.arange(8) & 1).astype(np.float32)  # testing each bit would branch
+_SPECIAL = np.array([(card == QUESTION) - (card == MAX0) for card in (*range(DECK_SIZE), NO_CARD)], np.float32)
+_RAISES_TOLD = (0, 1, 2, 4, 6, 9, 13)
 _ROOM_FROM, _ROOM_STEP, _ROOM_STEPS = -15, 3, 26
 
 OBSERVATION = Layout(
@@ -88,12 +94,12 @@ OBSERVATION = Layout(
 
 SECRETS = Layout(
     [
-        Field("own", "one-hot, the observer's card", (DECK_SIZE,)),
-        Field("centre", "one-hot, the centre card", (DECK_SIZE,)),
-        Field("extra", "one-hot, the Coyote's extra card", (DECK_SIZE,)),
+        Field("cards", "the values of the observer's card, the centre card and the extra card", (3,), **_CARD),
+        Field("specials", "for each of those, 1 if it is ?, and -1 if it is max0", (3,), low=-1),
         Field("total", "the true total", **_TOTAL),
-        Field("room", "the true total minus the standing bid", low=-24, high=24, unit=8),
-        Field("bid_holds", "1 if the total is at least the standing bid"),
+        Field("surprise", "the true total minus the observer's `expected`", **_MARGIN),
+        Field("room", "the true total minus the standing bid", **_MARGIN),
+        Field("holds", f"1 if `room` is at least each of {_RAISES_TOLD}", (len(_RAISES_TOLD),)),
         Field("guesses", "1 for a guess of the bidder, -1 of the challenger", _SEATS, low=-1),
     ]
 )
@@ -111,21 +117,26 @@ def observe(s: State, seat: int, o: Any) -> None:
         o.own_guess[0 if s.guess[seat] == s.bidder else 1] = 1
     _observe_cards(s, seat, o)
 
-    shared = 0
+    shared = -VALUE[s.cards[seat]]
     for other in range(MAX_SEATS):
-        shared += VALUE[s.cards[other]] * (other != seat)  # NO_CARD indexes the last value, which is 0
-    other = seat
+        shared += VALUE[s.cards[other]]  # NO_CARD indexes the last value, which is 0
     for place in range(count_living(s) + 1 - s.alive[seat]):
-        _observe_seat(s, other, place, shared, o)
-        other = next_living(s, other)
-    _observe_table(s, seat, o)
+        _observe_seat(s, seat_at(s, seat, place), place, shared, o)
+    if has_place(s, seat, s.coyote_holder):
+        o.holder[place_of(s, seat, s.coyote_holder)] = 1
+    if has_place(s, seat, s.challenger):
+        o.challenger[place_of(s, seat, s.challenger)] = 1
+    if has_place(s, seat, s.bidder):
+        _observe_bidder(place_of(s, seat, s.bidder), o)
+    o.table_leap_margin = s.table_leap_margin[seat]
+    o.table_challenge_margin = s.table_challenge_margin[seat]
 
 
 @rule
 def _observe_cards(s: State, seat: int, o: Any) -> None:
     seen, unknown = (cards_in_play(s), 0) if s.shown else cards_seen(s, seat)
     for card in range(DECK_SIZE):
-        o.seen[card] = holds(seen, card)
+        o.seen[card] = _BITS[seen >> card // 8 * 8 & 255, card % 8]
     o.unknown = unknown
     if s.shown or s.peeked[seat]:
         o.centre = VALUE[s.centre]
@@ -149,66 +160,53 @@ def _observe_cards(s: State, seat: int, o: Any) -> None:
 
 @rule
 def _observe_seat(s: State, seat: int, place: int, others_total: int, o: Any) -> None:
-    shared = others_total
-    card = s.cards[seat]
-    if card != NO_CARD and (place > 0 or s.shown):
-        o.card[place] = VALUE[card]
-        o.special[place] = int(card == QUESTION) - int(card == MAX0)
-        shared -= VALUE[card] if place > 0 else 0
+    """Flags are multiplied in, since a branch that goes either way costs more than all the rest."""
+    card = s.cards[seat] if place > 0 or s.shown else NO_CARD
+    shared = others_total - VALUE[card] * (place > 0)
+    o.card[place] = VALUE[card]
+    o.special[place] = _SPECIAL[card]
     o.alive[place] = s.alive[seat]
     o.lives[place] = s.open[seat] + s.closed[seat]
     o.open[place] = s.open[seat]
-    o.holder[place] = seat == s.coyote_holder
     o.peeked[place] = s.peeked[seat]
-    o.challenger[place] = seat == s.challenger
-    has_bid = s.bids[seat] > 0  # multiplying by a flag is faster than a branch that goes either way
     o.bids[place] = s.bids[seat]
-    o.bid_over[place] = (s.last_bid[seat] - shared) * has_bid
-    o.last_raise[place] = s.last_raise[seat] * has_bid
+    o.bid_over[place] = (s.last_bid[seat] - shared) * s.has_bid[seat]
+    o.last_raise[place] = s.last_raise[seat]
     o.leaps[place] = s.leaps[seat]
-    o.leap_over[place] = (s.last_leap[seat] - shared) * (s.leaps[seat] > 0)
-    o.leap_rate[place] = s.past_leaps[seat] / max(s.past_bids[seat], 1)
-    o.leap_margin[place] = s.leap_margins[seat] / max(s.leap_rounds[seat], 1)
+    o.leap_over[place] = (s.last_leap[seat] - shared) * s.has_leapt[seat]
+    o.leap_rate[place] = s.leap_rate[seat]
+    o.leap_margin[place] = s.leap_margin[seat]
     o.boldest_leap[place] = s.boldest_leap[seat]
     o.challenges[place] = s.challenges[seat]
-    o.challenge_margin[place] = s.challenge_margins[seat] / max(s.challenges[seat], 1)
+    o.challenge_margin[place] = s.challenge_margin[seat]
     o.boldest_pass[place] = s.boldest_pass[seat]
-    if seat == s.bidder:
-        o.bidder[place] = 1
-        o.bidder_lives = o.lives[place]
-        o.bidder_peeked = o.peeked[place]
-        o.bidder_holder = o.holder[place]
-        o.bidder_raise = o.last_raise[place]
-        o.bidder_leapt = s.last_raise[seat] != 1
-        o.bidder_over = o.bid_over[place]
-        o.bidder_leap_margin = o.leap_margin[place]
-        o.bidder_boldest_leap = o.boldest_leap[place]
 
 
 @rule
-def _observe_table(s: State, seat: int, o: Any) -> None:
-    leaps, leap_margins, challenges, challenge_margins = 0, 0.0, 0, 0.0
-    for other in range(MAX_SEATS):
-        counts = other != seat
-        leaps += s.leap_rounds[other] * counts
-        leap_margins += s.leap_margins[other] * counts
-        challenges += s.challenges[other] * counts
-        challenge_margins += s.challenge_margins[other] * counts
-    o.table_leap_margin = leap_margins / max(leaps, 1)
-    o.table_challenge_margin = challenge_margins / max(challenges, 1)
+def _observe_bidder(place: int, o: Any) -> None:
+    o.bidder[place] = 1
+    o.bidder_lives = o.lives[place]
+    o.bidder_peeked = o.peeked[place]
+    o.bidder_holder = o.holder[place]
+    o.bidder_raise = o.last_raise[place]
+    o.bidder_leapt = o.last_raise[place] != 1
+    o.bidder_over = o.bid_over[place]
+    o.bidder_leap_margin = o.leap_margin[place]
+    o.bidder_boldest_leap = o.boldest_leap[place]
 
 
 @rule
 def observe_secrets(s: State, seat: int, o: Any) -> None:
-    if s.cards[seat] != NO_CARD:
-        o.own[s.cards[seat]] = 1
-    o.centre[s.centre] = 1
-    if s.extra != NO_CARD:
-        o.extra[s.extra] = 1
+    for index, card in enumerate((s.cards[seat], s.centre, s.extra)):
+        o.cards[index] = VALUE[card]
+        o.specials[index] = _SPECIAL[card]
     total = total_of(cards_in_play(s))
     o.total = total
     o.room = total - s.bid
-    o.bid_holds = total >= s.bid
+    seen, unknown = cards_seen(s, seat)
+    o.surprise = total - estimate(seen, unknown)[0]
+    for index, amount in enumerate(_RAISES_TOLD):
+        o.holds[index] = total >= s.bid + amount
     for other in range(s.num_players):
         if s.guess[other] != NOBODY:
             o.guesses[place_of(s, seat, other)] = 1 if s.guess[other] == s.bidder else -1

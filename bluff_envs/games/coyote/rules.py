@@ -1,5 +1,7 @@
 """The rules of Coyote and its Trickster variant, in the order of a round. `rules.txt` has them in words."""
 
+import numpy as np
+
 from bluff_envs.engine.compiling import rule
 from bluff_envs.engine.events import CAUGHT, CHALLENGED, NONE, UPHELD, all_but, emit, mark_claim, only
 from bluff_envs.engine.randomness import below, shuffle
@@ -110,7 +112,7 @@ def legal(s: State) -> None:
     else:
         room = HIGHEST_BID - s.bid
         for move in range(RAISES):
-            s.legal[move] = move < room
+            s.legal[move] = np.int8(move) < np.int8(room)  # narrow numbers are compared 32 at a time
         s.legal[CHALLENGE] = s.phase == ASK_TURN
         if room > 0:
             s.legal[PEEK] = (s.phase == ASK_TURN or s.phase == ASK_AFTER_COYOTE) and s.open[s.to_act] > 0

@@ -84,4 +84,12 @@ FIELDS = [
     ("challenge_margins", np.float64, _BY_SEAT),
     ("raise_rounds", np.int32, _BY_SEAT),
     ("boldest_pass", np.float64, _BY_SEAT),
+    # Worked out from those when they change, which is faster than in every observation.
+    ("has_bid", np.int8, _BY_SEAT),
+    ("has_leapt", np.int8, _BY_SEAT),
+    ("leap_rate", np.float32, _BY_SEAT),
+    ("leap_margin", np.float32, _BY_SEAT),
+    ("challenge_margin", np.float32, _BY_SEAT),
+    ("table_leap_margin", np.float32, _BY_SEAT),
+    ("table_challenge_margin", np.float32, _BY_SEAT),
 ]

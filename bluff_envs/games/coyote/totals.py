@@ -21,12 +21,14 @@ def _tabulate(values: np.ndarray) -> np.ndarray:
 
 _COUNT, _SUM, _SQUARES, _HIGHEST = range(4)
 _LOW_CARDS, _HIGH_CARDS = _tabulate(VALUE[:8]), _tabulate(VALUE[8:QUESTION])
-_CARDS_ABOVE = np.array([(VALUE[:QUESTION] > number).sum() for number in range(VALUE[0], VALUE[QUESTION - 1] + 1)])
-_CHANCE_OF_RANK = np.zeros((MOST_UNKNOWN + 1, QUESTION + 1, QUESTION))
-"""By cards drawn, cards left and rank: the chance that the highest one drawn has that many cards left above it."""
-for _drawn, _left, _rank in np.ndindex(_CHANCE_OF_RANK.shape):
-    if 0 < _drawn <= _left - _rank:
-        _CHANCE_OF_RANK[_drawn, _left, _rank] = math.comb(_left - _rank - 1, _drawn - 1) / math.comb(_left, _drawn)
+_MEAN_HIGHEST = np.zeros((MOST_UNKNOWN + 1, QUESTION + 1, VALUE[QUESTION - 1] - VALUE[0] + 1))
+"""By number cards drawn, number cards left, and the highest seen (from the lowest): the mean of the highest number."""
+for _drawn, _left in np.ndindex(_MEAN_HIGHEST.shape[:2]):
+    _seen = np.arange(VALUE[0], VALUE[QUESTION - 1] + 1)
+    _MEAN_HIGHEST[_drawn, _left] = _seen
+    for _rank in range(_left - _drawn + 1 if _drawn else 0):  # every card above the highest seen one is left
+        _chance = math.comb(_left - _rank - 1, _drawn - 1) / math.comb(_left, _drawn)
+        _MEAN_HIGHEST[_drawn, _left] += _chance * np.maximum(VALUE[QUESTION - 1 - _rank] - _seen, 0)
 
 
 @rule
@@ -60,7 +62,7 @@ def add_up(cards: int) -> tuple[int, int]:
 def total_of(cards: int) -> int:
     """The total of a set in which `?` has already been replaced. `max0` cancels the highest number card."""
     total, highest = add_up(cards)
-    return total - highest if holds(cards, MAX0) else total
+    return total - highest * (cards >> MAX0 & 1)
 
 
 @rule
@@ -75,18 +77,18 @@ def cards_in_play(s: State) -> int:
 @rule
 def cards_seen(s: State, seat: int) -> tuple[int, int]:
     """The cards that a seat sees before the showdown, and how many more will count."""
-    cards, unknown = 0, int(s.cards[seat] != NO_CARD)
+    cards = 0
     for other in range(MAX_SEATS):
-        cards = with_card(cards, NO_CARD if other == seat else s.cards[other])
-    if s.peeked[seat]:
-        cards = with_card(cards, s.centre)
-    else:
-        unknown += 1
-    if seat == s.coyote_holder:
-        cards = with_card(cards, s.extra)
-    elif s.extra != NO_CARD:
-        unknown += 1
-    return cards, unknown + int(holds(cards, QUESTION))
+        cards = with_card(cards, s.cards[other])
+    cards ^= with_card(0, s.cards[seat])
+    cards |= with_card(0, s.centre) * s.peeked[seat]
+    unknown = int(s.cards[seat] != NO_CARD) + 1 - s.peeked[seat]
+    if s.extra != NO_CARD:
+        if seat == s.coyote_holder:
+            cards = with_card(cards, s.extra)
+        else:
+            unknown += 1
+    return int(cards), int(unknown) + int(holds(cards, QUESTION))
 
 
 @rule
@@ -96,25 +98,19 @@ def estimate(seen: int, unknown: int) -> tuple[float, float]:
         return float(total_of(seen)), 0.0
     pool = NUMBER_CARDS & ~seen  # an unseen ? would only be replaced by another unseen card
     count, sum_, squares = _over(pool, _COUNT), float(_over(pool, _SUM)), float(_over(pool, _SQUARES))
-    if holds(seen, MAX0):
-        mean = _over(seen, _SUM) + unknown * sum_ / count - _expected_highest(seen, unknown)
-        narrowing = 0.5  # the highest card, which varies most, is the one cancelled
-    else:
-        cancelled = _expected_highest(seen, unknown - 1)
-        count, sum_, squares = count + 1, sum_ - cancelled, squares + cancelled * cancelled
-        mean = _over(seen, _SUM) + unknown * sum_ / count
-        narrowing = 1.0
-    if _highest(seen) > _highest(pool):
-        narrowing = 1.0
-    variance = unknown * (squares / count - (sum_ / count) ** 2) * (count - unknown) / max(count - 1, 1)
-    return mean, math.sqrt(max(narrowing * variance, 0.0))
+    # A max0 that is seen cancels the highest card. One that is not counts as a card worth minus the highest other one.
+    unseen_max0 = 1 - (seen >> MAX0 & 1)
+    highest = _expected_highest(seen, unknown - unseen_max0)
+    cancelled = highest * unseen_max0
+    count, sum_, squares = count + unseen_max0, sum_ - cancelled, squares + cancelled * cancelled
+    mean = _over(seen, _SUM) + unknown * sum_ / count - (highest - cancelled)
+    # The variance is about halved where max0 may cancel an unseen card, since the highest varies most.
+    halves = 1 + (unseen_max0 | int(_highest(seen) > _highest(pool)))
+    variance = halves * unknown * (count - unknown) * (squares * count - sum_ * sum_)
+    return mean, math.sqrt(max(variance / (2 * count * count * max(count - 1, 1)), 0.0))
 
 
 @rule
 def _expected_highest(seen: int, drawn: int) -> float:
     """The mean of the highest number, if `drawn` unseen number cards join the seen ones."""
-    highest, left = _highest(seen), _over(NUMBER_CARDS & ~seen, _COUNT)
-    mean = float(highest)
-    for rank in range(_CARDS_ABOVE[highest - VALUE[0]]):  # every card above the highest seen one is unseen
-        mean += _CHANCE_OF_RANK[drawn, left, rank] * (VALUE[QUESTION - 1 - rank] - highest)
-    return mean
+    return float(_MEAN_HIGHEST[drawn, _over(NUMBER_CARDS & ~seen, _COUNT), _highest(seen) - VALUE[0]])
