@@ -1,4 +1,4 @@
-# Two-player Coup. Most games are self-play, by the default `duel_self_play`.
+# Two-player Coup. The defaults of `duel_self_play` and `duel_ent_coef` make it hard to exploit.
 format_version: 1
 game: coup
 players: 2

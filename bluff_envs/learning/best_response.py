@@ -26,7 +26,7 @@ from bluff_envs.learning.training import run_request
 # Only the target sits in the other seats. A best response needs no mixing, so the entropy bonus fades out.
 _ATTACK = {
     **{"self_play": 0, "duel_self_play": 0, "past": 0, "bots": {}, "mixed_tables": 0},
-    **{"ent_coef": [0.03, 0.0], "checkpoints": 0},
+    **{"ent_coef": [0.03, 0.0], "duel_ent_coef": 0, "checkpoints": 0},
 }
 _FIXED = {
     **{"game": "--game", "players": "--players", "variant": "--variant", "options": "--option"},

@@ -108,10 +108,10 @@ class Config(BaseModel):
     opponent: Annotated[list[str], Field(max_length=MAX_OPPONENTS), BeforeValidator(_listed)] = Field(
         [], description="agents to train against, besides the rest of the pool"
     )
-    opponent_weight: Weight = Field(8.0, description="weight in the pool of all `opponent` agents together")
-    self_play: Weight = Field(3.0, description="weight in the pool of the learner itself")
+    opponent_weight: Weight = Field(10.0, description="weight in the pool of all `opponent` agents together")
+    self_play: Weight = Field(7.0, description="weight in the pool of the learner itself")
     duel_self_play: Weight = Field(
-        12.0, description="the same at tables of two, where being hard to exploit comes first"
+        60.0, description="the same at tables of two, where being hard to exploit comes first"
     )
     past: Weight = Field(1.0, description="weight in the pool of the learner's earlier selves")
     past_size: Whole = Field(8, ge=1, le=64, description="how many earlier selves are kept")
@@ -123,8 +123,8 @@ class Config(BaseModel):
     )
 
     # The network.
-    net_arch: Layers = Field([256, 256], description="the actor's hidden layers")
-    critic_arch: Layers = Field([256, 128], description="the critic's hidden layers")
+    net_arch: Layers = Field([256, 128], description="the actor's hidden layers")
+    critic_arch: Layers = Field([64], description="the critic's hidden layers, which stand on the actor's last")
     activation_fn: Annotated[Activation, BeforeValidator(_activation)] = Field("relu", description="their activation")
     critic_sees_secrets: bool = Field(True, description="give the critic the hidden cards; the actor never gets them")
     history: Whole = Field(0, ge=0, le=MAX_HISTORY, description="events to add to the observation")
@@ -136,19 +136,20 @@ class Config(BaseModel):
     n_envs: Whole = Field(2048, ge=1, le=MAX_TABLES, description="tables played at once")
     n_steps: Whole = Field(32, ge=1, le=2**16, description="decisions at each table between updates")
     batch_size: Whole = Field(4096, ge=2, le=2**22, description="samples in a minibatch")
-    optimizer: Annotated[Literal["adam", "muon"], BeforeValidator(_lower)] = Field(
-        "muon", description="`muon` for the hidden layers with Adam for the rest, or `adam` for all"
+    optimizer: Annotated[Literal["adam", "soap"], BeforeValidator(_lower)] = Field(
+        "soap", description="`soap` for the hidden layers with Adam for the rest, or `adam` for all"
     )
     n_epochs: Whole = Field(1, ge=1, le=100, description="passes over each rollout")
     learning_rate: Schedule = Field([6e-3, 1e-4], description="one value, or `[start, end]` of a straight line")
-    ent_coef: Schedule = Field([0.08, 0.02], description="weight of the entropy bonus, in the same form")
+    ent_coef: Schedule = Field([0.08, 0.005], description="weight of the entropy bonus, in the same form")
+    duel_ent_coef: Schedule = Field([0.15, 0.05], description="added to that at tables of two, in the same form")
     clip_range: Schedule = Field([0.2, 0.2], description="PPO's clipping, in the same form")
     gamma: Share = Field(1.0, description="discount from one of a seat's decisions to its next")
-    gae_lambda: Share = Field(0.8, description="lambda of the advantages")
+    gae_lambda: Share = Field(0.7, description="lambda of the advantages")
     normalize_advantage: bool = Field(True, description="scale each rollout's advantages to a deviation of 1")
     vf_coef: Weight = Field(0.5, description="weight of the value loss")
     belief_coef: Weight = Field(
-        0.15, description="weight of a side task: the actor's last layer guesses the hidden cards"
+        0.2, description="weight of a side task: the actor's last layer guesses the hidden cards"
     )
     max_grad_norm: Annotated[Real, Field(gt=0)] = Field(1.0, description="gradient clipping")
     target_kl: Annotated[Real, Field(gt=0)] | None = Field(None, description="end an update early past 1.5 times this")

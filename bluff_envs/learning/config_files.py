@@ -12,7 +12,7 @@ MAX_FILE_BYTES = 2**16
 MAX_VALUES = 10_000
 """In a file, with its aliases written out."""
 MAX_DEPTH = 8
-_ONE_OR_MORE = {"players": 1, "variant": 1, "learning_rate": 2, "ent_coef": 2, "clip_range": 2}
+_ONE_OR_MORE = {"players": 1, "variant": 1, "learning_rate": 2, "ent_coef": 2, "duel_ent_coef": 2, "clip_range": 2}
 """The length of the list that one bare value stands for."""
 _STANDARD_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "map", "seq")}
 _PLAIN_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("timestamp", "value", "merge")}

@@ -6,14 +6,26 @@ from typing import Any
 
 import torch
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.torch_layers import MlpExtractor, create_mlp
 from stable_baselines3.common.type_aliases import Schedule
 from torch import nn
 
 from bluff_envs.agents.network import Actor
 from bluff_envs.errors import BadInput
+from bluff_envs.learning.soap import Soap
 
-_MOMENTUM = 0.9
-_WEIGHT_DECAY = 0.03  # Muon's steps do not shrink with the gradient, so without it weights grow over a long run
+
+class _SharedLayers(MlpExtractor):
+    """The critic's layers stand on the actor's last one, so that most of the arithmetic is done once for both."""
+
+    def __init__(self, inputs: int, actor: list[int], critic: list[int], activation: type[nn.Module]) -> None:
+        super().__init__(inputs, {"pi": actor, "vf": []}, activation, "cpu")
+        self.value_net = nn.Sequential(*create_mlp(self.latent_dim_pi, 0, critic, activation))
+        self.latent_dim_vf = critic[-1]
+
+    def forward_critic(self, features: torch.Tensor) -> torch.Tensor:
+        hidden: torch.Tensor = self.value_net(self.policy_net(features))
+        return hidden
 
 
 class SelfPlayPolicy(MaskableActorCriticPolicy):
@@ -22,27 +34,26 @@ class SelfPlayPolicy(MaskableActorCriticPolicy):
     They enter beside the critic's first layer. The actor has no path from them.
     """
 
-    def __init__(self, *args: Any, secrets: int = 0, beliefs: int = 0, muon: bool = False, **kwargs: Any) -> None:
-        self.secrets, self.beliefs, self.muon = secrets, beliefs, muon
+    def __init__(self, *args: Any, secrets: int = 0, beliefs: int = 0, soap: bool = False, **kwargs: Any) -> None:
+        self.secrets, self.beliefs, self.soap = secrets, beliefs, soap
         super().__init__(*args, **kwargs)
 
     def _build(self, lr_schedule: Schedule) -> None:
-        """With `muon`, that optimiser takes the hidden layers' matrices, and Adam keeps the rest."""
+        """With `soap`, that optimiser takes the hidden layers' matrices, and Adam keeps the rest."""
         super()._build(lr_schedule)
         self.optimizers = [self.optimizer]
-        if self.muon:
+        if self.soap:
             matrices = [each for each in self.mlp_extractor.parameters() if each.ndim == 2]
             rest = [each for each in self.parameters() if not any(each is matrix for matrix in matrices)]
             self.optimizer = torch.optim.Adam(rest, lr_schedule(1), **self.optimizer_kwargs)
-            muon = torch.optim.Muon(matrices, lr_schedule(1), _WEIGHT_DECAY, _MOMENTUM, adjust_lr_fn="match_rms_adamw")
-            self.optimizers = [self.optimizer, muon]
+            self.optimizers = [self.optimizer, Soap(matrices, lr_schedule(1))]
 
     def _build_mlp_extractor(self) -> None:
-        super()._build_mlp_extractor()
+        assert isinstance(self.net_arch, dict)
+        actor, critic = self.net_arch["pi"], self.net_arch["vf"]
+        self.mlp_extractor = _SharedLayers(self.features_dim, actor, critic, self.activation_fn)
         if self.secrets:
-            first = self.mlp_extractor.value_net[0]
-            assert isinstance(first, nn.Linear)
-            self.secret_net = nn.Linear(self.secrets, first.out_features, bias=False)
+            self.secret_net = nn.Linear(self.secrets, critic[0], bias=False)
         if self.beliefs:
             self.belief_net = nn.Linear(self.mlp_extractor.latent_dim_pi, self.beliefs)
             nn.init.zeros_(self.belief_net.weight)
@@ -51,30 +62,28 @@ class SelfPlayPolicy(MaskableActorCriticPolicy):
         return super()._get_constructor_parameters() | {
             "secrets": self.secrets,
             "beliefs": self.beliefs,
-            "muon": self.muon,
+            "soap": self.soap,
         }
 
     def actor(self) -> Actor:
         """The part that a checkpoint holds. It shares this policy's weights."""
         return Actor(self.pi_features_extractor, self.mlp_extractor.policy_net, self.action_net)
 
-    def values(self, observations: torch.Tensor, secrets: torch.Tensor) -> torch.Tensor:
+    def judge(self, observations: torch.Tensor, secrets: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        """The actor's logits, the critic's values, and the last layer that they share."""
+        features = self.mlp_extractor.policy_net(self.pi_features_extractor(observations))
         first, *rest = self.mlp_extractor.value_net
-        hidden = first(self.vf_features_extractor(observations))
-        if self.secrets:
-            hidden = hidden + self.secret_net(secrets)
+        hidden = first(features) + self.secret_net(secrets) if self.secrets else first(features)
         for layer in rest:
             hidden = layer(hidden)
-        values: torch.Tensor = self.value_net(hidden)
-        return values.float().flatten()
+        return self.action_net(features).float(), self.value_net(hidden).float().flatten(), features
 
     def belief_loss(self, features: torch.Tensor, secrets: torch.Tensor) -> torch.Tensor:
         """How badly the actor's last hidden layer predicts the hidden cards."""
         if not self.beliefs:
             return features.new_zeros((), dtype=torch.float32)
-        return nn.functional.mse_loss(self.belief_net(features).float(), secrets.float(), reduction="sum") / len(
-            secrets
-        )
+        errors = nn.functional.mse_loss(self.belief_net(features).float(), secrets.float(), reduction="sum")
+        return errors / len(secrets)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """MaskablePPO, wired to our own rollout and update."""
 
+import itertools
 import math
 import time
 from collections.abc import Sequence
@@ -29,6 +30,7 @@ from bluff_envs.learning.policy import Arithmetic, SelfPlayPolicy
 from bluff_envs.learning.pool import Pool
 from bluff_envs.learning.ranks import Ranks
 from bluff_envs.learning.rollout import Rollout
+from bluff_envs.learning.soap import basis_size
 from bluff_envs.learning.trainer_state import Progress
 from bluff_envs.learning.update import update
 
@@ -71,7 +73,7 @@ class SelfPlayPPO(MaskablePPO):
         self.average = weights_of(self._actor)
         """The actor's weights, averaged over recent updates. Checkpoints hold these."""
         self.pool = Pool(game, config, opponents, self._actor, shape, self.arithmetic)
-        self.rollout = Rollout(game, config, self.pool, self.arithmetic)
+        self.rollout = Rollout(game, config, self.policy, self.pool, self.arithmetic)
 
     def _setup_model(self) -> None:
         """As MaskablePPO's, without its rollout buffer."""
@@ -104,7 +106,7 @@ class SelfPlayPPO(MaskablePPO):
         self.pool.past, kept = [self.average], self.pool.past
         self.rollout.start_stage(np.random.default_rng(0))
         self.pool.past = kept
-        self.rollout.warm_up(self._actor)
+        self.rollout.warm_up()
 
     def start_stage(self) -> None:
         seed, stage = self.config.seed, self.progress.stages
@@ -120,7 +122,7 @@ class SelfPlayPPO(MaskablePPO):
         self.rollout.keep_unfinished()
         callback.on_rollout_start()
         for _ in range(n_rollout_steps):
-            self.num_timesteps += self.rollout.step(self._actor)
+            self.num_timesteps += self.rollout.step()
             batch = self.rollout.batch
             callback.update_locals({"batch": batch, "rewards": batch.rewards, "dones": batch.done, "infos": []})
             if not callback.on_step():
@@ -134,8 +136,9 @@ class SelfPlayPPO(MaskablePPO):
         self.ent_coef = _line(self.config.ent_coef)(remaining)
         clip_range = FloatSchedule(self.clip_range)(remaining)
         samples = self.rollout.samples
+        ent_coefs = (self.ent_coef + _line(self.config.duel_ent_coef)(remaining) * samples.duel).astype(np.float32)
         figures = update(
-            self.policy, samples, self.config, clip_range, self.ent_coef, self.arithmetic, self.ranks, self._rng
+            self.policy, samples, self.config, clip_range, ent_coefs, self.arithmetic, self.ranks, self._rng
         )
         for name, value in figures.items():
             self.logger.record_mean(f"train/{name}", value)
@@ -199,8 +202,11 @@ def _policy_kwargs(game: Game, config: Config, network: Any) -> dict[str, Any]:
     if config.network:
         own = {"features_extractor_class": extractor_class(network)}
         width = tried_extractor(own["features_extractor_class"], game, config.history)[1]
-    actor, critic = (count_weights(width, layers, game.num_actions) for layers in (config.net_arch, config.critic_arch))
-    if 4 * (actor * (4 + config.past_size + len(config.opponent)) + 3 * critic) > 0.9 * MAX_FILE_BYTES:
+    actor = count_weights(width, config.net_arch, game.num_actions)
+    critic = count_weights(config.net_arch[-1], config.critic_arch, 1)
+    matrices = itertools.pairwise([width, *config.net_arch, *config.critic_arch])
+    bases = sum(basis_size(*sides) for sides in matrices) if config.optimizer == "soap" else 0
+    if 4 * (actor * (4 + config.past_size + len(config.opponent)) + 3 * critic + bases) > 0.9 * MAX_FILE_BYTES:
         raise BadInput(
             "The trainer's state would be over its limit of 1 GiB. Lower net_arch, critic_arch or past_size."
         )
@@ -209,6 +215,6 @@ def _policy_kwargs(game: Game, config: Config, network: Any) -> dict[str, Any]:
         "activation_fn": ACTIVATIONS[config.activation_fn],
         "optimizer_kwargs": {"eps": 1e-5, "fused": True},
         "beliefs": game.secrets.size if config.belief_coef else 0,
-        "muon": config.optimizer == "muon",
+        "soap": config.optimizer == "soap",
         "secrets": game.secrets.size if config.critic_sees_secrets else 0,
     }

@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime
+import functools
 import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
@@ -71,17 +72,28 @@ class Ranks:
         return result
 
     def average_gradients(self, parameters: Sequence[torch.nn.Parameter]) -> None:
-        if self.size == 1:
-            return
-        gradients = [each.grad for each in parameters if each.grad is not None]
-        flat = torch.cat([each.flatten() for each in gradients]).cpu()
-        self._talk(distributed.all_reduce, flat)
-        for gradient, mean in zip(gradients, (flat / self.size).split([x.numel() for x in gradients]), strict=True):
-            gradient.copy_(mean.view_as(gradient))
+        if self.size > 1:
+            gradients = [each.grad for each in parameters if each.grad is not None]
+            _overwrite(gradients, self._talk(distributed.all_reduce, _flat(gradients)) / self.size)
+
+    def follow_leader(self, parameters: Sequence[torch.nn.Parameter]) -> None:
+        """Take rank 0's weights. Unlike processors round differently, and would drift apart."""
+        if self.size > 1:
+            _overwrite(parameters, self._talk(functools.partial(distributed.broadcast, src=0), _flat(parameters)))
 
     @staticmethod
-    def _talk(collective: Callable[..., Any], payload: Any) -> None:
+    def _talk(collective: Callable[..., Any], payload: Value) -> Value:
         try:
             collective(payload)
         except RuntimeError as error:
             raise RankLost from error
+        return payload
+
+
+def _flat(tensors: Sequence[torch.Tensor]) -> torch.Tensor:
+    return torch.cat([each.detach().flatten() for each in tensors]).cpu()
+
+
+def _overwrite(tensors: Sequence[torch.Tensor], flat: torch.Tensor) -> None:
+    for tensor, values in zip(tensors, flat.split([each.numel() for each in tensors]), strict=True):
+        tensor.detach().copy_(values.view_as(tensor))

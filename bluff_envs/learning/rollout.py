@@ -7,7 +7,7 @@ import torch
 from numpy.typing import NDArray
 
 from bluff_envs.agents.bots import BotAgent
-from bluff_envs.agents.network import Actor, padded
+from bluff_envs.agents.network import padded
 from bluff_envs.agents.sampling import sample_actions
 from bluff_envs.agents.seating import VACANT, Seating, batch_needs
 from bluff_envs.engine.batch import Ints, TableBatch
@@ -16,7 +16,7 @@ from bluff_envs.engine.layout import Floats
 from bluff_envs.engine.state import MAX_SEATS
 from bluff_envs.learning.advantage import advantages_by_owner
 from bluff_envs.learning.config import Config
-from bluff_envs.learning.policy import Arithmetic
+from bluff_envs.learning.policy import Arithmetic, SelfPlayPolicy
 from bluff_envs.learning.pool import Pool
 from bluff_envs.learning.settings import table_options
 from bluff_envs.learning.shaping import shaping_weights
@@ -33,6 +33,9 @@ class Samples:
     masks: NDArray[np.int8]
     actions: Ints
     log_probs: Floats
+    values: Floats
+    duel: NDArray[np.bool_]
+    """Made at a table of two."""
     owners: Ints
     """A number for each seat of each table."""
     rewards: Floats
@@ -55,7 +58,8 @@ class Samples:
 class Rollout:
     """The tables of a run, their opponents, and the samples since the last update."""
 
-    def __init__(self, game: Game, config: Config, pool: Pool, arithmetic: Arithmetic) -> None:
+    def __init__(self, game: Game, config: Config, policy: SelfPlayPolicy, pool: Pool, arithmetic: Arithmetic) -> None:
+        self._policy = policy
         self._game, self._config, self._pool, self._arithmetic = game, config, pool, arithmetic
         self._shaping = shaping_weights(game, config.shaping)
         capacity = config.n_envs * (config.n_steps + MAX_SEATS) + padded(config.n_envs)
@@ -63,9 +67,15 @@ class Rollout:
         secrets = game.secrets.size if config.critic_sees_secrets or config.belief_coef else 0
         self._buffer = Samples(
             torch.zeros(capacity, game.observation_size(config.history), dtype=dtype, device=arithmetic.device),
-            torch.empty(capacity, secrets, dtype=arithmetic.dtype, device=arithmetic.device),
-            np.empty((capacity, game.num_actions), np.int8),
-            *(np.empty(capacity, dtype) for dtype in (np.int64, np.float32, np.int64, np.float32, np.bool_)),  # type: ignore[arg-type]
+            torch.zeros(capacity, secrets, dtype=arithmetic.dtype, device=arithmetic.device),
+            masks=np.empty((capacity, game.num_actions), np.int8),
+            actions=np.empty(capacity, np.int64),
+            log_probs=np.empty(capacity, np.float32),
+            values=np.empty(capacity, np.float32),
+            duel=np.empty(capacity, np.bool_),
+            owners=np.empty(capacity, np.int64),
+            rewards=np.empty(capacity, np.float32),
+            final=np.empty(capacity, np.bool_),
         )
 
     def start_stage(self, rng: np.random.Generator) -> None:
@@ -88,7 +98,7 @@ class Rollout:
         """Against tables of each agent of the pool, in this stage: games, wins, and the wins that par would give."""
         self._seat(self._rows)
 
-    def warm_up(self, actor: Actor) -> None:
+    def warm_up(self) -> None:
         """Call every kernel once."""
         first = self._rows[:1]
         for agent in self._pool.agents:
@@ -96,7 +106,7 @@ class Rollout:
                 agent.decide_rows(self.batch.observations[first], self.batch.masks[first])
             elif agent.needs_view:
                 self.batch.table(0).resample(0, seed=0)
-        self.batch.play(first, self._decide(actor, first))
+        self.batch.play(first, self._decide(first))
         self.batch.observe(first, first)
         samples = self.samples
         advantages_by_owner(samples.owners, samples.rewards, samples.rewards, samples.final, 1.0, 1.0)
@@ -112,7 +122,7 @@ class Rollout:
         self._count = int(waiting.sum())
         self._latest[waiting] = np.arange(self._count)
 
-    def step(self, actor: Actor) -> int:
+    def step(self) -> int:
         """Make one move at every table. Returns how many of them were the learner's."""
         learning = self._seating.to_act(self._rows) == VACANT
         own, others = np.flatnonzero(learning), np.flatnonzero(~learning)
@@ -120,12 +130,12 @@ class Rollout:
         if len(others):
             actions[others] = self._seating.decide(others)
         if len(own):
-            actions[own] = self._decide(actor, own)
+            actions[own] = self._decide(own)
         self.batch.play(self._rows, actions)
         self._pay()
         return len(own)
 
-    def _decide(self, actor: Actor, rows: Ints) -> Ints:
+    def _decide(self, rows: Ints) -> Ints:
         batch, seats = self.batch, self.batch.to_act[rows]
         numbers = np.arange(self._count, self._count + len(rows))
         self._count += len(rows)
@@ -135,10 +145,12 @@ class Rollout:
         if new.secrets.shape[1]:
             new.secrets.copy_(torch.from_numpy(batch.secrets(rows, seats)))
         new.masks[:] = batch.masks.take(rows, axis=0)
+        inputs = slice(numbers[0], numbers[0] + padded(len(rows)))
         with torch.no_grad(), self._arithmetic.active():
-            inputs = self._buffer.observations[numbers[0] : numbers[0] + padded(len(rows))]
-            logits = actor(inputs)[: len(rows)].float().cpu().numpy()
-        new.actions[:], new.log_probs[:] = sample_actions(logits, new.masks, self._rng)
+            logits, values, _ = self._policy.judge(self._buffer.observations[inputs], self._buffer.secrets[inputs])
+        new.actions[:], new.log_probs[:] = sample_actions(logits[: len(rows)].cpu().numpy(), new.masks, self._rng)
+        new.values[:] = values[: len(rows)].cpu().numpy()
+        new.duel[:] = self._sizes[rows] == 2
         new.owners[:] = rows * MAX_SEATS + seats
         new.rewards[:] = 0
         new.final[:] = False

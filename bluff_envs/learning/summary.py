@@ -33,7 +33,7 @@ def already_finished(path: Path, state: TrainerState) -> str:
 
 def ended(display: Display, path: Path, state: TrainerState, saved: TrainerState, whole_command: bool) -> None:
     config = state.config
-    if state.progress.share(config) >= 1:
+    if state.finished:
         display.say(f"Trained for {_spent(state)}. The agent, its metrics and its curve are in {path}")
         return
     display.say(f"Stopped, and saved the agent at {_spent(state)}.")

@@ -51,10 +51,6 @@ class Trainer:
         self.resume_point = self._snapshot()
         """The latest state that the run can go on from."""
 
-    @property
-    def finished(self) -> bool:
-        return self._progress.share(self._config) >= 1
-
     def run(self, callbacks: Sequence[BaseCallback]) -> None:
         """Train until the budget is spent, a signal comes or a callback returns False, and then save."""
         model, config = self._model, self._config
@@ -66,10 +62,10 @@ class Trainer:
         callback.init_callback(model)
         callback.on_training_start({"total_timesteps": config.steps, "self": model}, {})
         with self._display.bar():
-            while not (self.finished or self._stopping):
+            while not (self._state.finished or self._stopping):
                 if self._run_stage(callback):
                     self.resume_point = self._snapshot()
-                if not self.finished and time.perf_counter() - self._saved_at >= SECONDS_BETWEEN_SAVES:
+                if not self._state.finished and time.perf_counter() - self._saved_at >= SECONDS_BETWEEN_SAVES:
                     self.save()
         callback.on_training_end()
         self._save_everything()
@@ -89,7 +85,7 @@ class Trainer:
             before = progress.share(self._config)
             model.num_timesteps = progress.steps = progress.steps + int(steps)
             progress.seconds = float(model.ranks.gather(time.perf_counter() - self._zero)[0])
-            last = number == model.updates_a_stage or self.finished or bool(cut)
+            last = number == model.updates_a_stage or self._state.finished or bool(cut)
             early = progress.stages == 1 and number & (number - 1) == 0  # so that a short run has a curve
             if last or early:
                 # A stage cut short has finished only its shortest games: they would end the curve on a false dip.
@@ -133,9 +129,9 @@ class Trainer:
         """The state goes last, so that a run whose state is finished has all its files."""
         if self._folder is None:
             return
-        if self.finished:
+        if self._state.finished:
             self._folder.drop_checkpoints_after(self._progress.steps)
-        if self.finished or self._progress.steps > steps_of(self._folder.path / FINAL_AGENT):
+        if self._state.finished or self._progress.steps > steps_of(self._folder.path / FINAL_AGENT):
             self._folder.write_agent(self._state, self._model.average)
         write_whole(self._folder.path / CURVE, draw_curve(self._state.metrics, self._config))
         written = self._folder.write_metrics(self._state.metrics)

@@ -42,6 +42,10 @@ class TrainerState:
     """For each of the config's opponents: a network's shape, a bot's name, or None for a user's own code."""
     metrics: list[Row] = field(default_factory=list)
 
+    @property
+    def finished(self) -> bool:
+        return self.progress.share(self.config) >= 1
+
 
 def write_state(file: Path, state: TrainerState) -> None:
     arrays = {f"{group}/{name}": values for group, each in state.groups.items() for name, values in each.items()}

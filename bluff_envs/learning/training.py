@@ -77,7 +77,7 @@ def run_request(request: Request, *, resume: bool, callback: Any = None, quiet: 
             stack.enter_context(context)
         try:
             state, path = ranks.from_leader(lambda: _open(request, resume, label, ranks, stack))
-            if state.progress.share(state.config) >= 1:
+            if state.finished:
                 display.say(summary.already_finished(path, state))
             else:
                 stack.enter_context(_threads(state.config.threads or max(1, _cores() // ranks.local_size)))
@@ -92,11 +92,10 @@ def run_request(request: Request, *, resume: bool, callback: Any = None, quiet: 
             raise TrainingFailed("Another rank was lost. Run the same command with --resume to go on.") from None
         stop.pass_on()
         network = request.trusted.get(state.config.network or "")
-        finished = state.progress.share(state.config) >= 1
-        if finished and not (display.quiet or label):
+        if state.finished and not (display.quiet or label):
             summary.results(display, path, state, network)
     settings = state.config.model_dump(mode="json")
-    return Run(path, settings, state.progress.steps, state.progress.seconds, finished, network)
+    return Run(path, settings, state.progress.steps, state.progress.seconds, state.finished, network)
 
 
 def _open(
@@ -111,7 +110,7 @@ def _open(
         folder.check(resume)
         saved = folder.saved_state()
     state = plan(request, saved)
-    build_model(request, state, ranks)
+    build_model(request, state, ranks)  # only for its errors: each rank builds its own
     folder = folder or RunFolder.new(f"{state.config.game}{label}")
     stack.enter_context(folder.locked())
     folder.check(resume)  # another process may have written there before we had the lock

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 
 from bluff_envs.engine.batch import Ints
+from bluff_envs.engine.layout import Floats
 from bluff_envs.learning.advantage import advantages_by_owner
 from bluff_envs.learning.config import Config
 from bluff_envs.learning.policy import Arithmetic, SelfPlayPolicy
@@ -25,50 +26,49 @@ def update(
     samples: Samples,
     config: Config,
     clip_range: float,
-    ent_coef: float,
+    ent_coefs: Floats,
     arithmetic: Arithmetic,
     ranks: Ranks,
     rng: np.random.Generator,
 ) -> dict[str, float]:
-    """Train on the samples whose outcome is known, and return the figures that SB3 logs."""
-    values = _values(policy, samples, config.batch_size, arithmetic)
+    """Train on the samples whose outcome is known, each with its own entropy bonus, and return SB3's figures."""
     advantages, known = advantages_by_owner(
-        samples.owners, values, samples.rewards, samples.final, config.gamma, config.gae_lambda
+        samples.owners, samples.values, samples.rewards, samples.final, config.gamma, config.gae_lambda
     )
     usable = np.flatnonzero(known)
     counts = ranks.gather(len(usable))
     if counts.min() < 2:
         return {}
-    returns = advantages + values
+    returns = advantages + samples.values
     explained = 1 - advantages[usable].var() / (returns[usable].var() + 1e-8)
     if config.normalize_advantage:
         advantages = (advantages - advantages[usable].mean()) / (advantages[usable].std() + 1e-8)
-    masks, actions, old_log_probs, gains, targets = (
+    masks, actions, old_log_probs, gains, targets, bonuses = (
         torch.from_numpy(column).to(arithmetic.device)
-        for column in (samples.masks, samples.actions, samples.log_probs, advantages, returns)
+        for column in (samples.masks, samples.actions, samples.log_probs, advantages, returns, ent_coefs)
     )
 
     policy.set_training_mode(True)
-    actor, parameters = policy.actor(), list(policy.parameters())
+    parameters = list(policy.parameters())
     figures = []
     for order in _minibatches(usable, int(counts.min()), config, rng):
         rows = torch.from_numpy(order).to(arithmetic.device)
         observations, secrets = samples.observations.index_select(0, rows), samples.secrets.index_select(0, rows)
         with arithmetic.active():
-            features = actor.hidden(actor.extractor(observations))
-            logits = actor.head(features).float()
-            value_loss = (policy.values(observations, secrets) - targets[rows]).square().mean()
+            logits, values, features = policy.judge(observations, secrets)
             belief_loss = policy.belief_loss(features, secrets)
+        value_loss = (values - targets[rows]).square().mean()
         logits = logits.add(1 - masks.index_select(0, rows), alpha=_ILLEGAL)
         all_log_probs = logits.log_softmax(1)
-        entropy = -(logits.softmax(1) * all_log_probs).sum() / len(rows)
+        entropy = -(logits.softmax(1) * all_log_probs).sum(1)
         log_ratio = all_log_probs.gather(1, actions[rows, None]).squeeze(1) - old_log_probs[rows]
         ratio, gain = log_ratio.exp(), gains[rows]
         policy_loss = -torch.min(gain * ratio, gain * ratio.clamp(1 - clip_range, 1 + clip_range)).mean()
-        loss = policy_loss + config.vf_coef * value_loss + config.belief_coef * belief_loss - ent_coef * entropy
+        bonus = (bonuses[rows] * entropy).mean()
+        loss = policy_loss + config.vf_coef * value_loss + config.belief_coef * belief_loss - bonus
         with torch.no_grad():
             kl, clipped = (ratio - 1 - log_ratio).mean(), ((ratio - 1).abs() > clip_range).float().mean()
-            figures.append(torch.stack([policy_loss, value_loss, belief_loss, -entropy, kl, clipped]))
+            figures.append(torch.stack([policy_loss, value_loss, belief_loss, -entropy.mean(), kl, clipped]))
         if config.target_kl is not None and ranks.gather(kl.item()).mean() > 1.5 * config.target_kl:
             break
 
@@ -80,6 +80,7 @@ def update(
         for optimizer in policy.optimizers:
             optimizer.step()
     policy.set_training_mode(False)
+    ranks.follow_leader(parameters)
     means = torch.stack(figures).mean(0).tolist()
     if not (np.isfinite(ranks.gather(sum(means))).all() and all(each.isfinite().all() for each in parameters)):
         raise Diverged
@@ -91,13 +92,3 @@ def _minibatches(usable: Ints, count: int, config: Config, rng: np.random.Genera
     size = config.batch_size if count >= config.batch_size else count
     for _ in range(config.n_epochs):
         yield from np.resize(rng.permutation(usable), (round(count / size), size))
-
-
-def _values(policy: SelfPlayPolicy, samples: Samples, chunk: int, arithmetic: Arithmetic) -> np.ndarray:
-    values = np.empty(len(samples), np.float32)
-    with torch.no_grad(), arithmetic.active():
-        for start in range(0, len(samples), chunk):
-            start = max(min(start, len(samples) - chunk), 0)  # the last chunk overlaps, to keep one shape
-            rows = slice(start, start + chunk)
-            values[rows] = policy.values(samples.observations[rows], samples.secrets[rows]).cpu().numpy()
-    return values

@@ -17,6 +17,8 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 class Report(BaseCallback):
     def _on_step(self):
+        if self.model.ranks.rank and sys.argv[2] == "drift":
+            self.model.policy.action_net.bias.data += 1e-6
         return True
 
     def _on_training_end(self):
@@ -27,15 +29,13 @@ bluff_envs.train(out=sys.argv[1], steps=30_000, resume=True, quiet=True, callbac
 """
 
 
-def launch(folder):
+def launch(folder, drift=False):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     shared = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port), "WORLD_SIZE": "2", "GLOO_SOCKET_IFNAME": "lo"}
-    return [
-        start([sys.executable, "-c", SCRIPT, str(folder)], env=os.environ | shared | {"RANK": str(rank)})
-        for rank in range(2)
-    ]
+    command = [sys.executable, "-c", SCRIPT, str(folder), "drift" if drift else "exact"]
+    return [start(command, env=os.environ | shared | {"RANK": str(rank)}) for rank in range(2)]
 
 
 def finish(ranks):
@@ -58,3 +58,8 @@ def test_ranks_keep_the_same_weights_and_a_lost_rank_ends_the_run_resumably(tmp_
     assert "Another rank was lost" in leader.communicate(timeout=60)[1]
     assert state_of(tmp_path / "lost").progress.steps < 30_000
     assert [words[0] for words in finish(launch(tmp_path / "lost"))] == [weights, weights]
+
+
+def test_a_rank_that_rounds_differently_does_not_drift_away(tmp_path):
+    (weights, _), (other_weights, _) = finish(launch(tmp_path, drift=True))
+    assert weights == other_weights

@@ -17,7 +17,7 @@ def started(**settings):
 
 
 def play(model, steps):
-    return sum(model.rollout.step(model.policy.actor()) for _ in range(steps))
+    return sum(model.rollout.step() for _ in range(steps))
 
 
 ALONE = {"past": 0, "bots": {}}
@@ -66,6 +66,19 @@ def test_shaping_adds_up_to_the_change_over_a_game():
         if final:
             totals.add(float(returns.pop(owner) + 0.25 * first_seen.pop(owner)))
     assert totals == {-0.5, 1.25, 1.5}  # the payout, and a quarter for each card held at the end
+
+
+def test_hidden_cards_reach_the_critic_and_never_the_actor():
+    model = started(players=3, **ALONE)
+    play(model, 5)
+    samples = model.rollout.samples
+    with torch.no_grad():
+        logits, values, _ = model.policy.judge(samples.observations, samples.secrets)
+        other_logits, other_values, _ = model.policy.judge(samples.observations, samples.secrets.roll(1, 0))
+        assert torch.equal(logits, model.policy.actor()(samples.observations))
+    assert torch.equal(logits, other_logits)
+    assert not torch.equal(values, other_values)
+    assert values.numpy() == pytest.approx(samples.values, abs=1e-5)
 
 
 def test_the_pool_seats_opponents_by_weight_and_always_the_learner():

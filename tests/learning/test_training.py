@@ -11,6 +11,7 @@ from small_runs import same_weights, small_run, state_of
 from stable_baselines3.common.callbacks import BaseCallback, CheckpointCallback
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from torch.utils._python_dispatch import TorchDispatchMode
 
 import bluff_envs
 from bluff_envs import BadInput, TrainingFailed
@@ -74,6 +75,29 @@ def test_training_leaves_global_state_alone(tmp_path):
     before = everything()
     small_run(tmp_path, threads=2)
     assert everything() == before
+
+
+def test_training_in_float32_does_no_arithmetic_in_bfloat16(tmp_path):
+    """A processor without bfloat16 is some thirty times slower at it."""
+    kinds = set()
+
+    class Watch(TorchDispatchMode):
+        def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+            kinds.update(each.dtype for each in args if isinstance(each, torch.Tensor))
+            return function(*args, **kwargs or {})
+
+    with Watch():
+        small_run(tmp_path, steps=500)
+    assert torch.float32 in kinds
+    assert torch.bfloat16 not in kinds
+
+
+@pytest.mark.parametrize(("players", "matters"), [(2, True), (3, False)])
+def test_the_extra_entropy_is_for_tables_of_two_only(tmp_path, players, matters):
+    plain, mixed = (small_run(tmp_path / str(x), players=players, steps=8000, duel_ent_coef=x) for x in (0, 5))
+    assert same_weights(plain, mixed) != matters
+    entropies = [-state_of(run).metrics[-1]["train/entropy_loss"] for run in (plain, mixed)]
+    assert (entropies[1] > entropies[0]) == matters
 
 
 def test_minutes_may_be_a_fraction(tmp_path):

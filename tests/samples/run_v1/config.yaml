@@ -1,16 +1,16 @@
 format_version: 1
 game: coup
 players: [2, 3]
-variant: [base]
+variant: base
 options: {}
 steps: 1000
 minutes: null
 seed: 0
 out: run_v1
 opponent: [rival, skeptic]
-opponent_weight: 8.0
-self_play: 3.0
-duel_self_play: 12.0
+opponent_weight: 10.0
+self_play: 7.0
+duel_self_play: 60.0
 past: 1.0
 past_size: 1
 bots: {random: 0.3, honest: 1.0, bluffer: 1.0, skeptic: 0.7, style: 3.0}
@@ -26,16 +26,17 @@ average: 0.08
 n_envs: 16
 n_steps: 16
 batch_size: 64
-optimizer: muon
+optimizer: soap
 n_epochs: 1
 learning_rate: [0.006, 0.0001]
-ent_coef: [0.08, 0.02]
-clip_range: [0.2, 0.2]
+ent_coef: [0.08, 0.005]
+duel_ent_coef: [0.15, 0.05]
+clip_range: 0.2
 gamma: 1.0
-gae_lambda: 0.8
+gae_lambda: 0.7
 normalize_advantage: true
 vf_coef: 0.5
-belief_coef: 0.15
+belief_coef: 0.2
 max_grad_norm: 1.0
 target_kl: null
 shaping: {}
