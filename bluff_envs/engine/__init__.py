@@ -6,7 +6,7 @@ from bluff_envs.engine.game import HIDDEN, Bot, Game, Position
 from bluff_envs.engine.layout import Field, Layout
 from bluff_envs.engine.options import Option
 from bluff_envs.engine.randomness import below, chance, shuffle, uniform
-from bluff_envs.engine.state import NOBODY, State, eliminate, finish, next_living, truncate
+from bluff_envs.engine.state import NOBODY, State, eliminate, finish, next_living, sit_out, truncate
 
 __all__ = [
     "FIRST_GAME_EVENT",
@@ -31,6 +31,7 @@ __all__ = [
     "only",
     "rule",
     "shuffle",
+    "sit_out",
     "truncate",
     "uniform",
 ]

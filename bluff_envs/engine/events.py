@@ -66,11 +66,11 @@ class Event(NamedTuple):
 def emit(
     s: Any, kind: int, seat: int, target: int = NONE, card: int = NONE, number: int = NONE, audience: int = EVERYONE
 ) -> None:
-    """Record an event."""
+    """Record an event. `seat` and `target` may be NOBODY."""
     slot = s.event_count % RING_SIZE
     s.ring[slot, KIND] = kind
-    s.ring[slot, SEAT] = seat
-    s.ring[slot, TARGET] = target
+    s.ring[slot, SEAT] = seat if seat >= 0 else NONE
+    s.ring[slot, TARGET] = target if target >= 0 else NONE
     s.ring[slot, CARD] = card
     s.ring[slot, NUMBER] = number
     s.ring[slot, BLUFF] = NONE

@@ -7,6 +7,7 @@ import numpy as np
 
 from bluff_envs.engine.compiling import rule
 from bluff_envs.engine.events import COLUMNS, EVERYONE, FORFEITURE, NONE, OUT, RING_SIZE, TRUNCATION, WIN, emit, only
+from bluff_envs.errors import BadInput
 
 State = Any
 """One record of a game's `state_dtype`. Rules read and write its fields as attributes."""
@@ -48,8 +49,12 @@ _COUNT = np.array([seats.bit_count() for seats in range(2**MAX_SEATS)], np.uint8
 def state_dtype(options: Sequence[str], actions: int, fields: Sequence[Any]) -> np.dtype[Any]:
     """The shared fields, the options, and after `legal` the game's own, which each new game clears."""
     kept = [(name, np.int32) for name in options]
-    layout = np.dtype([*_SHARED, *kept, ("legal", np.int8, (actions,)), *fields], align=True)
-    return np.dtype((np.record, layout))
+    every = [*_SHARED, *kept, ("legal", np.int8, (actions,)), *fields]
+    names = [each[0] for each in every]
+    for name in names:
+        if names.count(name) > 1:
+            raise BadInput(f"A field or option cannot be called {name!r}: the record has that already. Rename it.")
+    return np.dtype((np.record, np.dtype(every, align=True)))
 
 
 @rule

@@ -38,7 +38,8 @@ class _Rows(KVWriter):
 def open_logger(folder: Path, rows: list[Row]) -> Iterator[Logger]:
     """A logger that appends to `rows`. TensorBoard's file is written anew from them, so it never shows lost work."""
     for old in folder.glob("events.out.tfevents.*"):
-        old.unlink()
+        with contextlib.suppress(PermissionError):  # on Windows, while TensorBoard has it open
+            old.unlink()
     with _quiet_writer_thread():
         board = TensorBoardOutputFormat(str(folder))
         try:

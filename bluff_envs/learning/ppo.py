@@ -136,13 +136,16 @@ class SelfPlayPPO(MaskablePPO):
         self.ent_coef = _line(self.config.ent_coef)(remaining)
         clip_range = FloatSchedule(self.clip_range)(remaining)
         samples = self.rollout.samples
-        ent_coefs = (self.ent_coef + _line(self.config.duel_ent_coef)(remaining) * samples.duel).astype(np.float32)
+        duel_ent_coef = _line(self.config.duel_ent_coef)(remaining)
+        ent_coefs = (self.ent_coef + duel_ent_coef * samples.duel).astype(np.float32)
         figures = update(
             self.policy, samples, self.config, clip_range, ent_coefs, self.arithmetic, self.ranks, self._rng
         )
         for name, value in figures.items():
             self.logger.record_mean(f"train/{name}", value)
         self.logger.record("train/ent_coef", self.ent_coef)
+        if 2 in (self.config.players or []):
+            self.logger.record("train/duel_ent_coef", duel_ent_coef)
         self.progress.updates += 1
         self._n_updates = self.progress.updates
         share = 1 / max(1.0, self.config.average * self.progress.updates)

@@ -27,6 +27,8 @@ def plan(request: Request, saved: TrainerState | None) -> TrainerState:
         start = load_agent(request.thing(config.init, game), game, network=network)
         if not isinstance(start, NetworkAgent):
             raise BadInput(f"init must be a network, and {config.init} is not. Give a checkpoint or a run folder.")
+        if not start.shape.layers:
+            raise BadInput(f"{config.init} has no hidden layer, which training needs. Leave out init.")
         if (start.shape.extractor is None) != (config.network is None):
             raise BadInput(f"{config.init} has no features extractor to start from. Leave out network or init.")
         taken = {"net_arch": start.shape.layers, "activation_fn": start.shape.activation, "history": start.history}

@@ -26,6 +26,8 @@ class Soap(torch.optim.Optimizer):
     def step(self) -> None:  # type: ignore[override]
         for group in self.param_groups:
             for matrix in group["params"]:
+                if matrix.grad is None:  # a callback has frozen it
+                    continue
                 state = self.state[matrix]
                 if not state:
                     state.update(_first_state(matrix))

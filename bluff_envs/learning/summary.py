@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -35,6 +36,8 @@ def ended(display: Display, path: Path, state: TrainerState, saved: TrainerState
     config = state.config
     if state.finished:
         display.say(f"Trained for {_spent(state)}. The agent, its metrics and its curve are in {path}")
+        if not saved.groups.get("optimizer"):
+            display.say("It learned nothing: its rollouts had too few outcomes. Raise n_envs, n_steps or stage_length.")
         return
     display.say(f"Stopped, and saved the agent at {_spent(state)}.")
     flags: list[object] = ["--out", path, "--resume"]
@@ -75,9 +78,12 @@ def _spent(state: TrainerState) -> str:
 
 def _command(name: str, *arguments: object) -> str:
     """A command line that works as this one was started, with or without an activated environment."""
-    program = Path(sys.executable).with_name("bluff-envs")
-    on_path = str(program.parent) in os.environ.get("PATH", "").split(os.pathsep)
-    if not on_path and program.is_relative_to(Path.cwd()):
-        program = program.relative_to(Path.cwd())
-    words = [program.name if on_path else str(program), name, *map(str, arguments)]
+    script = Path(sys.executable).with_name("bluff-envs")
+    if shutil.which(script.name, path=script.parent) is None:  # outside a virtual environment it may be elsewhere
+        start = [sys.executable, "-m", "bluff_envs"]
+    elif str(script.parent) in os.environ.get("PATH", "").split(os.pathsep):
+        start = [script.name]
+    else:
+        start = [str(script.relative_to(Path.cwd()) if script.is_relative_to(Path.cwd()) else script)]
+    words = [*start, name, *map(str, arguments)]
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)

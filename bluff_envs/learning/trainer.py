@@ -133,7 +133,10 @@ class Trainer:
             self._folder.drop_checkpoints_after(self._progress.steps)
         if self._state.finished or self._progress.steps > steps_of(self._folder.path / FINAL_AGENT):
             self._folder.write_agent(self._state, self._model.average)
-        write_whole(self._folder.path / CURVE, draw_curve(self._state.metrics, self._config))
+        try:
+            write_whole(self._folder.path / CURVE, draw_curve(self._state.metrics, self._config))
+        except PermissionError:
+            self._display.say(f"{CURVE} is open in another program, so it was not drawn anew.")
         written = self._folder.write_metrics(self._state.metrics)
         if written.name != METRICS:
             self._display.say(f"{METRICS} is open in another program, so the latest metrics are in {written}.")

@@ -76,8 +76,8 @@ def run_request(request: Request, *, resume: bool, callback: Any = None, quiet: 
         for context in (own_generators(), announce_compiling(display.compiling), ranks.joined()):
             stack.enter_context(context)
         try:
-            state, path = ranks.from_leader(lambda: _open(request, resume, label, ranks, stack))
-            if state.finished:
+            state, path, left_alone = ranks.from_leader(lambda: _open(request, resume, label, ranks, stack))
+            if left_alone:
                 display.say(summary.already_finished(path, state))
             else:
                 stack.enter_context(_threads(state.config.threads or max(1, _cores() // ranks.local_size)))
@@ -100,8 +100,8 @@ def run_request(request: Request, *, resume: bool, callback: Any = None, quiet: 
 
 def _open(
     request: Request, resume: bool, label: str, ranks: Ranks, stack: contextlib.ExitStack
-) -> tuple[TrainerState, Path]:
-    """Check everything, and only then make and lock the run folder."""
+) -> tuple[TrainerState, Path, bool]:
+    """Check everything, and only then make and lock the run folder. The flag says that there is nothing to do."""
     if request.out is None and resume:
         raise BadInput("--resume needs the run folder. Add --out <folder>.")
     folder = None if request.out is None else RunFolder(request.out)
@@ -114,10 +114,12 @@ def _open(
     folder = folder or RunFolder.new(f"{state.config.game}{label}")
     stack.enter_context(folder.locked())
     folder.check(resume)  # another process may have written there before we had the lock
+    had_finished = False
     if (latest := folder.saved_state()) is not None:
+        had_finished = latest.finished  # else a budget that is already spent still has to write the run's files
         state = plan(request, latest)
     state.config = state.config.model_copy(update={"out": str(folder.path)})
-    return state, folder.path
+    return state, folder.path, had_finished and state.finished
 
 
 def _train(
@@ -135,7 +137,8 @@ def _train(
     display.say(summary.starting(folder.path, state, model.arithmetic, ranks))
     if ranks.leads:
         folder.drop_partial_files()
-        trainer.save()
+        if not state.finished:  # a finished state is written last
+            trainer.save()
         folder.write_config(state)
     model.warm_up()
     nowhere = contextlib.nullcontext(Logger(None, []))

@@ -1,5 +1,6 @@
 """A game from outside the package: examples/kuhn.py."""
 
+import dataclasses
 import pickle
 from collections import Counter
 
@@ -7,6 +8,8 @@ import numpy as np
 import pytest
 
 from bluff_envs import BadInput, Table, TableBatch, get_game, load_agent
+from bluff_envs.engine import FIRST_GAME_EVENT, NOBODY, emit
+from bluff_envs.engine.events import decode, stored_since
 
 pytestmark = pytest.mark.usefixtures("kuhn")
 
@@ -58,3 +61,16 @@ def test_it_gets_text_copies_and_resampling():
     assert set(worlds) == {("king", "jack"), ("king", "queen")} and min(worlds.values()) > 70
     with pytest.raises(BadInput, match="takes no setup"):
         table.restart({"start": 1})
+
+
+def test_an_event_may_have_nobody_as_its_seat_and_target():
+    table = Table("kuhn", seed=1)
+    emit(table._record, FIRST_GAME_EVENT, NOBODY, NOBODY)
+    event = decode(stored_since(table._record, 0)[-1], table.game.event_kinds, table.game.cards)
+    assert (event.seat, event.target) == (None, None)
+
+
+@pytest.mark.parametrize("name", ["living", "legal", "num_players"])
+def test_a_field_may_not_take_the_name_of_a_shared_one(name):
+    with pytest.raises(BadInput, match=name):
+        dataclasses.replace(get_game("kuhn"), state=[(name, np.int32)])

@@ -179,3 +179,34 @@ def test_a_run_folder_of_format_1_resumes(tmp_path):
     assert after.progress.updates > before.progress.updates > 0
     assert after.groups["optimizer"]["action_net.bias:step"] > before.groups["optimizer"]["action_net.bias:step"]
     assert bluff_envs.train(folder / "config.yaml", out=tmp_path / "new", opponent=[], quiet=True).finished
+
+
+def test_a_budget_that_is_already_spent_wraps_up_a_crashed_run(tmp_path, monkeypatch):
+    def crash(local, _):
+        if local["self"].progress.stages == 3:
+            raise MemoryError
+        return True
+
+    monkeypatch.setattr(trainer, "SECONDS_BETWEEN_SAVES", 0)
+    with pytest.raises(MemoryError):
+        small_run(tmp_path, steps=10**6, callback=crash)
+    spent = state_of(tmp_path).progress.steps
+    assert small_run(tmp_path, steps=1000, resume=True).agent.training["steps"] == spent > 1000
+    assert state_of(tmp_path).finished
+    assert (tmp_path / "curve.png").exists()
+
+
+def test_a_run_goes_on_while_viewers_hold_its_curve_and_its_events(tmp_path, monkeypatch):
+    small_run(tmp_path, steps=1000)
+
+    def refusing(method):
+        def refuse(*paths, **keywords):
+            if paths[-1].name.startswith(("curve.png", "events.")):
+                raise PermissionError(errno.EACCES, "In use")
+            return method(*paths, **keywords)
+
+        return refuse
+
+    for name in ("replace", "unlink"):
+        monkeypatch.setattr(Path, name, refusing(getattr(Path, name)))
+    assert small_run(tmp_path, steps=3000, resume=True).steps == state_of(tmp_path).progress.steps >= 3000

@@ -1,13 +1,16 @@
 import csv
 import random
 import shutil
+import sys
 
+import gymnasium
 import numpy as np
 import pytest
 import torch
 import yaml
 from PIL import Image
-from small_runs import same_weights, small_run, state_of
+from sb3_contrib import MaskablePPO
+from small_runs import SMALL, same_weights, small_run, state_of
 from stable_baselines3.common.callbacks import BaseCallback, CheckpointCallback
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -121,6 +124,36 @@ def test_init_takes_over_shape_and_weights(tmp_path):
     second = small_run(tmp_path / "second", init=first, net_arch=None, learning_rate=0, seed=5)
     assert second.agent.history == 3
     assert same_weights(first, second)
+
+
+def test_init_needs_a_hidden_layer(tmp_path):
+    env = gymnasium.make("bluff_envs/Coup-v0")
+    MaskablePPO("MlpPolicy", env, policy_kwargs={"net_arch": []}).save(tmp_path / "linear.zip")
+    with pytest.raises(BadInput, match="no hidden layer"):
+        small_run(tmp_path / "run", init=tmp_path / "linear.zip", net_arch=None)
+
+
+def test_a_callback_may_freeze_a_layer(tmp_path):
+    def freeze(local, _):
+        local["self"].policy.mlp_extractor.policy_net[0].requires_grad_(False)
+        return True
+
+    frozen = state_of(small_run(tmp_path / "frozen", callback=freeze)).groups["average"]
+    untrained = state_of(small_run(tmp_path / "untrained", learning_rate=0)).groups["average"]
+    assert np.array_equal(frozen["hidden.0.weight"], untrained["hidden.0.weight"])
+    assert not np.array_equal(frozen["head.weight"], untrained["head.weight"])
+
+
+@pytest.mark.parametrize("length", [1, 16])
+def test_a_run_that_could_make_no_update_says_so(tmp_path, capsys, length):
+    bluff_envs.train(out=tmp_path, **SMALL | {"steps": 300, "n_steps": length, "stage_length": length})
+    assert ("learned nothing" in capsys.readouterr().out) == (length == 1)
+
+
+def test_the_next_commands_work_where_python_has_no_script_beside_it(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "python"))
+    bluff_envs.train(out=tmp_path / "run", steps=1, **SMALL)
+    assert "-m bluff_envs evaluate" in capsys.readouterr().out
 
 
 class Chooser:

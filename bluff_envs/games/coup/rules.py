@@ -161,7 +161,7 @@ def declare(s: State, move: int) -> None:
         s.target = seat_at(s, s.actor, 1 + (move - FIRST_TARGETED) % TARGETS)
     s.coins[s.actor] -= COST[s.action]
     card = CLAIMS[s.action]
-    emit(s, DECLARED + s.action, s.actor, NONE if s.target == NOBODY else s.target, NONE if card == NO_CARD else card)
+    emit(s, DECLARED + s.action, s.actor, s.target, NONE if card == NO_CARD else card)
     memory.note_action(s)
     if card == NO_CARD:
         action_stands(s)
