@@ -1,16 +1,20 @@
-# Made coup.safetensors, beside this file. It has the default recipe, with a larger network and more self-play.
+# Made coup.safetensors, beside this file, from the run of coup_first.yaml. It turns to the larger tables and the bots.
 format_version: 1
 game: coup
-players: [2, 2, 3, 4, 4, 5, 6]
-minutes: 40
+init: runs/coup_first
+players: [2, 2, 2, 3, 4, 4, 4, 5, 6, 6]
+steps: 42_000_000
 threads: 1
-net_arch: [384, 256]
-critic_arch: [256, 128]
-self_play: 4
-past: 1.5
-bots: {random: 0.4, honest: 1, bluffer: 0.7, skeptic: 0.6, style: 3}
-learning_rate: [4e-3, 5e-5]
-ent_coef: [0.1, 0.025]
-belief_coef: 0.1
-n_envs: 4096
-batch_size: 8192
+precision: float32
+self_play: 3
+duel_self_play: 80
+past: 0.5
+bots: {random: 0.6, honest: 1.3, bluffer: 0.8, skeptic: 0.6, style: 3}
+critic_arch: [128]
+average: 0.15
+learning_rate: [2e-3, 3e-5]
+ent_coef: [0.025, 0.002]
+duel_ent_coef: [0.06, 0.055]
+gae_lambda: 0.8
+belief_coef: 0.15
+stage_length: 1024

@@ -1,15 +1,17 @@
-# Made coyote.safetensors, beside this file. It has the default recipe, with a larger network and more self-play.
+# Made coyote.safetensors, beside this file. It has the default recipe, with a larger network and slower learning.
 format_version: 1
 game: coyote
-players: [3, 4, 4, 5, 6]
-minutes: 40
+players: [3, 4, 4, 4, 5, 6]
+steps: 100_000_000
 threads: 1
-net_arch: [384, 256]
-critic_arch: [256, 128]
-self_play: 4
+precision: float32
+self_play: 10
 past: 1.5
-bots: {random: 0.2, honest: 1, bluffer: 0.7, skeptic: 0.6, style: 3}
-learning_rate: [4e-3, 5e-5]
-ent_coef: [0.08, 0.015]
-n_envs: 4096
-batch_size: 8192
+bots: {random: 0.3, honest: 0.8, bluffer: 0.6, skeptic: 0.4, style: 2.4}
+net_arch: [256, 192]
+average: 0.06
+learning_rate: [3.5e-3, 5e-5]
+ent_coef: [0.065, 0]
+gae_lambda: 0.7
+belief_coef: 0.2
+stage_length: 2048
