@@ -15,6 +15,7 @@ from small_runs import ROOT
 
 import bluff_envs
 from bluff_envs import BadInput, Table, load_agent
+from bluff_envs.learning.settings import Request
 
 SAMPLE = ROOT / "tests" / "samples" / "run_v1" / "agent.safetensors"
 SEEN = Table("coup", num_players=3, seed=1, setup={"start": 0}).observe(0)
@@ -115,6 +116,15 @@ def test_pretrained_is_small_and_above_par_against_every_bot(game):
     assert file.stat().st_size <= 2_000_000
     results = bluff_envs.evaluate("pretrained", game=game, players=4, games=2000).results
     assert [row.against for row in results if row.low <= row.par] == []
+
+
+@pytest.mark.parametrize("game", ["coup", "coyote"])
+def test_pretrained_was_made_by_the_config_beside_it(game):
+    shipped = Request.of(ROOT / "bluff_envs" / "agents" / "pretrained" / f"{game}.yaml", [], {}).resolve()
+    used = load_agent("pretrained", game).training["config"]
+    differing = {key for key, value in shipped.model_dump(mode="json").items() if used.get(key) != value}
+    assert differing <= {"eval_games", "opponent_weight", "net_arch"}  # no use without opponents, or taken from init
+    assert shipped.init or used["net_arch"] == shipped.net_arch
 
 
 def test_an_agent_from_a_file_unpickles_in_a_new_process(tmp_path):
