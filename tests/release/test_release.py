@@ -1,0 +1,74 @@
+"""What was released keeps working. The bots' play is pinned in tests/bots, and the games in tests/games."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from release import pretrained
+from release.surface import breaks, surface
+from small_runs import ROOT, state_of
+
+import bluff_envs
+
+RECORDS = sorted(Path(__file__).parent.glob("*.json"))
+
+
+def test_every_released_name_parameter_and_flag_is_still_there():
+    present = surface()
+    assert RECORDS
+    for record in RECORDS:
+        assert list(breaks(json.loads(record.read_text(encoding="utf-8")), present)) == [], record.name
+
+
+@pytest.mark.parametrize(
+    ("present", "broken"),
+    [
+        (["positional_or_keyword a", "keyword_only b=1", "keyword_only c=2"], False),
+        (["positional_or_keyword a=0", "keyword_only b=1"], False),
+        (["positional_or_keyword c=0", "positional_or_keyword a", "keyword_only b=1"], True),
+        (["positional_or_keyword a", "keyword_only b=2"], True),
+        (["positional_or_keyword a", "keyword_only b"], True),
+        (["positional_or_keyword a", "keyword_only b=1", "keyword_only c"], True),
+        (["positional_or_keyword a"], True),
+    ],
+)
+def test_what_counts_as_a_break(present, broken):
+    assert bool(list(breaks({"f": ["positional_or_keyword a", "keyword_only b=1"]}, {"f": present}))) == broken
+
+
+@pytest.mark.parametrize("game", pretrained.GAMES)
+def test_pretrained_keeps_its_probabilities(game):
+    with np.load(pretrained.RECORD) as released:
+        assert np.abs(pretrained.probabilities(game) - released[game]).max() < 1e-4
+
+
+@pytest.fixture
+def stopped(tmp_path):
+    """A run of Coyote that the release d544dfa stopped half way."""
+    return shutil.copytree(ROOT / "tests" / "samples" / "stopped_run_v1", tmp_path / "run")
+
+
+def test_a_released_run_is_taken_up_whole(stopped):
+    """With its budget spent, the learner loads the state and writes it back."""
+    before = state_of(stopped)
+    bluff_envs.train(out=stopped, resume=True, steps=1, quiet=True)
+    after = state_of(stopped)
+    assert after.finished
+    assert (after.progress, after.metrics) == (before.progress, before.metrics)
+    assert {"policy", "average", "optimizer", "past.1"} <= before.groups.keys()
+    for group, arrays in before.groups.items():
+        assert after.groups[group].keys() == arrays.keys()
+        assert all(np.array_equal(after.groups[group][name], values) for name, values in arrays.items())
+
+
+def test_a_released_run_resumes_with_its_own_recipe(stopped):
+    before, recipe = state_of(stopped), bluff_envs.load_agent(stopped).training["config"]
+    run = bluff_envs.train(out=stopped, resume=True, quiet=True)
+    after = state_of(stopped)
+    assert run.finished
+    assert run.agent.training["steps"] >= 8000 > before.progress.steps > 0
+    assert after.metrics[: len(before.metrics)] == before.metrics
+    assert after.metrics[-1].keys() >= {key for key in before.metrics[-1] if key.startswith(("train/", "time/"))}
+    assert {key: run.config[key] for key in recipe} == recipe

@@ -1,0 +1,48 @@
+format_version: 1
+game: coyote
+players: [3, 4]
+variant: [base, trickster]
+options: {}
+steps: 8000
+minutes: null
+seed: 0
+out: stopped_run_v1
+opponent: [skeptic]
+opponent_weight: 10.0
+self_play: 7.0
+duel_self_play: 60.0
+past: 1.0
+past_size: 2
+bots: {random: 0.3, honest: 1.0, bluffer: 1.0, skeptic: 0.7, style: 3.0}
+mixed_tables: 0.2
+net_arch: [6, 4]
+critic_arch: [4]
+activation_fn: relu
+critic_sees_secrets: true
+history: 0
+network: null
+init: null
+average: 0.08
+n_envs: 32
+n_steps: 16
+batch_size: 128
+optimizer: soap
+n_epochs: 1
+learning_rate: [0.006, 0.0001]
+ent_coef: [0.08, 0.005]
+duel_ent_coef: [0.15, 0.05]
+clip_range: 0.2
+gamma: 1.0
+gae_lambda: 0.7
+normalize_advantage: true
+vf_coef: 0.5
+belief_coef: 0.2
+max_grad_norm: 1.0
+target_kl: null
+shaping: {lives: 0.01}
+threads: 1
+device: cpu
+precision: float32
+stage_length: 64
+checkpoints: 2
+eval_games: 0
