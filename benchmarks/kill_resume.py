@@ -11,12 +11,12 @@ import tempfile
 import time
 from pathlib import Path
 
-from bluff_envs.learning.trainer_state import read_state
+from bluff_envs.learning.run.state import read_state
 
 # Saving after every stage, and short stages, make it likely that some kills land in the middle of a write.
 PROGRAM = (
-    "from bluff_envs.cli import main; from bluff_envs.learning import trainer; "
-    "trainer.SECONDS_BETWEEN_SAVES = 0; main()"
+    "from bluff_envs.cli import main; from bluff_envs.learning.run import recorder; "
+    "recorder.SECONDS_BETWEEN_SAVES = 0; main()"
 )
 SETTINGS = ("n_envs=256", "stage_length=64", "checkpoints=20", "eval_games=0", "threads=1")
 
@@ -28,7 +28,7 @@ def start(folder: Path, steps: int) -> subprocess.Popen[str]:
 
 
 def outcome(folder: Path) -> tuple[object, ...]:
-    """The weights, the optimiser, the pool, the metrics but their clock, and the checkpoints' names."""
+    """The weights, the optimiser, the league, the metrics but their clock, and the checkpoints' names."""
     state = read_state(folder / "state.safetensors")
     arrays = {(group, name): x.tobytes() for group, each in state.groups.items() for name, x in each.items()}
     clock = ("time/time_elapsed", "time/fps")

@@ -1,4 +1,4 @@
-"""The measurements behind speed.py, which runs each in a process of its own. Each returns a dict of figures.
+"""The measurements behind speed.py and beside_release.py, which run them in other processes. Each returns a dict.
 
 Every decision produces an observation and a mask. Single environments all choose their random actions with `pick`,
 inside the timing. Batches all choose theirs with `pick_rows`, outside it.
@@ -25,6 +25,8 @@ LARGE_BATCH = 16_384
 
 
 def one_core() -> None:
+    if "torch" in sys.modules:
+        sys.modules["torch"].set_num_threads(1)
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 
@@ -121,6 +123,25 @@ def coupml(seconds: float) -> Figures:
     return games_rate(play_game, seconds)
 
 
+def gymnasium_env(game: str, opponents: str, seconds: float) -> Figures:
+    """Steps of the learning seat, each of which waits for the opponents."""
+    import gymnasium
+
+    import bluff_envs  # noqa: F401  (registers the environments)
+
+    single = gymnasium.make(f"bluff_envs/{game.title()}-v0", num_players=PLAYERS, opponents=opponents)
+
+    def play_game() -> int:
+        (_, info), steps, over = single.reset(), 0, False
+        while not over:
+            _, _, terminated, truncated, info = single.step(pick(info["action_mask"]))
+            steps, over = steps + 1, terminated or truncated
+        return steps
+
+    single.reset(seed=0)
+    return games_rate(play_game, seconds)
+
+
 # Batches
 
 
@@ -153,6 +174,15 @@ def batch(game: str, size: int, seconds: float) -> Figures:
     tracemalloc.start()
     TableBatch(game, size, PLAYERS, seed=0).step(np.zeros(size, int))
     return {"rate": rate, "bytes": tracemalloc.get_traced_memory()[1]}
+
+
+def sb3_vec_env(game: str, opponents: str, size: int, seconds: float) -> Figures:
+    from bluff_envs.adapters import SB3VecEnv
+
+    one_core()
+    envs, rng = SB3VecEnv(game, size, num_players=PLAYERS, opponents=opponents, seed=0), np.random.default_rng(0)
+    envs.reset()
+    return {"rate": steps_rate(lambda: pick_rows(envs.action_masks(), rng), envs.step, size, seconds)}
 
 
 def pgx_leduc(size: int, seconds: float) -> Figures:
@@ -239,6 +269,15 @@ def training(game: str, seconds: float) -> Figures:
         return {"rate": run.steps / run.seconds, "win_rate": win_rate(run.path, game), **memory}
 
 
+def training_rate(game: str, settings: dict[str, Any], seconds: float) -> Figures:
+    """The default run, at every table size."""
+    from bluff_envs import train
+
+    with tempfile.TemporaryDirectory() as folder:
+        run = train(game=game, minutes=seconds / 60, out=Path(folder) / "run", quiet=True, **settings)
+    return {"rate": run.steps / run.seconds, "peak": peak_bytes()}
+
+
 def stock_training(game: str, seconds: float) -> Figures:
     import gymnasium
     from sb3_contrib import MaskablePPO
@@ -257,11 +296,19 @@ def stock_training(game: str, seconds: float) -> Figures:
         return {"rate": model.num_timesteps / elapsed, "win_rate": win_rate(Path(folder) / "stock.zip", game)}
 
 
-if __name__ == "__main__":
+def measure(name: str, arguments: list[Any]) -> Figures:
+    cores = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
     try:
-        figures = globals()[sys.argv[1]](*json.loads(sys.argv[2]))
+        return globals()[name](*arguments)
     except ModuleNotFoundError as error:
         if error.name not in ("rlcard", "pygame", "pyspiel", "coupml", "jax", "pgx"):
             raise
-        figures = {"missing": error.name}
-    print(json.dumps(figures))
+        return {"missing": error.name}
+    finally:
+        if cores is not None:
+            os.sched_setaffinity(0, cores)
+
+
+if __name__ == "__main__":
+    for line in sys.stdin:  # a name and its arguments, as JSON
+        print(json.dumps(measure(*json.loads(line))), flush=True)

@@ -33,8 +33,8 @@ class Row(NamedTuple):
 @functools.cache
 def measure(name: str, *arguments: Any) -> dict[str, Any]:
     """Run one function of measurements.py in a new process."""
-    command = [sys.executable, str(Path(__file__).with_name("measurements.py")), name, json.dumps(arguments)]
-    done = subprocess.run(command, capture_output=True, text=True)
+    command = [sys.executable, str(Path(__file__).with_name("measurements.py"))]
+    done = subprocess.run(command, input=json.dumps([name, arguments]), capture_output=True, text=True)
     if done.returncode:
         sys.exit(f"The measurement {name}{arguments} failed:\n{done.stderr}")
     return dict(json.loads(done.stdout.splitlines()[-1]))
@@ -53,7 +53,6 @@ def env(game: str, args: argparse.Namespace) -> Iterator[Row]:
     ours = measure("env", game, args.seconds)
     yield against("env() / PettingZoo Leduc", ours, measure("pettingzoo_leduc", args.seconds), 12)
     yield against("env() / coupml", ours, measure("coupml", args.seconds))
-    yield against("env() / OpenSpiel Leduc", ours, measure("openspiel_leduc", args.seconds))
 
 
 def batch(game: str, args: argparse.Namespace) -> Iterator[Row]:

@@ -17,17 +17,17 @@ from bluff_envs.version import __version__
 if TYPE_CHECKING:
     from bluff_envs.arena.evaluation import evaluate
     from bluff_envs.arena.tournaments import tournament
-    from bluff_envs.learning.advantage import advantages
-    from bluff_envs.learning.best_response import exploit
-    from bluff_envs.learning.training import train
+    from bluff_envs.learning.advantages import advantages
+    from bluff_envs.learning.exploit import exploit
+    from bluff_envs.learning.train import train
 
 # These need torch or matplotlib, so they are imported on first use.
 _LAZY = {
-    "advantages": "bluff_envs.learning.advantage",
+    "advantages": "bluff_envs.learning.advantages",
     "evaluate": "bluff_envs.arena.evaluation",
-    "exploit": "bluff_envs.learning.best_response",
+    "exploit": "bluff_envs.learning.exploit",
     "tournament": "bluff_envs.arena.tournaments",
-    "train": "bluff_envs.learning.training",
+    "train": "bluff_envs.learning.train",
 }
 
 __all__ = [

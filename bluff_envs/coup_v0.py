@@ -15,14 +15,14 @@ __all__ = ["env", "parallel_env", "raw_env"]
 
 def env(**options: Any) -> TurnEnv:
     """The AEC environment. An illegal move forfeits the game."""
-    return adapters.env("coup", **options)
+    return adapters.env("coup-v0", **options)
 
 
 def raw_env(**options: Any) -> TurnEnv:
     """The AEC environment. An illegal move raises IllegalMove."""
-    return adapters.raw_env("coup", **options)
+    return adapters.raw_env("coup-v0", **options)
 
 
 def parallel_env(**options: Any) -> SimultaneousEnv:
     """The parallel environment, in which the seats that are not to act play the no-op."""
-    return adapters.parallel_env("coup", **options)
+    return adapters.parallel_env("coup-v0", **options)

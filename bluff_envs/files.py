@@ -4,6 +4,7 @@ import codecs
 import os
 import secrets
 import stat
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -12,6 +13,7 @@ from bluff_envs.errors import BadInput
 
 PathLike = str | os.PathLike[str]
 PARTIAL_SUFFIX = ".partial"
+_RENAME_WAITS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5)  # seconds
 _ENCODINGS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -23,6 +25,11 @@ _ENCODINGS = (
 def user_path(path: PathLike) -> Path:
     """A path as a user typed it, with `~` expanded."""
     return Path(os.path.expanduser(path))  # noqa: PTH111  (Path.expanduser raises on an unknown user)
+
+
+def pinned(path: PathLike | None) -> Path | None:
+    """A path that means the same file after a user's code has changed the working folder."""
+    return None if path is None else user_path(path).absolute()
 
 
 def read_bytes(path: PathLike, what: str, limit: int) -> bytes:
@@ -86,10 +93,11 @@ def check_writable(path: PathLike, what: str) -> Path:
     return file
 
 
-def write_whole(path: PathLike, content: bytes | str) -> None:
+def write_whole(path: PathLike, content: bytes | str, *, patient: bool = True) -> None:
     """Replace a file in one step. After a crash or a full disk it holds the old content or the new.
 
     A link stays, and its target is replaced. A pipe or a terminal cannot be replaced, so it is written to.
+    Windows refuses while another program has the file open, as virus scanners briefly do: if `patient`, this retries.
     """
     file = user_path(path)
     data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
@@ -97,7 +105,7 @@ def write_whole(path: PathLike, content: bytes | str) -> None:
         if _is_stream(file):
             file.write_bytes(data)
         else:
-            _replace(Path(os.path.realpath(file)), data)
+            _replace(Path(os.path.realpath(file)), data, _RENAME_WAITS if patient else ())
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(file)) from None
 
@@ -113,13 +121,19 @@ def _is_stream(file: Path) -> bool:
     return stat.S_ISFIFO(mode) or stat.S_ISCHR(mode)
 
 
-def _replace(file: Path, data: bytes) -> None:
+def _replace(file: Path, data: bytes, waits: tuple[float, ...]) -> None:
     partial = _partial(file)
     try:
         with partial.open("wb") as stream:
             stream.write(data)
             stream.flush()
             os.fsync(stream.fileno())
+        for wait in waits:
+            try:
+                partial.replace(file)
+                return
+            except PermissionError:
+                time.sleep(wait)
         partial.replace(file)
     finally:
         partial.unlink(missing_ok=True)

@@ -1,8 +1,12 @@
 """The compile cache under stress. Each case compiles a game from nothing, so these are too slow for tests/."""
 
 import os
+import signal
 import subprocess
 import sys
+import time
+
+import pytest
 
 SCRIPT = """
 import bluff_envs
@@ -43,3 +47,51 @@ def test_a_cache_that_cannot_be_written_only_costs_time(tmp_path):
     compiled, games = play(tmp_path / "file" / "cache")
     assert compiled == [True]
     assert "winner" in games.pop()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send this signal")
+def test_ctrl_c_stops_the_first_compile_and_leaves_a_sound_cache(tmp_path):
+    """Each attempt gets a little further, until one of them finds all it needs in the cache."""
+    train = [sys.executable, "-m", "bluff_envs", "train", "--steps", "1", "--set", "bots={}", "--set", "eval_games=0"]
+    command, env = (
+        [*train, "--out", str(tmp_path / "run"), "--resume"],
+        os.environ | {"BLUFF_ENVS_CACHE": str(tmp_path)},
+    )
+    for delay in (0.1, 0.9, 2.1, 3.7):
+        with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+            assert any("Compiling" in line for line in process.stdout)
+            time.sleep(delay)
+            process.send_signal(signal.SIGINT)
+            assert process.communicate() == ("", "")
+        assert process.returncode == 130
+        assert not (tmp_path / "run" / "agent.safetensors").exists()
+    subprocess.run(command, env=env, check=True)
+    assert "Compiling" not in subprocess.check_output([*train, "--out", str(tmp_path / "next")], env=env, text=True)
+
+
+INTERRUPTED = """
+import signal
+import bluff_envs
+from numba.core.codegen import JITCodeLibrary
+
+compiled = JITCodeLibrary._object_compiled_hook.__func__
+waiting = [signal.SIGINT]
+
+def hook(*arguments):  # LLVM calls this through ctypes, which drops any exception
+    if waiting:
+        signal.raise_signal(waiting.pop())
+    compiled(*arguments)
+
+JITCodeLibrary._object_compiled_hook = classmethod(hook)
+try:
+    bluff_envs.Table("coup")
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+
+
+def test_ctrl_c_inside_llvm_is_not_lost_and_the_same_process_can_go_on(tmp_path):
+    env = os.environ | {"BLUFF_ENVS_CACHE": str(tmp_path)}
+    ended = subprocess.run([sys.executable, "-c", INTERRUPTED + SCRIPT], env=env, capture_output=True, text=True)
+    assert (ended.stdout.split()[0], ended.stderr) == ("interrupted", "")
+    assert play(tmp_path) == ([False], {ended.stdout.splitlines()[-1]})

@@ -15,7 +15,7 @@ def kuhn():
     from bluff_envs.engine import game as registry
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(registry, "_GAMES", {name: game for name, game in registry._GAMES.items() if name != "kuhn"})
+        patch.setattr(registry, "_GAMES", {key: game for key, game in registry._GAMES.items() if game.name != "kuhn"})
         patch.syspath_prepend(Path(__file__).parents[1] / "examples")
         patch.delitem(sys.modules, "kuhn", raising=False)
         importlib.import_module("kuhn")

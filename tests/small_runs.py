@@ -8,7 +8,7 @@ import numpy as np
 
 import bluff_envs
 from bluff_envs.agents.checkpoint import read_arrays
-from bluff_envs.learning.trainer_state import read_state
+from bluff_envs.learning.run.state import read_state
 
 ROOT = Path(__file__).parent.parent
 SMALL = {

@@ -1,10 +1,11 @@
 """Imports point one way."""
 
 import ast
+import graphlib
 
 from small_runs import ROOT
 
-LAYERS = ["engine", "games", "agents", "viewing", "adapters", "arena", "learning", "cli"]
+LAYERS = ["engine", "games", "compute", "agents", "viewing", "adapters", "arena", "learning", "cli"]
 
 
 def imported_layers(file):
@@ -24,3 +25,19 @@ def test_no_layer_imports_a_later_one_and_none_imports_a_game():
         if LAYERS.index(target) > rank or (target == "games" and layer != "games")
     ]
     assert wrong == []
+
+
+def test_no_modules_import_each_other():
+    """Imports for type checking count, and so do those inside functions. A package's `__init__` only gathers names."""
+    files = {".".join(file.relative_to(ROOT).with_suffix("").parts): file for file in ROOT.glob("bluff_envs/**/*.py")}
+    graph = {}
+    for module, file in files.items():
+        nodes = [
+            node for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))) if isinstance(node, ast.ImportFrom)
+        ]
+        names = {node.module for node in nodes} | {
+            f"{node.module}.{each.name}" for node in nodes for each in node.names
+        }
+        graph[module] = names & files.keys()
+    assert "bluff_envs.engine.kernels" in graph["bluff_envs.engine.game"]
+    graphlib.TopologicalSorter(graph).prepare()

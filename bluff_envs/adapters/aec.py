@@ -8,6 +8,7 @@ from pettingzoo import AECEnv
 from bluff_envs.adapters.referee import already_over, not_started
 from bluff_envs.adapters.seats import NamedSeats
 from bluff_envs.engine.game import Game
+from bluff_envs.engine.state import NOBODY
 from bluff_envs.engine.table import Observation
 from bluff_envs.engine.text import SEAT_NAMES
 from bluff_envs.errors import BadInput, IllegalMove, brief
@@ -57,10 +58,12 @@ class TurnEnv(NamedSeats, AECEnv):
         if self._over:
             self._leave(action)
             return
-        forfeited = self._referee.play(table, action)
+        # A legal int, which is nearly every call, goes straight to the rules.
+        played = type(action) is int and 0 <= action < table._actions and table._command(action)
+        forfeited = not played and self._referee.play(table, action)
         self._calls += 1
-        seat = table.to_act
-        if seat is None:
+        seat = table._to_act
+        if seat == NOBODY:
             self._finish(forfeited)
         else:
             self.agent_selection = SEAT_NAMES[seat]
@@ -81,9 +84,10 @@ class TurnEnv(NamedSeats, AECEnv):
                 raise BadInput("A loop over agent_iter() must call step() or reset() each time round.")
 
     def _finish(self, forfeited: bool) -> None:
-        truncated = self.table.truncated
+        table = self.table
+        truncated = table.truncated
         self._over = True
-        self.rewards = dict(zip(self.agents, self.table.rewards, strict=True))
+        self.rewards = dict(zip(self.agents, table.payouts, strict=True))
         self._cumulative_rewards = dict(self.rewards)
         self.terminations = dict.fromkeys(self.agents, not truncated)
         self.truncations = dict.fromkeys(self.agents, truncated)
@@ -97,10 +101,10 @@ class TurnEnv(NamedSeats, AECEnv):
         if action is not None:
             raise IllegalMove(f"The game is over, so the only action for {agent} is None, not {brief(action)}.")
         self._calls += 1
-        self.agents = [other for other in self.agents if other != agent]
+        self.agents = self.agents.copy()
+        self.agents.remove(agent)
         self.rewards = dict.fromkeys(self.agents, 0.0)
-        for entries in (self._cumulative_rewards, self.terminations, self.truncations, self.infos):
-            del entries[agent]
+        del self._cumulative_rewards[agent], self.terminations[agent], self.truncations[agent], self.infos[agent]
         if self.agents:
             self.agent_selection = self.agents[0]
 

@@ -8,7 +8,7 @@ from bluff_envs.engine.game import Game
 
 
 def register_game(game: Game) -> Game:
-    """Make a game known by name to tables, adapters, agents, the trainer and the arena, and give it its ids.
+    """Make a game known by its id to tables, adapters, agents, the trainer, the arena, Gymnasium and PettingZoo.
 
     Version 0 of `kuhn_poker` is `bluff_envs/KuhnPoker-v0` in Gymnasium and `bluff_envs/kuhn_poker-v0` in PettingZoo.
     """
@@ -23,12 +23,12 @@ def register_game(game: Game) -> Game:
             vector_entry_point="bluff_envs.adapters.vector:LearnerVectorEnv",
             order_enforce=False,
             disable_env_checker=True,
-            kwargs={"game": game.name},
+            kwargs={"game": game.id},
         )
-    pettingzoo_id = f"bluff_envs/{game.name}-v{game.version}"
+    pettingzoo_id = f"bluff_envs/{game.id}"
     if hasattr(pettingzoo, "register") and pettingzoo_id not in pettingzoo.aec_registry:  # 1.26 has no registry
         for form, maker in (("aec", "env"), ("parallel", "parallel_env")):
-            pettingzoo.register(form, pettingzoo_id, f"bluff_envs.adapters:{maker}", kwargs={"game": game.name})
+            pettingzoo.register(form, pettingzoo_id, f"bluff_envs.adapters:{maker}", kwargs={"game": game.id})
     return game
 
 

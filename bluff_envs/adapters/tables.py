@@ -197,7 +197,7 @@ class LearnerTables:
             return
         seats = self.seats[rows]
         self.finished[rows] = True
-        outcome.rewards[rows] = batch.payouts[rows, seats]
+        outcome.rewards[rows] = batch.payouts_of(rows, seats)
         outcome.truncated[rows] = batch.truncated[rows] & batch.alive[rows, seats]
         outcome.terminated[rows] = ~outcome.truncated[rows]
         if keep_observations:

@@ -31,7 +31,8 @@ Player = Callable[[Table], Decision]
 
 
 def wrong_game(name: str, its_game: str, game: Game) -> BadInput:
-    return BadInput(f"{name} is an agent for {its_game}, not {game.name}. Use it with the game {its_game}.")
+    wanted = game.id if its_game.startswith(f"{game.name}-v") else game.short_id
+    return BadInput(f"{name} is an agent for {its_game}, not {wanted}. Use it with the game {its_game}.")
 
 
 class Agent:
@@ -50,7 +51,7 @@ class Agent:
         self.seed(seed)
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} {self.name!r} for {self.game.name}>"
+        return f"<{type(self).__name__} {self.name!r} for {self.game.short_id}>"
 
     def seed(self, seed: int | None) -> None:
         """Restart the agent's own random stream."""
@@ -81,18 +82,18 @@ class Agent:
         raise NotImplementedError
 
     def _play(self, table: Table) -> Decision:
-        seen = table.observe(self._seat_to_act(table), history=self.history)
+        seen = table.observe(self._seat_to_act(table), None if self.history == table.history else self.history)
         return Decision(int(self.decide(seen["observation"][None], seen["action_mask"][None])[0]))
 
     def check_game(self, game: Game) -> None:
         if game is not self.game:
-            raise wrong_game(self.name, self.game.name, game)
+            raise wrong_game(self.name, self.game.short_id, game)
 
     def _seat_to_act(self, table: Table) -> int:
         self.check_game(table.game)
-        if table.to_act is None:
+        if (seat := table.to_act) is None:
             raise BadInput(f"{self.name} has no move to make: the game is over.")
-        return table.to_act
+        return seat
 
     def _check_one(self, observation: Mapping[str, Any]) -> tuple[Floats, Masks]:
         if not isinstance(observation, Mapping) or not {"observation", "action_mask"} <= observation.keys():

@@ -146,4 +146,4 @@ def _kernel(game: Game, policy: Callable[..., int], traits: tuple[str, ...]) -> 
         return corrections
 
     arguments = (array(np.float32, 2), array(np.int8, 2), array(np.float64, 2), array(np.uint64), array(np.int64))
-    return compile_kernel(decide, f"{game.name}_{policy.__name__.strip('_')}", arguments, [policy])
+    return compile_kernel(decide, f"{game.id}_{policy.__name__.strip('_')}", arguments, [policy])

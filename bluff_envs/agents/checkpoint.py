@@ -1,5 +1,6 @@
 """The checkpoint format: one safetensors file, with a JSON header in its metadata. Nothing here needs torch."""
 
+import hashlib
 import json
 import re
 from pathlib import Path
@@ -10,6 +11,7 @@ import safetensors.numpy
 from pydantic import BaseModel, Field, ValidationError
 from safetensors import SafetensorError
 
+from bluff_envs.engine.game import Game, game_id, get_game
 from bluff_envs.engine.history import MAX_HISTORY
 from bluff_envs.errors import BadInput
 from bluff_envs.files import read_bytes, write_whole
@@ -26,7 +28,8 @@ MAX_FILE_BYTES = 2**30
 MAX_HEADER_BYTES = 2**24
 MAX_LAYERS, MAX_WIDTH, MAX_WEIGHTS = 16, 8192, 50_000_000
 
-_OWN_LAYERS = re.compile(r"(^|/|features_)extractor\.")
+_KIND = "bluff_envs checkpoint"
+_OWN_LAYERS = re.compile(r"(^|/|actor\.|features_)extractor\.")
 
 Arrays = dict[str, np.ndarray]
 Layers = Annotated[list[Annotated[int, Field(ge=1, le=MAX_WIDTH, strict=True)]], Field(max_length=MAX_LAYERS)]
@@ -100,18 +103,50 @@ def read_arrays(file: Path, what: str) -> Arrays:
         arrays = safetensors.numpy.load(data)
     except (SafetensorError, ValueError, KeyError, TypeError) as error:
         raise BadInput(f"The {what} {file} is damaged or cut off ({error}). Use another copy.") from None
-    # A user's extractor may hold infinities on purpose, as in an attention mask.
-    if any(np.isnan(x).any() if _OWN_LAYERS.search(name) else not np.isfinite(x).all() for name, x in arrays.items()):
+    if not are_finite(arrays):
         raise BadInput(f"The {what} {file} holds NaN or infinity. Use an earlier one.")
     return arrays
 
 
+def are_finite(arrays: Arrays) -> bool:
+    """A user's extractor may hold infinities on purpose, as in an attention mask."""
+    return all(
+        not np.isnan(x).any() if _OWN_LAYERS.search(name) else np.isfinite(x).all() for name, x in arrays.items()
+    )
+
+
 def write_checkpoint(file: Path, header: Header, weights: Arrays) -> None:
-    write_arrays(file, "bluff_envs checkpoint", FORMAT_VERSION, weights, header.model_dump(mode="json"))
+    write_arrays(file, _KIND, FORMAT_VERSION, weights, header.model_dump(mode="json") | {"sha256": checksum(weights)})
+
+
+def checksum(arrays: Arrays, text: str = "") -> str:
+    digest = hashlib.sha256(text.encode())
+    for name in sorted(arrays):
+        digest.update(name.encode() + arrays[name].tobytes())
+    return digest.hexdigest()
+
+
+def read_weights(file: Path) -> Arrays:
+    """A checkpoint's weights, checked against its checksum if it has one."""
+    expected, weights = read_metadata(file, _KIND, FORMAT_VERSION).get("sha256"), read_arrays(file, "checkpoint")
+    if expected is not None and expected != checksum(weights):
+        raise BadInput(
+            f"The checkpoint {file} is damaged: its weights do not match its checksum. Use another copy. "
+            "If you changed the weights on purpose, leave sha256 out of the metadata."
+        )
+    return weights
+
+
+def checkpoint_game(file: Path) -> Game:
+    header = read_header(file)
+    try:
+        return get_game(game_id(header.game, header.game_version))
+    except BadInput as error:
+        raise BadInput(f"The checkpoint {file} cannot be played. {error}") from None
 
 
 def read_header(file: Path) -> Header:
-    metadata = read_metadata(file, "bluff_envs checkpoint", FORMAT_VERSION)
+    metadata = read_metadata(file, _KIND, FORMAT_VERSION)
     try:
         parsed = {key: json.loads(metadata[key]) for key in ("game_version", "network", "training")}
         return Header(game=metadata["game"], **parsed)

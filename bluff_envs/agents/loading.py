@@ -8,7 +8,7 @@ from typing import Any
 
 from bluff_envs.agents.agent import Agent, wrong_game
 from bluff_envs.agents.bots import STYLE, is_bot, ladder, load_bot
-from bluff_envs.agents.checkpoint import agent_file, read_header
+from bluff_envs.agents.checkpoint import agent_file, checkpoint_game
 from bluff_envs.agents.custom import wrap
 from bluff_envs.agents.importing import Origin, code_hint, import_named, names_code
 from bluff_envs.engine.game import Game, get_game, registered_games
@@ -64,13 +64,13 @@ def game_of(agents: list[Any]) -> Game:
     for agent in agents:
         if isinstance(agent, Agent):
             return agent.game
-        if _is_path(agent) and not _is_name(default, agent):
+        if _is_path(agent) and not is_name(default, agent):
             file = _weights_file(agent)
             if _is_zip(file):
                 from bluff_envs.agents.sb3_zip import zip_game
 
                 return zip_game(file)
-            return get_game(read_header(file).game)
+            return checkpoint_game(file)
     return default
 
 
@@ -86,7 +86,9 @@ def options_of(game: Game, options: Mapping[str, Any]) -> dict[str, OptionValue]
             if variant in other.variants and variant not in game.variants:
                 found.insert(0, variant)
             if found:
-                raise BadInput(f"{error} {found[0]!r} belongs to {other.name}: use --game {other.name}.") from None
+                raise BadInput(
+                    f"{error} {found[0]!r} belongs to {other.short_id}: use --game {other.short_id}."
+                ) from None
         raise
 
 
@@ -94,17 +96,18 @@ def runs_code(agent: Any, game: Game) -> bool:
     """Whether loading this agent would import or run a user's code."""
     if not isinstance(agent, str | os.PathLike):
         return True
-    return not _is_name(game, agent) and not _is_path(agent) and names_code(os.fspath(agent))
+    return not is_name(game, agent) and not _is_path(agent) and names_code(os.fspath(agent))
 
 
 def pretrained_file(game: Game) -> Path:
-    file = Path(str(files("bluff_envs.agents") / PRETRAINED / f"{game.name}.safetensors"))
+    file = Path(str(files("bluff_envs.agents") / PRETRAINED / f"{game.short_id}.safetensors"))
     if not file.is_file():
-        raise BadInput(f"There is no pretrained agent for {game.name}. Train one, or name a bot.")
+        raise BadInput(f"There is no pretrained agent for {game.short_id}. Train one, or name a bot.")
     return file
 
 
-def _is_name(game: Game, agent: Any) -> bool:
+def is_name(game: Game, agent: Any) -> bool:
+    """Whether this names a bot or an agent that ships with the package."""
     return isinstance(agent, str) and (is_bot(game, agent) or agent.strip().lower() == PRETRAINED)
 
 
@@ -125,15 +128,15 @@ def _is_zip(file: Path) -> bool:
 
 def _load_file(file: Path, name: str, game: Game, seed: int | None, network: Any) -> Agent:
     # Imported here because they need torch.
-    if _is_zip(file):
-        from bluff_envs.agents.sb3_zip import load_zip
-
-        return load_zip(file, game, name, seed)
     from bluff_envs.agents.network import load_checkpoint
+    from bluff_envs.agents.sb3_zip import load_zip
 
-    if (its_game := read_header(file).game) != game.name:
-        raise wrong_game(str(file), its_game, game)
-    agent = load_checkpoint(file, name, seed, network)
+    if _is_zip(file):
+        agent = load_zip(file, game, name, seed, network)
+    elif (its_game := checkpoint_game(file)).id != game.id:
+        raise wrong_game(str(file), its_game.short_id, game)
+    else:
+        agent = load_checkpoint(file, name, seed, network)
     return _from_code(network, agent) if isinstance(network, str) and agent.shape.extractor else agent
 
 

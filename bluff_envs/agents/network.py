@@ -11,11 +11,21 @@ import torch
 from torch import nn
 
 from bluff_envs.agents.agent import Agent, Masks
-from bluff_envs.agents.checkpoint import MAX_WEIGHTS, Arrays, Shape, last_name, read_arrays, read_header
+from bluff_envs.agents.checkpoint import (
+    MAX_WEIGHTS,
+    Arrays,
+    Shape,
+    checkpoint_game,
+    last_name,
+    read_header,
+    read_weights,
+)
 from bluff_envs.agents.importing import import_named
 from bluff_envs.agents.sampling import sample_actions
+from bluff_envs.compute.linear import can_skip_zeros
+from bluff_envs.compute.sparse import FrozenMlp
 from bluff_envs.engine.batch import Ints
-from bluff_envs.engine.game import Game, get_game
+from bluff_envs.engine.game import Game
 from bluff_envs.engine.layout import Floats
 from bluff_envs.errors import BadInput, brief
 
@@ -44,15 +54,22 @@ class Actor(nn.Module):
 
 
 @contextlib.contextmanager
-def own_generators() -> Iterator[None]:
-    """Leave the global random generators as they were before the block."""
-    states = random.getstate(), np.random.get_state()
-    try:
-        with torch.random.fork_rng(devices=[]):
-            yield
-    finally:
-        random.setstate(states[0])
-        np.random.set_state(states[1])
+def torch_defaults() -> Iterator[None]:
+    """Run the block as in a fresh process, and then give the caller back its torch settings and random generators."""
+    with contextlib.ExitStack() as stack:
+        stack.callback(random.setstate, random.getstate())
+        stack.callback(np.random.set_state, np.random.get_state())
+        stack.enter_context(torch.random.fork_rng(devices=[]))
+        stack.callback(torch.set_default_dtype, torch.get_default_dtype())
+        torch.set_default_dtype(torch.float32)
+        stack.enter_context(torch.inference_mode(False))
+        stack.enter_context(torch.enable_grad())
+        for kind in ("cpu", "cuda", "mps"):
+            if torch.is_autocast_enabled(kind):
+                stack.enter_context(torch.autocast(kind, enabled=False))
+        if torch.get_default_device().type != "cpu":
+            stack.enter_context(torch.device("cpu"))
+        yield
 
 
 def count_weights(inputs: int, layers: list[int], outputs: int) -> int:
@@ -95,7 +112,7 @@ def tried_extractor(given: type[nn.Module], game: Game, history: int) -> tuple[n
 
 def build_actor(game: Game, shape: Shape, weights: Arrays, source: str, network: Any = None) -> Actor:
     """An actor of this shape with these weights. `source` names where they came from, in errors."""
-    with own_generators():
+    with torch_defaults():
         extractor: nn.Module = nn.Identity()
         width = game.observation_size(shape.history)
         if shape.extractor is not None:
@@ -114,12 +131,12 @@ def build_actor(game: Game, shape: Shape, weights: Arrays, source: str, network:
             hidden.extend(nn.Sequential(nn.Linear(width, size), ACTIVATIONS[shape.activation]()))
             width = size
         actor = Actor(extractor, hidden, nn.Linear(width, game.num_actions))
-    try:
-        set_weights(actor, weights)
-    except (RuntimeError, TypeError) as error:
-        cause = " ".join(str(error).split())[:300]
-        raise BadInput(f"The weights in {source} do not fit its network ({cause}). Use another copy.") from None
-    return actor.eval().requires_grad_(False)
+        try:
+            set_weights(actor, weights)
+        except (RuntimeError, TypeError) as error:
+            cause = " ".join(str(error).split())[:300]
+            raise BadInput(f"The weights in {source} do not fit its network ({cause}). Use another copy.") from None
+        return actor.eval().requires_grad_(False)
 
 
 def weights_of(module: nn.Module) -> Arrays:
@@ -138,7 +155,9 @@ def set_weights(module: nn.Module, weights: Arrays) -> None:
 
 
 class NetworkAgent(Agent):
-    """Samples its moves from an actor's masked softmax."""
+    """Samples its moves from an actor's masked softmax. The actor's weights must not change afterwards."""
+
+    _compiled: FrozenMlp | None = None
 
     def __init__(
         self,
@@ -154,6 +173,11 @@ class NetworkAgent(Agent):
         self.shape = shape
         self.history = shape.history
         self.training = training
+        self._compiled = _compiled(actor, shape)
+
+    @property
+    def is_compiled(self) -> bool:
+        return self._compiled is not None
 
     def decide(self, observations: Floats, masks: Masks) -> Ints:
         return sample_actions(self._logits(observations), masks, self.rng)[0]
@@ -165,20 +189,24 @@ class NetworkAgent(Agent):
         return np.asarray(logits.softmax(0), np.float32)
 
     def _logits(self, observations: Floats) -> Floats:
+        if self._compiled is not None:
+            return self._compiled(observations)
         weight, count = next(self.actor.parameters()), len(observations)
-        with torch.inference_mode():
+        with torch.inference_mode(), torch.autocast(weight.device.type, enabled=False):
             inputs = weight.new_empty(count if weight.dtype == torch.float32 else padded(count), observations.shape[1])
             inputs[:count], inputs[count:] = torch.from_numpy(observations), 0
             return np.asarray(self.actor(inputs)[:count].float().cpu())
 
 
+def _compiled(actor: Actor, shape: Shape) -> FrozenMlp | None:
+    """The actor without torch, which costs more than the arithmetic when there are few rows."""
+    if shape.extractor is not None or shape.activation != "relu" or not can_skip_zeros(next(actor.parameters())):
+        return None
+    layers = [each for each in actor.modules() if isinstance(each, nn.Linear)]
+    return FrozenMlp([(each.weight.detach().numpy(), each.bias.detach().numpy()) for each in layers])
+
+
 def load_checkpoint(file: Path, name: str, seed: int | None, network: Any) -> NetworkAgent:
-    header = read_header(file)
-    game = get_game(header.game)
-    if header.game_version != game.version:
-        raise BadInput(
-            f"{file} is for {game.name} v{header.game_version}, but this release has v{game.version}. "
-            "Upgrade bluff_envs."
-        )
-    actor = build_actor(game, header.network, read_arrays(file, "checkpoint"), str(file), network)
+    header, game = read_header(file), checkpoint_game(file)
+    actor = build_actor(game, header.network, read_weights(file), str(file), network)
     return NetworkAgent(game, name, actor, header.network, seed, header.training)

@@ -1,6 +1,6 @@
 """Agents at the tables of a batch."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -59,22 +59,30 @@ class Seating:
         """The agent to act at each of `rows`, whose games must not be over."""
         return np.asarray(self.who[rows, self.batch.to_act[rows]])
 
-    def decide(self, rows: Ints) -> Ints:
-        """The action of the agent to act at each of `rows`. None of those seats may be vacant."""
-        batch = self.batch
-        actions = np.empty(len(rows), np.int64)
-        acting = self.to_act(rows)
-        self.remarks = {}
-        for index in np.flatnonzero(np.bincount(acting)).tolist():
-            agent, places = self.agents[index], np.flatnonzero(acting == index)
-            own = rows[places]
+    def decide(self, rows: Ints, vacant: Callable[[Ints], Ints] | None = None) -> Ints:
+        """The action of the agent to act at each of `rows`. `vacant(rows)` gives those of the vacant seats."""
+        batch, acting = self.batch, (self.to_act(rows) - VACANT).astype(np.int16)
+        order = acting.argsort(kind="stable")
+        by_agent, ends = rows[order], np.bincount(acting, minlength=1).cumsum().tolist()
+        chosen, self.remarks = np.empty(len(rows), np.int64), {}
+        if ends[0]:
+            assert vacant is not None
+            chosen[: ends[0]] = vacant(by_agent[: ends[0]])
+        seated = by_agent[ends[0] :]
+        observations, masks = batch.observations.take(seated, axis=0), batch.masks.take(seated, axis=0)
+        for agent, start, stop in zip(self.agents, ends, ends[1:], strict=False):
+            if start == stop:
+                continue
+            own, part = by_agent[start:stop], slice(start - ends[0], stop - ends[0])
             if agent.needs_view:
-                actions[places] = [self._ask(agent, row) for row in own.tolist()]
+                chosen[start:stop] = [self._ask(agent, row) for row in own.tolist()]
             elif isinstance(agent, StyleAgent):
                 styles = self._styles[own, batch.to_act[own]]
-                actions[places] = agent.decide_in_styles(batch.observations[own], batch.masks[own], styles)
+                chosen[start:stop] = agent.decide_in_styles(observations[part], masks[part], styles)
             else:
-                actions[places] = agent.decide_rows(batch.observations[own], batch.masks[own])
+                chosen[start:stop] = agent.decide_rows(observations[part], masks[part])
+        actions = np.empty_like(chosen)
+        actions[order] = chosen
         return actions
 
     def _ask(self, agent: Agent, row: int) -> int:

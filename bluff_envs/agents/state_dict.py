@@ -19,6 +19,7 @@ MAX_MEMBERS = 4096
 MAX_INDEX_BYTES = 2**18
 MAX_DIMENSIONS = 8
 _DTYPES = {"torch FloatStorage": "f4", "torch DoubleStorage": "f8", "torch HalfStorage": "f2"}
+_DTYPES |= {"torch LongStorage": "i8", "torch IntStorage": "i4", "torch BoolStorage": "u1"}  # in an extractor's buffers
 _VALUES = ("GLOBAL", "BINUNICODE", "BININT", "BININT1", "BININT2", "LONG1", "NEWTRUE", "NEWFALSE", "NONE")
 _TUPLES = {"EMPTY_TUPLE": 0, "TUPLE1": 1, "TUPLE2": 2, "TUPLE3": 3}
 
@@ -135,7 +136,7 @@ def _stand_in(function: Any, arguments: Any) -> Any:
         raise ValueError("not a tensor's shape")
     if not all(type(x) is int and 0 <= x < 2**40 for x in (offset, *shape, *strides)):
         raise ValueError("not a tensor's shape")
-    return Tensor(_text(storage), _DTYPES.get(_text(kind), "not a float"), offset, tuple(shape), tuple(strides))
+    return Tensor(_text(storage), _DTYPES.get(_text(kind), "not a number"), offset, tuple(shape), tuple(strides))
 
 
 def _text(value: Any) -> str:

@@ -59,7 +59,7 @@ class Conditions:
         if any(each.source is None for each in (*agents, *against)):
             return None
         flags: dict[str, Sequence[Any]] = {
-            "game": [self.game.name],
+            "game": [self.game.short_id],
             "against": [each.source for each in against],
             "players": self.players,
             "variant": self.variants if len(self.game.variants) > 1 else [],

@@ -13,7 +13,7 @@ from bluff_envs.arena.reports import Evaluation
 from bluff_envs.arena.rows import Difference, Result, SeedMean
 from bluff_envs.arena.running import check_outputs, open_arena
 from bluff_envs.engine.game import Game, get_game
-from bluff_envs.files import PathLike
+from bluff_envs.files import PathLike, pinned
 
 
 def evaluate(
@@ -45,6 +45,7 @@ def evaluate(
     entrants = load_entrants(given, described, network)
     opponents = load_entrants(rivals or ladder(described), described, network)
     check_outputs([*entrants, *opponents], json=json, csv=csv, html=html, replays=replays)
+    json, csv, html = map(pinned, (json, csv, html))
     record = conditions.record("evaluate", entrants, opponents, network)
     groups = seed_groups(entrants)
 

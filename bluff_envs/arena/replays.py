@@ -12,7 +12,7 @@ from itertools import count, pairwise
 from pathlib import Path
 from typing import Any, Self
 
-from bluff_envs.engine.game import Game, get_game
+from bluff_envs.engine.game import Game, game_id, get_game
 from bluff_envs.engine.options import OptionValue
 from bluff_envs.engine.randomness import MAX_SEED
 from bluff_envs.engine.table import Table
@@ -60,6 +60,11 @@ class Replay:
     """The claims that each move made: events of the full view, with `bluff` true or false."""
     result: dict[str, Any] | None
     """`winner`, `truncated` and `rewards`, or None for a game that was left unfinished."""
+
+    @property
+    def game_id(self) -> str:
+        """The game with its version, as `get_game` takes it."""
+        return game_id(self.game, self.game_version)
 
     @classmethod
     def from_moves(
@@ -114,7 +119,7 @@ class Replay:
     def tables(self) -> Iterator[Table]:
         """A new Table before each move, and one after the last. Raises BadInput unless the game replays exactly."""
         _checked(self.to_json())
-        table = _deal(self.game, self.options, self.seed, self.index)
+        table = _deal(self.game_id, self.options, self.seed, self.index)
         for move in self.moves:
             yield table.clone()
             table.play(move.move)
@@ -294,14 +299,9 @@ def _no_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _checked(record: dict[str, Any], place: str = "This game") -> Replay:
     """Play a record's moves again, and insist that all else in it follows."""
     try:
-        game = get_game(_entry(record, "game", str))
+        game = get_game(game_id(_entry(record, "game", str), _entry(record, "game_version", int)))
     except BadInput as error:
         raise BadInput(f"{place} cannot be played. {error} Register a game of your own before reading it.") from None
-    if record.get("game_version") != game.version:
-        raise BadInput(
-            f"{place} was played under version {brief(record.get('game_version'))} of {game.name}, and this is "
-            f"version {game.version}. Use the release of bluff_envs that saved it."
-        )
     try:
         saved = _entry(record, "moves", list)
         moves = [

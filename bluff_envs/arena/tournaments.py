@@ -19,7 +19,7 @@ from bluff_envs.arena.running import check_outputs, open_arena
 from bluff_envs.engine.batch import Ints
 from bluff_envs.engine.game import Game, get_game
 from bluff_envs.errors import BadInput
-from bluff_envs.files import PathLike, user_path
+from bluff_envs.files import PathLike, pinned, user_path
 
 
 def tournament(
@@ -57,6 +57,7 @@ def tournament(
     if count * conditions.games > MAX_GAMES:
         raise BadInput(f"With {count} agents, games can be at most {MAX_GAMES // count:,}. Ask for fewer.")
     check_outputs(entrants, json=json, csv=csv, html=html, replays=replays)
+    json, csv, html = map(pinned, (json, csv, html))
     record = conditions.record("tournament", entrants, [], network)
 
     ratings, cross_play = [], []

@@ -61,7 +61,7 @@ def command(
                 given, against=against, game=game, players=players, variant=variant, seed=seed, option=option
             )
             replay = read_replay(given[0], 1 if number is None else number)
-            described = get_game(replay.game)
+            described = get_game(replay.game_id)
             named = _load_networks(probabilities or [], described, network)
             found = {name: _saved_network(name, described, network) for name in dict.fromkeys(replay.agents)}
             seated: list = [found[name] for name in replay.agents]

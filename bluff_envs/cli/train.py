@@ -19,7 +19,7 @@ def command(
     seed: Annotated[str | None, Option(metavar="S", help="Default: 0.")] = None,
     opponent: Annotated[
         list[str] | None,
-        Option(metavar="AGENT", help="A bot, checkpoint, run folder, zip or file.py:name to add to the pool."),
+        Option(metavar="AGENT", help="A bot, checkpoint, run folder, zip or file.py:name to add to the league."),
     ] = None,
     network: Annotated[str | None, Option(metavar="MODULE:CLASS", help="Your own SB3 features extractor.")] = None,
     overrides: Annotated[
@@ -30,22 +30,24 @@ def command(
     resume: Annotated[bool, Option("--resume", help="Go on with the run in --out, or start it if missing.")] = False,
 ) -> None:
     """Train an agent by PPO self-play. Flags override --set, which overrides --config."""
-    from bluff_envs.learning.config_files import config_text
-    from bluff_envs.learning.run_folder import RunFolder
-    from bluff_envs.learning.settings import Request
+    from bluff_envs.learning.run.config_file import config_text
+    from bluff_envs.learning.run.folder import RunFolder
+    from bluff_envs.learning.run.request import Request
 
     flags = {"game": game, "players": players or None, "variant": variant or None, "steps": steps, "minutes": minutes}
     flags |= {"seed": seed, "opponent": opponent or None, "network": network, "out": out}
     request = Request.of(config, overrides or [], flags)
-    saved = RunFolder(request.out).saved_state() if resume and request.out else None
-    resolved = request.resolve(saved.config if saved else None)  # mistakes show before torch is imported
     if print_config:
-        if resolved.init is not None:
-            from bluff_envs.learning.setup import plan
+        saved = RunFolder(request.out).saved_state() if resume and request.out else None
+        resolved = request.resolve(saved.config if saved else None)
+        if resolved.init is not None and saved is None:
+            from bluff_envs.learning.run.start import first_state
 
-            resolved = plan(request, saved).config  # with the shape that init brings
+            resolved = first_state(request).config  # with the shape that init brings
         print(config_text(resolved), end="")
         return
-    from bluff_envs.learning.training import run_request
+    if not resume:
+        request.resolve()  # so that a mistake shows before the seconds that torch takes to import
+    from bluff_envs.learning.train import run_request
 
     run_request(request, resume=resume)

@@ -122,6 +122,10 @@ class TableBatch:
         """(size, 6): what each seat is already sure to get from the present game. It is fixed when a seat goes out."""
         return np.array(self._states["payout"])
 
+    def payouts_of(self, rows: Ints, seats: Ints) -> NDArray[np.float64]:
+        """`payouts[rows, seats]`, without reading the other tables."""
+        return np.asarray(self._states["payout"][rows, seats])
+
     @property
     def winners(self) -> Ints:
         """The winner of each game that `play` has left finished, or -1."""
@@ -155,8 +159,10 @@ class TableBatch:
         self._advance(tables, np.full(len(tables), DEAL, np.int64), restart=False)
 
     def _check_rows(self, rows: ArrayLike) -> Ints:
-        tables = _integers("rows", rows, None, 0, len(self) - 1)
-        if (tables[1:] <= tables[:-1]).any() and len(np.unique(tables)) < len(tables):
+        tables = _integers("rows", rows, None)
+        if not len(tables) or (tables[0] >= 0 and tables[-1] < len(self) and (tables[1:] > tables[:-1]).all()):
+            return tables
+        if len(np.unique(_integers("rows", rows, None, 0, len(self) - 1))) < len(tables):
             raise BadInput("rows names a table twice. A table makes one move at a time.")
         return tables
 

@@ -6,10 +6,11 @@ import hashlib
 import inspect
 import os
 import pickle
+import signal
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -25,6 +26,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parent.parent
 _lock = threading.RLock()
+_KEPT: list[Any] = []  # the owners of the machine code that `compile_direct` has handed out
 
 
 def rule(function: Function) -> Function:
@@ -38,15 +40,12 @@ def rule(function: Function) -> Function:
     return cast(Function, register_jitable(error_model="numpy")(function))
 
 
-class _Announcer(event.Listener):
-    def __init__(self, listener: Callable[[], None]) -> None:
-        self._listener = listener
-        self._done = False
+class _Listener(event.Listener):
+    def __init__(self, call: Callable[[], None]) -> None:
+        self._call = call
 
     def on_start(self, happening: Any) -> None:
-        if not self._done:
-            self._done = True
-            self._listener()
+        self._call()
 
     def on_end(self, happening: Any) -> None:
         pass
@@ -54,7 +53,31 @@ class _Announcer(event.Listener):
 
 def announce_compiling(listener: Callable[[], None]) -> contextlib.AbstractContextManager[Any]:
     """Within the block, call `listener` once, when the first kernel turns out not to be in the cache."""
-    return cast(contextlib.AbstractContextManager[Any], event.install_listener("numba:compile", _Announcer(listener)))
+    once = _Listener(functools.cache(listener))
+    return cast(contextlib.AbstractContextManager[Any], event.install_listener("numba:compile", once))
+
+
+@contextlib.contextmanager
+def _safe_interrupts() -> Iterator[None]:
+    """Hold Ctrl-C back until the compiler's next pass. Inside LLVM's callbacks it would be lost, with half a kernel."""
+    handler = signal.getsignal(signal.SIGINT)
+    if threading.current_thread() is not threading.main_thread() or not callable(handler):
+        yield
+        return
+    waiting: list[Any] = []
+
+    def deliver() -> None:
+        if waiting and threading.current_thread() is threading.main_thread():
+            waiting.clear()
+            handler(signal.SIGINT, None)
+
+    signal.signal(signal.SIGINT, lambda number, frame: waiting.append(number))
+    try:
+        with event.install_listener("numba:run_pass", _Listener(deliver)):
+            yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        deliver()
 
 
 def array(dtype: Any, dimensions: int = 1) -> Any:
@@ -63,7 +86,7 @@ def array(dtype: Any, dimensions: int = 1) -> Any:
 
 
 def compile_kernel(
-    function: Function, name: str, arguments: Iterable[Any], uses: Iterable[Callable[..., Any]] = ()
+    function: Function, name: str, arguments: Iterable[Any], uses: Iterable[Callable[..., Any]] = (), nogil: bool = True
 ) -> Function:
     """Compile `function` for exactly these argument types, or load it from the cache.
 
@@ -80,23 +103,38 @@ def compile_kernel(
             # A full disk costs time, not the run. A fault in the rules is raised again below.
             with contextlib.suppress(Exception), FileLock(folder / "lock"):  # Numba takes no lock of its own
                 try:
-                    return _compile(function, signature, folder)
+                    return _compile(function, signature, folder, nogil)
                 except (pickle.UnpicklingError, EOFError, ValueError, RuntimeError):
                     for damaged in folder.rglob("*.nb[ic]"):
                         damaged.unlink()
-                    return _compile(function, signature, folder)
-        return _compile(function, signature, None)
+                    return _compile(function, signature, folder, nogil)
+        return _compile(function, signature, None, nogil)
 
 
-def _compile(function: Function, signature: tuple[Any, ...], folder: Path | None) -> Function:
-    kernel = numba.njit(nogil=True, error_model="numpy")(function)
+def compile_direct(
+    function: Function, name: str, arguments: Iterable[Any], uses: Iterable[Callable[..., Any]] = ()
+) -> Function:
+    """As `compile_kernel`, for work so short that the call itself counts, such as one table's move.
+
+    The kernel keeps Python's global lock, and does not check the types of its arguments.
+    """
+    kernel: Any = compile_kernel(function, name, arguments, uses, nogil=False)
+    if numba.config.DISABLE_JIT:
+        return cast(Function, kernel)
+    _KEPT.append(kernel)
+    return cast(Function, kernel.get_overload(kernel.signatures[0]))
+
+
+def _compile(function: Function, signature: tuple[Any, ...], folder: Path | None, nogil: bool) -> Function:
+    kernel = numba.njit(nogil=nogil, error_model="numpy")(function)
     if folder is not None:
         users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
         try:
             kernel.enable_caching()
         finally:
             numba.config.CACHE_DIR = users_folder
-    kernel.compile(signature)
+    with _safe_interrupts():
+        kernel.compile(signature)
     kernel.disable_compile()
     return cast(Function, kernel)
 

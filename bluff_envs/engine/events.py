@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from bluff_envs.engine.compiling import rule
 
 Card = str | int
@@ -129,7 +131,7 @@ def stored_since(s: Any, count: int) -> list[list[int]]:
     """The events of the present game that the ring still holds, from the `count`th that the table ever emitted."""
     stop = int(s["event_count"])
     start = max(count, int(s["first_event"]), stop - RING_SIZE)
-    return list(s["ring"].take(range(start, stop), axis=0, mode="wrap").tolist())
+    return list(s["ring"].take(np.arange(start, stop) % RING_SIZE, axis=0).tolist())
 
 
 def refill_ring(s: Any, rows: Sequence[Sequence[int]]) -> None:

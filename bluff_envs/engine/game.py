@@ -1,7 +1,8 @@
 """The description of a game: all that the engine, the adapters, the trainer and the arena need to know about it."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
@@ -11,12 +12,12 @@ from gymnasium import spaces
 from bluff_envs.engine import history as history_
 from bluff_envs.engine.compiling import rule
 from bluff_envs.engine.events import SHARED_EVENTS, Card, EventKind
-from bluff_envs.engine.kernels import Kernels
+from bluff_envs.engine.kernels import Kernels, Rules
 from bluff_envs.engine.layout import Field, Floats, Layout
 from bluff_envs.engine.options import Option, OptionValue
 from bluff_envs.engine.scene import Scene
 from bluff_envs.engine.state import MAX_SEATS, State, state_dtype
-from bluff_envs.errors import BadInput, brief, unknown
+from bluff_envs.errors import BadInput, brief, unknown, whole_number
 
 NO_OP = "wait"
 Position = dict[str, Any]
@@ -112,6 +113,7 @@ class Game:
     def __post_init__(self) -> None:
         if not (isinstance(self.name, str) and self.name.isidentifier() and self.name == self.name.lower()):
             raise BadInput(f"A game's name must be one lower-case word, not {brief(self.name)}.")
+        whole_number("A game's version", self.version, 0, 10**9 - 1)
         sizes = list(self.players)
         if not sizes or sizes != list(range(max(sizes[0], 2), min(sizes[-1], MAX_SEATS) + 1)):
             raise BadInput(f"players must be a range of table sizes within 2 to {MAX_SEATS}, not {brief(sizes)}.")
@@ -125,7 +127,23 @@ class Game:
         return f"<Game {self.name} v{self.version}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return get_game, (self.name,)
+        return get_game, (registered_id(self),)
+
+    def __copy__(self) -> "Game":
+        return self
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Game":
+        return self
+
+    @property
+    def id(self) -> str:
+        """The name and the version, as in "coup-v0"."""
+        return game_id(self.name, self.version)
+
+    @property
+    def short_id(self) -> str:
+        """What configs, commands and messages call it: the id, or for version 0 the name alone."""
+        return self.id if self.version else self.name
 
     @property
     def noop(self) -> int:
@@ -161,7 +179,7 @@ class Game:
 
     @cached_property
     def kernels(self) -> Kernels:
-        return Kernels(self)
+        return Kernels(Rules(**{part.name: getattr(self, part.name) for part in fields(Rules)}))
 
     @cached_property
     def event_size(self) -> int:
@@ -228,24 +246,52 @@ class Game:
 
 
 _GAMES: dict[str, Game] = {}
+"""By id."""
+_VERSIONED = re.compile(r"(.+)[-_ ]v(\d{1,9})")
+
+
+def game_id(name: str, version: int) -> str:
+    return f"{name}-v{version}"
 
 
 def register_game(game: Game) -> Game:
-    """Make a game known by name to tables, adapters, agents, the trainer and the arena."""
+    """Make a game known by its name and version to tables, adapters, agents, the trainer and the arena."""
     if not isinstance(game, Game):
         raise BadInput(f"register_game takes a Game, not {brief(game)}.")
-    if _GAMES.setdefault(game.name, game) is not game:
-        raise BadInput(f"A game named {game.name!r} is already registered. Give this one another name.")
+    if _GAMES.setdefault(game.id, game) is not game:
+        raise BadInput(f"The game {game.id} is already registered. Give this one another name or version.")
     return game
 
 
 def get_game(name: str | Game) -> Game:
-    """The registered game of this name."""
+    """The registered game of an id, such as "coup-v0" or "coup_v0". A name alone means its lowest version."""
     if isinstance(name, Game):
         return name
-    if not isinstance(name, str) or name.strip().lower() not in _GAMES:
-        raise unknown("game", name, _GAMES)
-    return _GAMES[name.strip().lower()]
+    text = name.strip().lower() if isinstance(name, str) else ""
+    if versions := _versions(text):
+        return versions[min(versions)]
+    if (parts := _VERSIONED.fullmatch(text)) and (versions := _versions(parts[1])):
+        if int(parts[2]) not in versions:
+            known = ", ".join(f"v{version}" for version in sorted(versions))
+            raise BadInput(
+                f"{parts[1]} v{int(parts[2])} is not registered, only {known}. "
+                "Import the module that registers it, or upgrade bluff_envs."
+            )
+        return versions[int(parts[2])]
+    raise unknown("game", parts[1] if parts else name, [game.short_id for game in _GAMES.values()])
+
+
+def registered_id(game: Game) -> str:
+    """The id by which a file or another process finds this very game."""
+    if _GAMES.get(game.id) is not game:
+        raise BadInput(
+            f"This {game.id} is not registered. Pass it to register_game, with a name or version of its own."
+        )
+    return game.id
+
+
+def _versions(name: str) -> dict[int, Game]:
+    return {game.version: game for game in _GAMES.values() if game.name == name}
 
 
 def registered_games() -> list[Game]:

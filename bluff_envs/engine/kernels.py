@@ -4,21 +4,19 @@ Nothing here checks bounds: Table and TableBatch check every row, seat and actio
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numba
 import numpy as np
 
-from bluff_envs.engine.compiling import array, compile_kernel, rule
-from bluff_envs.engine.events import COLUMNS, RING_SIZE
+from bluff_envs.engine.compiling import array, compile_direct, compile_kernel, rule
+from bluff_envs.engine.events import COLUMNS, RING_SIZE, EventKind
 from bluff_envs.engine.history import write_history
 from bluff_envs.engine.layout import Layout
 from bluff_envs.engine.prefetching import prefetch
 from bluff_envs.engine.state import MAX_SEATS, NOBODY, State, forfeit, seat_everyone
-
-if TYPE_CHECKING:
-    from bluff_envs.engine.game import Game
 
 Kernel = Callable[..., Any]
 
@@ -85,17 +83,36 @@ def _prefetch_tables(states: Any, rows: Any, index: int, record_bytes: int) -> N
     prefetch(states, near * record_bytes + states[near].event_count % RING_SIZE * _EVENT_BYTES, 4 * _EVENT_BYTES)
 
 
+@dataclass(frozen=True)
+class Rules:
+    """The parts of a Game that its kernels are compiled from, under the same names."""
+
+    id: str
+    dtype: np.dtype[Any]
+    observation: Layout
+    secrets: Layout
+    event_kinds: tuple[EventKind, ...]
+    event_size: int
+    deal: Kernel
+    begin: Kernel
+    play: Kernel
+    legal: Kernel
+    observe: Kernel
+    observe_secrets: Kernel
+    resample: Kernel
+
+
 class Kernels:
     """One game's kernels."""
 
-    def __init__(self, game: "Game") -> None:
+    def __init__(self, game: Rules) -> None:
         self._game = game
         self._states = array(game.dtype)
         self._rules = (game.deal, game.begin, game.play, game.legal)
         self._cleared = (game.dtype.fields["legal"][1], game.dtype.itemsize)  # type: ignore[index]
 
     def _compile(self, function: Kernel, name: str, arguments: tuple[Any, ...], *uses: Kernel) -> Kernel:
-        return compile_kernel(function, f"{self._game.name}_{name}", (self._states, *arguments), uses)
+        return compile_kernel(function, f"{self._game.id}_{name}", (self._states, *arguments), uses)
 
     @cached_property
     def move(self) -> Kernel:
@@ -112,7 +129,25 @@ class Kernels:
             _run(s, command, deal, begin, play, legal)
             return int(s.to_act), int(s.event_count)
 
-        return self._compile(move, "move", (_INT,), *self._rules)
+        return compile_direct(move, f"{self._game.id}_move", (self._states, _INT), self._rules)
+
+    @cached_property
+    def look(self) -> Kernel:
+        """Write a seat's default observation and its mask at the first record, into arrays of zeros."""
+        observe = self._game.observe
+        dtype, size, scale, low, high = _constants(self._game.observation)
+
+        def look(states: Any, seat: int, vector: Any, mask: Any) -> None:
+            s = states[0]
+            observe(s, seat, vector[:size].view(dtype)[0])
+            for column in range(size):
+                vector[column] = min(max(vector[column] * scale[column], low[column]), high[column])
+            if seat == s.to_act:
+                for action in range(len(s.legal)):
+                    mask[action] = s.legal[action]
+
+        arguments = (self._states, _INT, array(np.float32), array(np.int8))
+        return compile_direct(look, f"{self._game.id}_look", arguments, [observe])
 
     @cached_property
     def first_refused(self) -> Kernel:

@@ -22,6 +22,10 @@ from bluff_envs.errors import BadInput, IllegalMove, brief, whole_number
 
 Observation = dict[str, NDArray[Any]]
 
+_read: Any = np.void.__getitem__  # a field of a record, without the slow wrapper that np.record has
+_zeros = np.zeros  # Python cannot speed up a lookup in NumPy, which has a `__getattr__`
+_FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)
+_FLAGS = [[bool(bits >> seat & 1) for seat in range(MAX_SEATS)] for bits in range(2**MAX_SEATS)]
 _ONE = [np.array([number]) for number in range(MAX_SEATS)]  # ready-made `rows` and `seats` for the kernels
 
 
@@ -56,17 +60,19 @@ class Table:
         self.history = history
         self._states = states
         self._record = states[0]
-        self._legal = states["legal"][0]
         self._log = log
-        self._logged = int(self._record["event_count"])
-        self._to_act = int(self._record["to_act"])
-        self._seats = int(self._record["num_players"])
+        self._unread: list[tuple[NDArray[Any], int]] = []  # copies of the record, each with its first unlogged event
+        self._logged = int(_read(self._record, "event_count"))
+        self._to_act = int(_read(self._record, "to_act"))
+        self._seats = int(_read(self._record, "num_players"))
         self._actions = game.num_actions
         self._width = game.observation_size(history)
 
     @classmethod
     def _from_record(cls, game: Game, states: NDArray[Any], history: int, log: list[list[int]]) -> "Table":
         """A table that takes over a one-record array, and the events so far."""
+        if states.dtype is not game.dtype and states.dtype != game.dtype:
+            raise BadInput(f"This table was made under other rules than those of {game.id} here.")
         table = cls.__new__(cls)
         table._attach(game, states, history, log)
         return table
@@ -75,7 +81,7 @@ class Table:
         return Table._from_record, (self.game, copy_records(self._states), self.history, list(self._stored_events()))
 
     def __repr__(self) -> str:
-        return f"<Table {self.game.name} {self.options}, to_act={self.to_act}>"
+        return f"<Table {self.game.short_id} {self.options}, to_act={self.to_act}>"
 
     @property
     def num_players(self) -> int:
@@ -93,22 +99,22 @@ class Table:
 
     @property
     def winner(self) -> int | None:
-        winner = int(self._record["winner"])
+        winner = int(_read(self._record, "winner"))
         return None if winner == NOBODY else winner
 
     @property
     def truncated(self) -> bool:
         """Whether the game ended at its turn limit."""
-        return bool(self._record["truncated"])
+        return bool(_read(self._record, "truncated"))
 
     @property
     def alive(self) -> list[bool]:
-        return [bool(flag) for flag in self._record["alive"][: self._seats].tolist()]
+        return _FLAGS[_read(self._record, "living")][: self._seats]
 
     @property
     def payouts(self) -> list[float]:
         """What each seat is already sure to get: a seat's payout is fixed when it goes out."""
-        return list(self._record["payout"][: self._seats].tolist())
+        return list(_read(self._record, "payout").tolist()[: self._seats])
 
     @property
     def rewards(self) -> list[float]:
@@ -124,7 +130,7 @@ class Table:
 
     def legal_moves(self) -> list[str]:
         names = self._names()
-        return [names[action] for action in self._legal.nonzero()[0].tolist()]
+        return [names[action] for action in _read(self._record, "legal").nonzero()[0].tolist()]
 
     def move_name(self, action: int) -> str:
         """What an action id means for the seat to act."""
@@ -166,7 +172,7 @@ class Table:
         """Deal the next game from this table's random stream. A bad setup changes nothing."""
         move = self.game.kernels.move
         if setup is None:
-            move(self._states, DEAL)
+            self._to_act, _ = move(self._states, DEAL)
         else:
             before = copy_records(self._states)
             move(self._states, DEAL)
@@ -178,13 +184,14 @@ class Table:
             except BadInput:
                 self._states[:] = before
                 raise
-            move(self._states, BEGIN)
-        self._to_act = int(self._record["to_act"])
-        self._log, self._logged = [], int(self._record["first_event"])
+            self._to_act, _ = move(self._states, BEGIN)
+        self._log, self._unread, self._logged = [], [], int(_read(self._record, "first_event"))
 
     def next_game(self, setup: Mapping[str, Any] | None = None) -> "Table":
         """A new Table with the game that `restart` would deal here."""
-        following = Table._from_record(self.game, copy_records(self._states), self.history, [])
+        following = Table.__new__(Table)
+        states = copy_records(self._states)
+        following.__dict__ = self.__dict__ | {"_states": states, "_record": states[0]}
         following.restart(setup)
         return following
 
@@ -193,8 +200,9 @@ class Table:
         if to_act == REFUSED:
             return False
         self._to_act = to_act
-        if event_count - self._logged > MOST_EVENTS_A_MOVE:
-            self._stored_events()
+        if event_count - self._logged > MOST_EVENTS_A_MOVE:  # the next move could overwrite some
+            self._unread.append((copy_records(self._states), self._logged))
+            self._logged = event_count
         return True
 
     def _refusal(self, move: object) -> IllegalMove:
@@ -215,15 +223,14 @@ class Table:
 
     def observe(self, seat: int, history: int | None = None) -> Observation:
         """What `seat` knows, and its action mask: all zero unless it is to act. The arrays are new each time."""
-        seat = self._seat(seat)
+        if type(seat) is not int or not 0 <= seat < self._seats:
+            seat = self._seat(seat)
         width = self._width if history is None else self.game.observation_size(check_history(history))
-        vector = np.empty((1, width), np.float32)
-        kernels = self.game.kernels
-        kernels.observe(self._states, _ONE[0], _ONE[seat], vector)
+        vector, mask = _zeros(width, _FLOAT32), _zeros(self._actions, _INT8)
+        self.game.kernels.look(self._states, seat, vector, mask)
         if self.history if history is None else history:
-            kernels.history(self._states, _ONE[0], _ONE[seat], _ONE[0], vector)
-        mask = self._legal.copy() if seat == self._to_act else np.zeros(self._actions, np.int8)
-        return {"observation": vector[0], "action_mask": mask}
+            self.game.kernels.history(self._states, _ONE[0], _ONE[seat], _ONE[0], vector[None])
+        return {"observation": vector, "action_mask": mask}
 
     def state(self) -> Floats:
         """For centralised critics: seat 0's default observation, followed by all that is hidden from it."""
@@ -233,8 +240,10 @@ class Table:
 
     def _stored_events(self) -> list[list[int]]:
         """Drain the ring, and give every event of the game."""
-        self._log += events_.stored_since(self._record, self._logged)
-        self._logged = int(self._record["event_count"])
+        for states, first in (*self._unread, (self._states, self._logged)):
+            self._log += events_.stored_since(states[0], first)
+        self._unread = []
+        self._logged = int(_read(self._record, "event_count"))
         return self._log
 
     @property
@@ -301,7 +310,7 @@ def is_action(value: object) -> bool:
 
 def copy_records(states: NDArray[Any]) -> NDArray[Any]:
     """As `states.copy()`, which goes field by field and takes five times as long."""
-    return states.view(np.uint8).copy().view(states.dtype)
+    return np.ndarray(states.shape, states.dtype, bytearray(states.tobytes()))
 
 
 def _squeeze(name: str) -> str:

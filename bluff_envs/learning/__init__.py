@@ -1,4 +1,4 @@
-"""Self-play PPO: its config, opponents, rollouts, updates and run folder."""
+"""Self-play PPO. Start at `train.py` for the loop, `losses.py` for the loss and `league.py` for the opponents."""
 
 import os
 

@@ -1,5 +1,6 @@
-"""Training settings: one validated config, with a documented default for each key."""
+"""The config's schema: every key, with its default and its meaning."""
 
+import itertools
 import math
 import re
 from decimal import Decimal, InvalidOperation
@@ -7,16 +8,19 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from bluff_envs.agents.checkpoint import MAX_LAYERS, MAX_WIDTH, Activation
+from bluff_envs.agents.checkpoint import MAX_LAYERS, MAX_WIDTH, Activation, Shape
 from bluff_envs.engine.batch import MAX_TABLES, MAX_THREADS
+from bluff_envs.engine.game import Game
 from bluff_envs.engine.history import MAX_HISTORY
 from bluff_envs.engine.randomness import MAX_SEED
+from bluff_envs.engine.state import MAX_SEATS
 from bluff_envs.errors import BadInput, brief, unknown
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DEFAULT_MINUTES = 5.0
 DEFAULT_BOTS = {"random": 0.3, "honest": 1.0, "bluffer": 1.0, "skeptic": 0.7, "style": 3.0}
 MAX_OPPONENTS = 64
+MAX_ROLLOUT_BYTES = 2**32
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3}){2,}")  # 1,000,000 can only be a million; 1,000 could be 1.0
 
 
@@ -49,6 +53,8 @@ def _listed(value: Any) -> Any:
 
 
 def _start_and_end(value: Any) -> Any:
+    if isinstance(value, str) and _lower(value).startswith("lin_"):  # RL Zoo's straight line down to 0
+        return [_lower(value).removeprefix("lin_"), 0]
     return _listed(value) * 2 if len(_listed(value)) == 1 else _listed(value)
 
 
@@ -81,8 +87,8 @@ Layers = Annotated[
 ]
 
 
-class Config(BaseModel):
-    """Keys that have a flag are named like it, and PPO's settings have SB3's names."""
+class PartialConfig(BaseModel):
+    """What a user may set. Keys that have a flag are named like it, and PPO's have SB3's names."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -106,20 +112,20 @@ class Config(BaseModel):
 
     # Who sits in the other seats.
     opponent: Annotated[list[str], Field(max_length=MAX_OPPONENTS), BeforeValidator(_listed)] = Field(
-        [], description="agents to train against, besides the rest of the pool"
+        [], description="agents to train against, besides the rest of the league"
     )
-    opponent_weight: Weight = Field(10.0, description="weight in the pool of all `opponent` agents together")
-    self_play: Weight = Field(7.0, description="weight in the pool of the learner itself")
+    opponent_weight: Weight = Field(10.0, description="weight in the league of all `opponent` agents together")
+    self_play: Weight = Field(7.0, description="weight in the league of the learner itself")
     duel_self_play: Weight = Field(
         60.0, description="the same at tables of two, where being hard to exploit comes first"
     )
-    past: Weight = Field(1.0, description="weight in the pool of the learner's earlier selves")
-    past_size: Whole = Field(8, ge=1, le=64, description="how many earlier selves are kept")
+    past: Weight = Field(1.0, description="weight in the league of the learner's past selves")
+    past_size: Whole = Field(8, ge=1, le=64, description="how many past selves are kept")
     bots: Annotated[dict[Name, Weight], Field(max_length=MAX_OPPONENTS)] | None = Field(
-        None, description="weight in the pool of each bot; by default the ladder but `expert`, and `style`"
+        None, description="weight in the league of each bot; by default the ladder but `expert`, and `style`"
     )
     mixed_tables: Share = Field(
-        0.2, description="share of games that draw each other seat from the pool separately, not one agent for all"
+        0.2, description="share of games that draw each other seat from the league separately, not one agent for all"
     )
 
     # The network.
@@ -149,21 +155,22 @@ class Config(BaseModel):
     normalize_advantage: bool = Field(True, description="scale each rollout's advantages to a deviation of 1")
     vf_coef: Weight = Field(0.5, description="weight of the value loss")
     belief_coef: Weight = Field(
-        0.2, description="weight of a side task: the actor's last layer guesses the hidden cards"
+        0.2, description="weight of the auxiliary loss, in which the actor's last layer guesses the hidden cards"
     )
     max_grad_norm: Annotated[Real, Field(gt=0)] = Field(1.0, description="gradient clipping")
     target_kl: Annotated[Real, Field(gt=0)] | None = Field(None, description="end an update early past 1.5 times this")
+    loss: str | None = Field(None, description="your own loss function as `file.py:name`; never from a config file")
     shaping: dict[Name, Annotated[Real, Field(ge=-1000, le=1000)]] = Field(
         {}, description="extra reward for each unit of change in an observation field, in training only"
     )
 
     # The machine and the run folder.
     threads: Annotated[Whole, Field(ge=1, le=MAX_THREADS)] | None = Field(
-        None, description="CPU threads; by default the cores that the process may use"
+        None, description="CPU threads; by default the cores that the process or its container may use"
     )
     device: Name = Field("cpu", description="`cpu`, `auto` (a GPU if torch has one), or a torch device such as `cuda`")
     precision: Annotated[Literal["auto", "float32", "bfloat16"], BeforeValidator(_lower)] = Field(
-        "auto", description="of the arithmetic: `float32`, `bfloat16`, or `auto` for bfloat16 where it is native"
+        "auto", description="`float32`, `bfloat16`, or `auto` for bfloat16 where it is native"
     )
     stage_length: Whole = Field(
         512, ge=1, le=2**20, description="decisions at each table in a stage; a run resumes from the end of one"
@@ -172,13 +179,43 @@ class Config(BaseModel):
     eval_games: Whole = Field(2000, ge=0, le=10**7, description="games against each bot at the end; 0 for none")
 
 
-def validate(settings: dict[str, Any], sources: dict[str, str]) -> Config:
-    """A Config, or an error that names the key, its value and, from `sources`, where it was set."""
+class Config(PartialConfig):
+    """A resolved config: the defaults that depend on the game are filled in. None is left only where it means "off".
+
+    The exception is `threads`, which `Hardware` resolves on each machine that the run is resumed on.
+    """
+
+    game: str
+    players: list[int]
+    variant: list[str]
+    bots: dict[str, float]
+
+    @property
+    def shape(self) -> Shape:
+        return Shape(layers=self.net_arch, activation=self.activation_fn, history=self.history, extractor=self.network)
+
+    @property
+    def table_options(self) -> dict[str, Any]:
+        """TableBatch's options: every table size with every variant."""
+        sizes, variants = zip(*itertools.product(self.players, self.variant), strict=True)
+        return {"num_players": sizes, "variant": variants, **self.options}
+
+
+def check_rollout_size(game: Game, config: Config, n_steps: int) -> None:
+    size = 4 * game.observation_size(config.history) * config.n_envs * (n_steps + MAX_SEATS)
+    if size > MAX_ROLLOUT_BYTES:
+        raise BadInput(
+            f"A rollout would take {size / 2**30:,.1f} GiB, over the limit of 4. Lower n_envs, n_steps or history."
+        )
+
+
+def validate(settings: dict[str, Any], sources: dict[str, str]) -> PartialConfig:
+    """The settings as a config, or an error that names the key, its value and, from `sources`, where it was set."""
     for key in settings:
         if key not in Config.model_fields:
             raise unknown(f"config key{sources.get(key, '')}:", key, Config.model_fields)
     try:
-        return Config.model_validate(settings)
+        return PartialConfig.model_validate(settings)
     except ValidationError as error:
         problem = error.errors()[0]
         key = str(problem["loc"][0])

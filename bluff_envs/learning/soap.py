@@ -22,16 +22,17 @@ class Soap(torch.optim.Optimizer):
     def __init__(self, matrices: Iterable[torch.Tensor], lr: float) -> None:
         super().__init__(matrices, {"lr": lr})
 
-    @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
         for group in self.param_groups:
             for matrix in group["params"]:
-                if matrix.grad is None:  # a callback has frozen it
-                    continue
-                state = self.state[matrix]
-                if not state:
-                    state.update(_first_state(matrix))
-                _step(matrix, matrix.grad, state, group["lr"])
+                self.step_matrix(matrix, group["lr"])
+
+    @torch.no_grad()
+    def step_matrix(self, matrix: torch.Tensor, learning_rate: float) -> None:
+        if matrix.grad is not None:  # else a callback has frozen it
+            if not self.state[matrix]:
+                self.state[matrix].update(_first_state(matrix))
+            _step(matrix, matrix.grad, self.state[matrix], learning_rate)
 
 
 def basis_size(rows: int, columns: int) -> int:

@@ -188,7 +188,7 @@ def test_other_games_are_refused_by_name(stock, monkeypatch):
         stock.load(stock.data, "coyote")
     with pytest.raises(BadInput, match="fits no known game"):
         stock.with_weights({FIRST: torch.zeros(3, 4)})
-    monkeypatch.setitem(engine._GAMES, "twin", dataclasses.replace(get_game("coup"), name="twin"))
+    monkeypatch.setitem(engine._GAMES, "twin-v0", dataclasses.replace(get_game("coup"), name="twin"))
     with pytest.raises(BadInput, match="fits coup and twin"):
         stock.load(stock.data, None)
 

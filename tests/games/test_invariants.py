@@ -54,7 +54,7 @@ def test_every_seat_has_a_sound_view_of_every_position(game, options):
         position = table.snapshot()
         assert json.loads(json.dumps(position)) == position
         assert state_space.contains(table.state())
-        assert [table.move_id(move) for move in table.legal_moves()] == np.flatnonzero(table._legal).tolist()
+        assert [table.move_id(move) for move in table.legal_moves()] == np.flatnonzero(table._record["legal"]).tolist()
         for seat in range(table.num_players):
             seen = table.observe(seat)
             assert space.contains(seen["observation"])

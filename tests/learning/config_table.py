@@ -2,11 +2,11 @@
 
 import json
 
-from bluff_envs.learning.config import Config
+from bluff_envs.learning.config import PartialConfig
 
 
 def rows():
-    for key, field in Config.model_fields.items():
+    for key, field in PartialConfig.model_fields.items():
         default = field.default if isinstance(field.default, str) else json.dumps(field.default)
         yield f"| `{key}` | `{default}` | {field.description} |"
 

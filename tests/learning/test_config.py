@@ -8,8 +8,8 @@ from small_runs import ROOT
 
 from bluff_envs import BadInput
 from bluff_envs.learning.config import Config
-from bluff_envs.learning.config_files import config_text
-from bluff_envs.learning.settings import Request
+from bluff_envs.learning.run.config_file import config_text
+from bluff_envs.learning.run.request import Request
 
 CLEAN = "game: coyote\nvariant: trickster\nsteps: 1000000\nlearning_rate: 0.0003\nnormalize_advantage: false\n"
 FUZZ = settings(max_examples=300, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
@@ -45,6 +45,12 @@ def test_configs_as_people_save_them(resolve, content):
     config = resolve(content)
     assert config == resolve(CLEAN)
     assert (config.steps, config.learning_rate, config.variant) == (10**6, [3e-4, 3e-4], ["trickster"])
+
+
+def test_an_rl_zoo_file_is_taken(resolve):
+    config = resolve("policy: 'MlpPolicy'\nn_timesteps: !!float 2e3\nlearning_rate: lin_4e-4\nclip_range: lin_0.2")
+    assert (config.steps, config.learning_rate, config.clip_range) == (2000, [4e-4, 0], [0.2, 0])
+    assert resolve("minutes: 1", total_timesteps=7).steps == 7
 
 
 def test_flags_override_set_which_overrides_the_file(resolve):
@@ -96,11 +102,17 @@ BOMB = "a: &a [1,1,1,1,1,1,1,1,1]\n" + "".join(
         ("options: {max_turn: 3}", "Did you mean 'max_turns'"),
         ("bots: {honset: 1}", "Did you mean 'honest'"),
         ("shaping: {coin: 1}", "Did you mean 'coins'"),
-        ("{self_play: 0, past: 0, bots: {}}", "pool is empty"),
+        ("{self_play: 0, past: 0, bots: {}}", "league is empty"),
         ("n_envs: 1e6", "over the limit"),
         ("net_arch: [100000]", "8192"),
-        ("format_version: 2", "Upgrade"),
+        ("format_version: 3", "Upgrade"),
         ("network: os:system", "--network"),
+        ("loss: os:system", "--set loss="),
+        ("steps: 5\nn_timesteps: 6", "keep one"),
+        ("Coup-v0:\n  n_timesteps: 5", "stand under 'coup_v0'.*game: coup"),
+        ("policy_kwargs: dict(net_arch=[64])\nnormalize: true", "policy_kwargs: write net_arch.*normalize: "),
+        ("policy: CnnPolicy", "--network"),
+        ("learning_rate: lin_fast", "must be a number"),
         ("out: !!python/object/apply:os.getcwd []", "tag"),
         ("# nothing", "is empty"),
         ("- 1", "key: value"),

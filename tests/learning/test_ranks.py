@@ -17,24 +17,29 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 class Report(BaseCallback):
     def _on_step(self):
-        if self.model.ranks.rank and sys.argv[2] == "drift":
+        if self.model.learner.ranks.rank and sys.argv[2] == "drift":
             self.model.policy.action_net.bias.data += 1e-6
+            self.model.n_epochs = 3  # only rank 0's values count
         return True
 
     def _on_training_end(self):
         print(hashlib.sha256(self.model.policy.parameters_to_vector().tobytes()).hexdigest())
-        print(hashlib.sha256(self.model.rollout.batch.observations.tobytes()).hexdigest())
+        print(hashlib.sha256(self.model.learner.rollout.batch.observations.tobytes()).hexdigest())
+
+if sys.argv[2] == "again":
+    first = bluff_envs.train(out=sys.argv[1] + "-first", steps=2000, quiet=True, **{SMALL})
+    assert first.agent.training["steps"] == first.steps
 
 bluff_envs.train(out=sys.argv[1], steps=30_000, resume=True, quiet=True, callback=Report(), **{SMALL})
 """
 
 
-def launch(folder, drift=False):
+def launch(folder, mode="exact"):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     shared = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port), "WORLD_SIZE": "2", "GLOO_SOCKET_IFNAME": "lo"}
-    command = [sys.executable, "-c", SCRIPT, str(folder), "drift" if drift else "exact"]
+    command = [sys.executable, "-c", SCRIPT, str(folder), mode]
     return [start(command, env=os.environ | shared | {"RANK": str(rank)}) for rank in range(2)]
 
 
@@ -45,7 +50,7 @@ def finish(ranks):
 
 
 def test_ranks_keep_the_same_weights_and_a_lost_rank_ends_the_run_resumably(tmp_path):
-    (weights, tables), (other_weights, other_tables) = finish(launch(tmp_path / "whole"))
+    (weights, tables), (other_weights, other_tables) = finish(launch(tmp_path / "whole", "again"))
     assert weights == other_weights
     assert tables != other_tables
 
@@ -61,5 +66,5 @@ def test_ranks_keep_the_same_weights_and_a_lost_rank_ends_the_run_resumably(tmp_
 
 
 def test_a_rank_that_rounds_differently_does_not_drift_away(tmp_path):
-    (weights, _), (other_weights, _) = finish(launch(tmp_path, drift=True))
+    (weights, _), (other_weights, _) = finish(launch(tmp_path, "drift"))
     assert weights == other_weights

@@ -11,7 +11,7 @@ from small_runs import ROOT, metrics_without_the_clock, same_weights, small_run,
 
 import bluff_envs
 from bluff_envs import BadInput
-from bluff_envs.learning import trainer
+from bluff_envs.learning.run import recorder
 
 STEPS = 24_000
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send these signals")
@@ -78,7 +78,7 @@ def test_a_full_disk_loses_nothing(tmp_path, whole, monkeypatch, writes):
 
     with monkeypatch.context() as patch:
         patch.setattr(os, "fsync", sync)
-        patch.setattr(trainer, "SECONDS_BETWEEN_SAVES", 0)
+        patch.setattr(recorder, "SECONDS_BETWEEN_SAVES", 0)
         with pytest.raises(OSError, match="No space"):
             small_run(tmp_path, steps=STEPS)
     small_run(tmp_path, steps=STEPS, resume=True)
@@ -170,24 +170,25 @@ def test_a_damaged_state_is_refused(tmp_path):
         small_run(tmp_path, resume=True, steps=9000)
 
 
-def test_a_run_folder_of_format_1_resumes(tmp_path):
-    folder = shutil.copytree(ROOT / "tests" / "samples" / "run_v1", tmp_path / "run")
+@pytest.mark.parametrize("sample", ["run_v1", "run_v2"])
+def test_a_run_folder_of_each_format_resumes(tmp_path, sample):
+    folder = shutil.copytree(ROOT / "tests" / "samples" / sample, tmp_path / "run")
     before = state_of(folder)
     assert bluff_envs.train(out=folder, resume=True, steps=before.progress.steps + 500, quiet=True).finished
     after = state_of(folder)
     assert after.metrics[: len(before.metrics)] == before.metrics
     assert after.progress.updates > before.progress.updates > 0
-    assert after.groups["optimizer"]["action_net.bias:step"] > before.groups["optimizer"]["action_net.bias:step"]
+    assert after.groups["optimizer"]["actor.head.bias:step"] > before.groups["optimizer"]["actor.head.bias:step"]
     assert bluff_envs.train(folder / "config.yaml", out=tmp_path / "new", opponent=[], quiet=True).finished
 
 
 def test_a_budget_that_is_already_spent_wraps_up_a_crashed_run(tmp_path, monkeypatch):
     def crash(local, _):
-        if local["self"].progress.stages == 3:
+        if local["self"].learner.progress.stages == 3:
             raise MemoryError
         return True
 
-    monkeypatch.setattr(trainer, "SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr(recorder, "SECONDS_BETWEEN_SAVES", 0)
     with pytest.raises(MemoryError):
         small_run(tmp_path, steps=10**6, callback=crash)
     spent = state_of(tmp_path).progress.steps

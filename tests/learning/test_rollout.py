@@ -4,20 +4,22 @@ import torch
 from small_runs import SMALL
 
 from bluff_envs.agents.seating import VACANT
-from bluff_envs.learning.ranks import Ranks
-from bluff_envs.learning.settings import Request
-from bluff_envs.learning.setup import build_model, plan
+from bluff_envs.learning.distributed import Ranks
+from bluff_envs.learning.run.request import Request
+from bluff_envs.learning.run.start import build_learner, first_state
 
 
 def started(**settings):
     request = Request.of(None, [], SMALL | {"n_steps": 200, "n_envs": 32} | settings)
-    model = build_model(request, plan(request, None), Ranks())
-    model.start_stage()
-    return model
+    learner = build_learner(first_state(request), request, Ranks())
+    learner._start_stage()
+    learner.rollout.begin(200)
+    return learner
 
 
-def play(model, steps):
-    return sum(model.rollout.step() for _ in range(steps))
+def play(learner, steps):
+    learner.rollout.play(steps)
+    return learner.rollout.decisions
 
 
 ALONE = {"past": 0, "bots": {}}
@@ -25,30 +27,30 @@ ALONE = {"past": 0, "bots": {}}
 
 @pytest.mark.parametrize("game", ["coup", "coyote"])
 def test_every_decision_is_a_sample_and_only_a_seats_last_is_paid(game):
-    model = started(game=game, players=3, **ALONE)
-    assert play(model, 200) == len(model.rollout.samples) == 200 * 32
-    samples = model.rollout.samples
+    learner = started(game=game, players=3, **ALONE)
+    assert play(learner, 200) == len(learner.rollout.shards[0].samples) == 200 * 32
+    samples = learner.rollout.shards[0].samples
     assert set(samples.rewards[samples.final].tolist()) == {1.0, -0.5}
     assert not samples.rewards[~samples.final].any()
     assert samples.masks[np.arange(len(samples)), samples.actions].all()
 
 
 def test_survivors_of_a_truncated_game_are_paid_nothing_and_their_chain_ends():
-    model = started(players=3, options={"max_turns": 1}, **ALONE)
-    play(model, 50)
-    samples = model.rollout.samples
+    learner = started(players=3, options={"max_turns": 1}, **ALONE)
+    play(learner, 50)
+    samples = learner.rollout.shards[0].samples
     assert samples.final.sum() > 500
     assert set(samples.rewards.tolist()) == {0, -0.5}  # one turn can put one seat out, but never two
 
 
 def test_a_seats_latest_decision_waits_for_the_next_rollout():
-    model = started(players=4, **ALONE)
-    play(model, 20)
-    samples = model.rollout.samples
+    learner = started(players=4, **ALONE)
+    play(learner, 20)
+    samples = learner.rollout.shards[0].samples
     last = {owner: index for index, owner in enumerate(samples.owners.tolist())}
     waiting = {owner: samples.observations[index].clone() for owner, index in last.items() if not samples.final[index]}
-    model.rollout.keep_unfinished()
-    kept = model.rollout.samples
+    learner.rollout.begin(200)
+    kept = learner.rollout.shards[0].samples
     assert sorted(kept.owners.tolist()) == sorted(waiting)
     assert all(
         torch.equal(row, waiting[owner]) for owner, row in zip(kept.owners.tolist(), kept.observations, strict=True)
@@ -56,10 +58,10 @@ def test_a_seats_latest_decision_waits_for_the_next_rollout():
 
 
 def test_shaping_adds_up_to_the_change_over_a_game():
-    model = started(players=3, shaping={"influence": 0.25}, **ALONE)
-    play(model, 200)
-    samples, returns, first_seen, totals = model.rollout.samples, {}, {}, set()
-    influence = model.game.fields(samples.observations.numpy())["influence"][:, 0]
+    learner = started(players=3, shaping={"influence": 0.25}, **ALONE)
+    play(learner, 200)
+    samples, returns, first_seen, totals = learner.rollout.shards[0].samples, {}, {}, set()
+    influence = learner.game.fields(samples.observations.numpy())["influence"][:, 0]
     for owner, reward, final, held in zip(samples.owners, samples.rewards, samples.final, influence, strict=True):
         returns[owner] = returns.get(owner, 0) + reward
         first_seen.setdefault(owner, held)
@@ -69,23 +71,23 @@ def test_shaping_adds_up_to_the_change_over_a_game():
 
 
 def test_hidden_cards_reach_the_critic_and_never_the_actor():
-    model = started(players=3, **ALONE)
-    play(model, 5)
-    samples = model.rollout.samples
+    learner = started(players=3, **ALONE)
+    play(learner, 5)
+    samples = learner.rollout.shards[0].samples
     with torch.no_grad():
-        logits, values, _ = model.policy.judge(samples.observations, samples.secrets)
-        other_logits, other_values, _ = model.policy.judge(samples.observations, samples.secrets.roll(1, 0))
-        assert torch.equal(logits, model.policy.actor()(samples.observations))
+        logits, values, _ = learner.model(samples.observations, samples.secrets)
+        other_logits, other_values, _ = learner.model(samples.observations, samples.secrets.roll(1, 0))
+        torch.testing.assert_close(logits, learner.model.actor(samples.observations))
     assert torch.equal(logits, other_logits)
     assert not torch.equal(values, other_values)
     assert values.numpy() == pytest.approx(samples.values, abs=1e-5)
 
 
-def test_the_pool_seats_opponents_by_weight_and_always_the_learner():
-    model = started(bots={"honest": 3, "random": 1}, past=0, self_play=4, duel_self_play=0, mixed_tables=0)
-    names = [agent.name for agent in model.pool.agents]
+def test_the_league_seats_opponents_by_weight_and_always_the_learner():
+    learner = started(bots={"honest": 3, "random": 1}, past=0, self_play=4, duel_self_play=0, mixed_tables=0)
+    names = [agent.name for agent in learner.league.agents]
     for size, expected in ((4, [0.5, 0.375, 0.125]), (2, [0, 0.75, 0.25])):
-        who, rival = model.pool.draw(np.full(20_000, size), np.random.default_rng(0))
+        who, rival = learner.league.sample(np.full(20_000, size), np.random.default_rng(0))
         shares = [(rival == index).mean() for index in (VACANT, names.index("honest"), names.index("random"))]
         assert shares == pytest.approx(expected, abs=0.015)
         learners = who[rival != VACANT, :size] == VACANT
@@ -93,8 +95,8 @@ def test_the_pool_seats_opponents_by_weight_and_always_the_learner():
         assert learners.mean(axis=0) == pytest.approx(1 / size, abs=0.02)
 
 
-def test_the_default_pool_never_holds_the_expert():
-    assert {agent.name for agent in started().pool.agents} == {
+def test_the_default_league_never_holds_the_expert():
+    assert {agent.name for agent in started().league.agents} == {
         "random",
         "honest",
         "bluffer",

@@ -39,7 +39,7 @@ def test_the_run_folder(tmp_path):
     assert run.finished
     assert 6000 <= run.steps < 6000 + 64 * 16
     config = yaml.safe_load((run.path / "config.yaml").read_text(encoding="utf-8"))
-    assert (config["format_version"], config["players"], config["variant"]) == (1, [3, 4, 5, 6], ["base", "trickster"])
+    assert (config["format_version"], config["players"], config["variant"]) == (2, [3, 4, 5, 6], ["base", "trickster"])
     assert len(list((run.path / "checkpoints").iterdir())) == 3
     rows = list(csv.DictReader((run.path / "metrics.csv").open(encoding="utf-8")))
     assert int(rows[-1]["time/total_timesteps"]) == run.steps == run.agent.training["steps"]
@@ -245,7 +245,7 @@ def test_sb3_callbacks_run_and_log(tmp_path):
     assert state_of(run).metrics[-1]["=mine"] == counter.rollouts
     assert ",'=mine" in (run.path / "metrics.csv").read_text(encoding="utf-8")
     assert list((tmp_path / "zips").glob("*.zip"))
-    assert counter.training_env.num_envs == 1
+    assert counter.training_env.num_envs == SMALL["n_envs"]
 
 
 def test_a_callback_can_stop_a_run_that_then_resumes_exactly(tmp_path):
@@ -272,7 +272,7 @@ def test_a_loss_that_is_not_finite_keeps_the_last_good_checkpoint(tmp_path):
     with pytest.raises(TrainingFailed, match="no longer finite"):
         small_run(tmp_path, steps=8000, callback=Poison())
     assert bluff_envs.load_agent(tmp_path).training["steps"] > 0
-    assert all(np.isfinite(values).all() for values in state_of(tmp_path).groups["policy"].values())
+    assert all(np.isfinite(values).all() for values in state_of(tmp_path).groups["model"].values())
 
 
 def test_a_folder_stands_for_its_most_trained_agent(tmp_path):

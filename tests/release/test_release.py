@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import safetensors.numpy
 from release import pretrained
 from release.surface import breaks, surface
 from small_runs import ROOT, state_of
@@ -50,14 +51,20 @@ def stopped(tmp_path):
     return shutil.copytree(ROOT / "tests" / "samples" / "stopped_run_v1", tmp_path / "run")
 
 
+def contents(folder):
+    """Every array of the state, whatever it is called."""
+    return sorted(each.tobytes() for each in safetensors.numpy.load_file(folder / "state.safetensors").values())
+
+
 def test_a_released_run_is_taken_up_whole(stopped):
     """With its budget spent, the learner loads the state and writes it back."""
-    before = state_of(stopped)
+    before, released = state_of(stopped), contents(stopped)
     bluff_envs.train(out=stopped, resume=True, steps=1, quiet=True)
     after = state_of(stopped)
     assert after.finished
     assert (after.progress, after.metrics) == (before.progress, before.metrics)
-    assert {"policy", "average", "optimizer", "past.1"} <= before.groups.keys()
+    assert {"model", "average", "optimizer", "past.1"} <= before.groups.keys()
+    assert contents(stopped) == released
     for group, arrays in before.groups.items():
         assert after.groups[group].keys() == arrays.keys()
         assert all(np.array_equal(after.groups[group][name], values) for name, values in arrays.items())

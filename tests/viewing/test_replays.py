@@ -118,7 +118,7 @@ def test_a_full_disk_leaves_only_whole_games(file):
     ("old", "new", "message"),
     [
         ('"version":1', '"version":2', "newer format version 2"),
-        ('"game_version":0', '"game_version":7', "version 7 of coup"),
+        ('"game_version":0', '"game_version":7', "coup v7 is not registered"),
         ("bluff_envs.replay", "other", "not a saved game"),
         ('"coup"', '"os:system"', "Unknown game"),
         ('"seed":1', '"seed":2', "does not replay"),

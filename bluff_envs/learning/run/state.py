@@ -1,43 +1,45 @@
 """The trainer's state between two stages, as arrays and JSON. No table is in it: each stage deals its own."""
 
-import hashlib
+import contextlib
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, NonNegativeFloat, NonNegativeInt
 
-from bluff_envs.agents.checkpoint import Arrays, Shape, read_arrays, read_metadata, write_arrays
+from bluff_envs.agents.checkpoint import Arrays, Shape, checksum, read_arrays, read_metadata, write_arrays
+from bluff_envs.engine.game import get_game
 from bluff_envs.errors import BadInput
 from bluff_envs.learning.config import Config
+from bluff_envs.learning.schedule import Progress, checked
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _KIND = "bluff_envs trainer state"
+_NAMES_IN_V1 = {
+    "features_extractor.": "actor.extractor.",
+    "mlp_extractor.policy_net.": "actor.hidden.",
+    "action_net.": "actor.head.",
+    "mlp_extractor.value_net.": "critic.",
+    "value_net.": "value_head.",
+    "secret_net.": "secret_input.",
+    "belief_net.": "belief_head.",
+}
 
 Row = dict[str, float]
-
-
-class Progress(BaseModel):
-    steps: NonNegativeInt = 0
-    seconds: NonNegativeFloat = 0.0
-    updates: NonNegativeInt = 0
-    stages: NonNegativeInt = 0
-
-    def share(self, config: Config) -> float:
-        """How much of the budget is spent, from 0 to 1."""
-        spent = self.steps / config.steps if config.steps else self.seconds / (60 * (config.minutes or 1))
-        return min(spent, 1.0)
+"""One row of metrics, by column."""
+STEPS, SECONDS, SPEED = "time/total_timesteps", "time/time_elapsed", "time/fps"
+WIN_RATE, PAR = "win_rate/", "par"
 
 
 @dataclass
 class TrainerState:
     config: Config
-    shape: Shape
     progress: Progress = field(default_factory=Progress)
     groups: dict[str, Arrays] = field(default_factory=dict)
-    """`policy`, `average`, `optimizer`, `past.<n>`, and `opponent.<n>` for each opponent that is a network."""
+    """The learner's, and `opponent.<n>` for each opponent that is a network."""
+    overrides: dict[str, Any] = field(default_factory=dict)
+    """The hyperparameters that callbacks have set."""
     opponents: list[Shape | str | None] = field(default_factory=list)
     """For each of the config's opponents: a network's shape, a bot's name, or None for a user's own code."""
     metrics: list[Row] = field(default_factory=list)
@@ -57,22 +59,23 @@ def write_state(file: Path, state: TrainerState) -> None:
     details = json.dumps(
         {
             "config": state.config.model_dump(mode="json"),
-            "network": state.shape.model_dump(),
+            "overrides": state.overrides,
             "progress": state.progress.model_dump(),
             "opponents": [each.model_dump() if isinstance(each, Shape) else each for each in state.opponents],
             "columns": columns,
         }
     )
-    write_arrays(file, _KIND, FORMAT_VERSION, arrays, {"state": details, "sha256": _digest(details, arrays)})
+    write_arrays(file, _KIND, FORMAT_VERSION, arrays, {"state": details, "sha256": checksum(arrays, details)})
 
 
 def read_state(file: Path) -> TrainerState:
     metadata = read_metadata(file, _KIND, FORMAT_VERSION)
     arrays = read_arrays(file, "trainer state")
     try:
-        if metadata["sha256"] != _digest(metadata["state"], arrays):
+        if metadata["sha256"] != checksum(arrays, metadata["state"]):
             raise ValueError("its checksum is wrong")
-        return _parse(json.loads(metadata["state"]), arrays)
+        details = json.loads(metadata["state"])
+        return _parse(*_from_v1(details, arrays) if int(metadata["format_version"]) == 1 else (details, arrays))
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise BadInput(
             f"The trainer state {file} is damaged ({str(error).splitlines()[0]}). "
@@ -92,16 +95,24 @@ def _parse(details: dict[str, Any], arrays: Arrays) -> TrainerState:
     ]
     return TrainerState(
         Config.model_validate(details["config"]),
-        Shape.model_validate(details["network"]),
         Progress.model_validate(details["progress"]),
         groups,
+        {name: checked(name, value) for name, value in details["overrides"].items()},
         [Shape.model_validate(each) if isinstance(each, dict) else each for each in details["opponents"]],
         metrics,
     )
 
 
-def _digest(details: str, arrays: Arrays) -> str:
-    digest = hashlib.sha256(details.encode())
-    for name in sorted(arrays):
-        digest.update(name.encode() + arrays[name].tobytes())
-    return digest.hexdigest()
+def _from_v1(details: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:
+    """Version 1 had SB3's names for the weights, three copies of an extractor, and no version of the game."""
+    renamed = {}
+    for key, values in arrays.items():
+        group, _, name = key.partition("/")
+        if group not in ("policy", "optimizer"):
+            renamed[key] = values
+        elif old := next((old for old in _NAMES_IN_V1 if name.startswith(old)), None):
+            renamed[f"{group.replace('policy', 'model')}/{_NAMES_IN_V1[old]}{name.removeprefix(old)}"] = values
+    config = dict(details["config"])
+    with contextlib.suppress(BadInput):  # resuming says that it is not registered
+        config["game"] = get_game(config["game"]).short_id
+    return details | {"config": config, "overrides": {}}, renamed

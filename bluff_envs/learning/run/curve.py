@@ -2,13 +2,13 @@
 
 import io
 
+from matplotlib import font_manager
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from bluff_envs.errors import printable
 from bluff_envs.learning.config import Config
-from bluff_envs.learning.metrics import PAR, SECONDS, STEPS, WIN_RATE
-from bluff_envs.learning.trainer_state import Row
+from bluff_envs.learning.run.state import PAR, SECONDS, STEPS, WIN_RATE, Row
 
 _LONGEST_LABEL = 28
 
@@ -21,7 +21,8 @@ def draw_curve(rows: list[Row], config: Config) -> bytes:
 
     def plot(column: str, label: str, sign: int = 1, **style: object) -> None:
         points = [(row[STEPS], sign * row[column]) for row in rows if column in row]
-        label = printable(label if len(label) <= _LONGEST_LABEL else f"...{label[-_LONGEST_LABEL:]}")
+        label = _drawable(label)
+        label = label if len(label) <= _LONGEST_LABEL else f"...{label[-_LONGEST_LABEL:]}"
         if points:
             marker = "." if len(points) < 20 else ""
             axes.plot(*zip(*points, strict=True), label=" " + label.replace("$", r"\$"), marker=marker, **style)  # type: ignore[arg-type]
@@ -37,8 +38,8 @@ def draw_curve(rows: list[Row], config: Config) -> bytes:
         plot("train/entropy_loss", "entropy", sign=-1)
         axes.set_ylabel("entropy of the policy")
     minutes = max((row.get(SECONDS, 0) for row in rows), default=0) / 60
-    sizes = ", ".join(map(str, sorted(set(config.players or []))))
-    axes.set_title(f"{str(config.game).capitalize()}, tables of {sizes}: {minutes:.1f} minutes of training")
+    sizes = ", ".join(map(str, sorted(set(config.players))))
+    axes.set_title(f"{_drawable(config.game.capitalize())}, tables of {sizes}: {minutes:.1f} minutes of training")
     axes.set(xlabel="the learner's decisions", xlim=(0, None))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.grid(alpha=0.25)
@@ -46,3 +47,9 @@ def draw_curve(rows: list[Row], config: Config) -> bytes:
     picture = io.BytesIO()
     figure.savefig(picture, format="png")
     return picture.getvalue()
+
+
+def _drawable(text: str) -> str:
+    """With escapes for the characters that the font lacks, which would all be drawn as the same box."""
+    glyphs = font_manager.get_font(font_manager.findfont(font_manager.FontProperties())).get_charmap()
+    return "".join(c if ord(c) in glyphs else c.encode("unicode_escape").decode() for c in printable(text))

@@ -7,13 +7,12 @@ import yaml
 from bluff_envs.errors import BadInput, brief
 from bluff_envs.files import PathLike, read_text, user_path
 from bluff_envs.learning.config import FORMAT_VERSION, Config
+from bluff_envs.learning.schedule import HYPERPARAMETERS
 
 MAX_FILE_BYTES = 2**16
 MAX_VALUES = 10_000
 """In a file, with its aliases written out."""
 MAX_DEPTH = 8
-_ONE_OR_MORE = {"players": 1, "variant": 1, "learning_rate": 2, "ent_coef": 2, "duel_ent_coef": 2, "clip_range": 2}
-"""The length of the list that one bare value stands for."""
 _STANDARD_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "map", "seq")}
 _PLAIN_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("timestamp", "value", "merge")}
 
@@ -33,9 +32,9 @@ def check_version(settings: dict[str, Any], source: str) -> dict[str, Any]:
     """The settings without their `format_version`, which hand-written ones may leave out."""
     rest = {key_name(key): value for key, value in settings.items()}
     version = str(rest.pop("format_version", FORMAT_VERSION)).removesuffix(".0")
-    if version != str(FORMAT_VERSION):
+    if version not in map(str, range(1, FORMAT_VERSION + 1)):
         raise BadInput(
-            f"{source} has format_version {brief(version)}, but this release reads {FORMAT_VERSION}. "
+            f"{source} has format_version {brief(version)}, but this release reads 1 to {FORMAT_VERSION}. "
             "Upgrade bluff_envs."
         )
     return rest
@@ -43,9 +42,9 @@ def check_version(settings: dict[str, Any], source: str) -> dict[str, Any]:
 
 def config_text(config: Config) -> str:
     settings: dict[str, Any] = {"format_version": FORMAT_VERSION} | config.model_dump(mode="json")
-    for key in _ONE_OR_MORE:
-        if settings[key] is not None and len(set(settings[key])) == 1 and len(settings[key]) == _ONE_OR_MORE[key]:
-            settings[key] = settings[key][0]
+    for key, value in settings.items():
+        if isinstance(value, list) and len(value) == (2 if key in HYPERPARAMETERS else 1) and len(set(value)) == 1:
+            settings[key] = value[0] if key in (*HYPERPARAMETERS, "players", "variant") else value
     return yaml.safe_dump(settings, sort_keys=False, default_flow_style=None, allow_unicode=True, width=120)
 
 

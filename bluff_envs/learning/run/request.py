@@ -1,5 +1,6 @@
 """From what a user asked for to a full config: a file, then `--set`, then flags or keywords."""
 
+import contextlib
 import itertools
 import os
 from collections.abc import Mapping, Sequence
@@ -7,17 +8,26 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bluff_envs.agents.bots import is_bot, load_bot
-from bluff_envs.agents.checkpoint import last_name
+from bluff_envs.agents.checkpoint import agent_file, last_name
 from bluff_envs.agents.importing import names_code
-from bluff_envs.agents.loading import agent_name, game_of, options_of, runs_code
-from bluff_envs.engine.game import Game, get_game
+from bluff_envs.agents.loading import agent_name, game_of, is_name, options_of, runs_code
+from bluff_envs.engine.game import Game, get_game, registered_id
 from bluff_envs.errors import BadInput, brief, unknown
 from bluff_envs.files import PathLike, user_path
-from bluff_envs.learning.config import DEFAULT_BOTS, DEFAULT_MINUTES, Config, validate
-from bluff_envs.learning.config_files import check_version, key_name, parse_yaml, read_config
+from bluff_envs.learning.config import (
+    DEFAULT_BOTS,
+    DEFAULT_MINUTES,
+    Config,
+    PartialConfig,
+    check_rollout_size,
+    validate,
+)
+from bluff_envs.learning.run.config_file import check_version, key_name, parse_yaml, read_config
+from bluff_envs.learning.run.rl_zoo import in_our_words
 from bluff_envs.learning.shaping import shaping_weights
 
-MAX_ROLLOUT_BYTES = 2**32
+_CODE = {"network": "--network ", "loss": "--set loss="}
+"""The keys that always name code, and how a command gives each."""
 _BUDGET = ("steps", "minutes")
 FREE_ON_RESUME = (*_BUDGET, "out", "threads", "device", "precision", "checkpoints", "eval_games")
 
@@ -52,6 +62,7 @@ class Request:
         validate(self.settings, self.sources)
 
     def _add(self, layer: dict[str, Any], source: str, trusted: bool) -> None:
+        layer = in_our_words(layer, source)
         if all(layer.get(key) is not None for key in _BUDGET):
             raise BadInput(f"Both steps and minutes are set{source}. Give only one of them.")
         if any(layer.get(key) is not None for key in _BUDGET):
@@ -64,12 +75,12 @@ class Request:
 
     def _by_name(self, key: str, value: Any, trusted: bool) -> Any:
         if isinstance(value, Game):
-            return value.name
+            return get_game(registered_id(value)).short_id
         if key == "opponent" and isinstance(value, list | tuple):
             return [self._by_name(key, each, trusted) for each in value]
-        if key not in ("opponent", "init", "network") or value is None or not trusted or isinstance(value, dict | list):
+        if key not in ("opponent", "init", *_CODE) or value is None or not trusted or isinstance(value, dict | list):
             return os.fspath(value) if isinstance(value, os.PathLike) else value
-        name = f"{value.__module__}:{value.__qualname__}" if key == "network" and isinstance(value, type) else None
+        name = f"{value.__module__}:{value.__qualname__}" if key in _CODE and hasattr(value, "__qualname__") else None
         name = name or agent_name(value)
         while not isinstance(value, str | os.PathLike) and self.trusted.get(name, value) is not value:
             name += "'"  # two objects of one class
@@ -102,11 +113,11 @@ class Request:
         """The full config of a new run, or of one that goes on from `saved`."""
         before = {} if saved is None else saved.model_dump()
         if saved is not None:
-            self._match_code(saved)
-        config = validate(before | self.settings, self.sources)
-        named = [self.trusted.get(name, name) for name in (config.init, *config.opponent) if name is not None]
-        game = get_game(config.game) if config.game is not None else game_of(named)
-        config = _with_defaults(config, game)
+            self._match_names(saved)
+        given = validate(before | self.settings, self.sources)
+        named = [self.trusted.get(name, name) for name in (given.init, *given.opponent) if name is not None]
+        game = get_game(given.game) if given.game is not None else game_of(named)
+        config = _with_defaults(given, game)
         _check_against(game, config)
         if saved is not None:
             for key, value in config.model_dump().items():
@@ -115,86 +126,85 @@ class Request:
                         f"The run was started with {key} = {brief(before[key])}, so it cannot resume with "
                         f"{brief(value)}. Leave that out, or start a new run from it with --set init=<run folder>."
                     )
-        if config.network is not None and config.network not in self.trusted:
-            raise _needs_flag(config.network, "--network")
+        for key, flag in _CODE.items():
+            if (name := getattr(config, key)) is not None and name not in self.trusted:
+                raise _needs_flag(name, flag)
         return config
 
-    def _match_code(self, saved: Config) -> None:
-        """On resume, only the opponents that are code need to be named again, and their files may have moved."""
+    def _match_names(self, saved: Config) -> None:
+        """On resume, take the run's own names for the same things. Only code must be given again."""
         given = validate(self.settings, self.sources)
-        for key, names, kept in (
-            ("opponent", given.opponent, saved.opponent),
-            ("network", [given.network], [saved.network]),
-        ):
-            waiting = [name for name in kept if name is not None and name not in names and names_code(name)]
+        for key in ("opponent", "init", *_CODE):
+            names, kept = (getattr(each, key) if key == "opponent" else [getattr(each, key)] for each in (given, saved))
+            waiting = [name for name in kept if name is not None and name not in names]
             for name in names:
                 if name is None or name in kept:
                     continue
-                old = next((old for old in waiting if names_code(name) and last_name(old) == last_name(name)), None)
-                if old is None or name not in self.trusted:
+                old = next((old for old in waiting if _same_thing(old, name, get_game(saved.game))), None)
+                if old is None or (names_code(old) and name not in self.trusted):
                     break
                 waiting.remove(old)
-                self.trusted[old] = self.trusted[name]
+                if name in self.trusted:
+                    self.trusted[old] = self.trusted[name]
             else:
                 self.settings[key] = getattr(saved, key)
 
     def thing(self, name: str, game: Game) -> Any:
         """What to load for an agent's name in the config."""
         if name not in self.trusted and runs_code(name, game):
-            raise _needs_flag(name, "--opponent")
+            raise _needs_flag(name, "--opponent ")
         return self.trusted.get(name, name)
 
     def own_agent(self, name: str) -> Any:
         """An opponent with its own code, which a run cannot keep a copy of."""
         if name not in self.trusted:
-            raise _needs_flag(name, "--opponent")
+            raise _needs_flag(name, "--opponent ")
         return self.trusted[name]
 
 
 def _needs_flag(name: str, flag: str) -> BadInput:
-    return BadInput(
-        f"{name} is code, which a config or a run folder may not load. Give it with the flag: {flag} {name}"
-    )
+    return BadInput(f"{name} is code, which a config or a run folder may not load. Give it with the flag: {flag}{name}")
 
 
-def _with_defaults(config: Config, game: Game) -> Config:
+def _same_thing(old: str, new: str, game: Game) -> bool:
+    """Whether two names are for one bot, one class or one file, however its path is written."""
+    if is_name(game, old) or is_name(game, new):
+        return old.strip().lower() == new.strip().lower()
+    if names_code(old) and names_code(new):
+        return last_name(old) == last_name(new)
+    paths = [user_path(name) for name in (old, new)]
+    with contextlib.suppress(BadInput, OSError, ValueError):
+        return paths[0].resolve() == paths[1].resolve() or agent_file(paths[0]).samefile(agent_file(paths[1]))
+    return False
+
+
+def _with_defaults(given: PartialConfig, game: Game) -> Config:
     bots = {name: weight for name, weight in DEFAULT_BOTS.items() if is_bot(game, name)}
     filled = {
-        "game": game.name,
-        "players": config.players or list(game.players),
-        "variant": config.variant or list(game.variants),
-        "minutes": DEFAULT_MINUTES if config.steps is None and config.minutes is None else config.minutes,
-        "bots": bots if config.bots is None else config.bots,
+        "game": game.short_id,
+        "players": given.players or list(game.players),
+        "variant": given.variant or list(game.variants),
+        "minutes": DEFAULT_MINUTES if given.steps is None and given.minutes is None else given.minutes,
+        "bots": bots if given.bots is None else given.bots,
     }
-    return config.model_copy(update=filled)
-
-
-def table_options(config: Config) -> dict[str, Any]:
-    """TableBatch's options: every table size with every variant."""
-    sizes, variants = zip(*itertools.product(config.players or [], config.variant or []), strict=True)
-    return {"num_players": sizes, "variant": variants, **config.options}
+    return Config.model_validate(given.model_dump() | filled)
 
 
 def _check_against(game: Game, config: Config) -> None:
     for key, setting in (("num_players", "players"), ("variant", "variant")):
         if key in config.options:
             raise BadInput(f"options cannot hold {key}. Set the top-level key {setting}.")
-    for size, variant in itertools.product(config.players or [], config.variant or []):
+    for size, variant in itertools.product(config.players, config.variant):
         if size not in game.players:
             raise BadInput(f"players cannot be {size}: {game.name} is for {game.players[0]} to {game.players[-1]}.")
         options_of(game, {"variant": variant, **config.options})
-    for name in config.bots or {}:
+    for name in config.bots:
         if not is_bot(game, name):
             raise unknown("bot in bots:", name, ["random", *game.bots, *(["style"] if game.traits else [])])
         load_bot(game, name, 0)
     shaping_weights(game, config.shaping)
-    others = config.past + sum((config.bots or {}).values()) + (config.opponent_weight if config.opponent else 0)
-    for size in config.players or []:
+    others = config.past + sum(config.bots.values()) + (config.opponent_weight if config.opponent else 0)
+    for size in config.players:
         if others + (config.duel_self_play if size == 2 else config.self_play) == 0:
-            raise BadInput("The pool is empty. Give self_play, past, a bot or an opponent a weight above 0.")
-    rollout_bytes = 4 * game.observation_size(config.history) * config.n_envs * (config.n_steps + 6)
-    if rollout_bytes > MAX_ROLLOUT_BYTES:
-        raise BadInput(
-            f"A rollout would take {rollout_bytes / 2**30:,.1f} GiB, over the limit of 4. "
-            "Lower n_envs, n_steps or history."
-        )
+            raise BadInput("The league is empty. Give self_play, past, a bot or an opponent a weight above 0.")
+    check_rollout_size(game, config, config.n_steps)

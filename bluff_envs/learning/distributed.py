@@ -1,10 +1,11 @@
 """The processes of a `torchrun`. With one process, every method here does nothing."""
 
-import contextlib
+import atexit
 import datetime
 import functools
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
@@ -22,30 +23,27 @@ class RankLost(RuntimeError):
     """Another process of the run has died or cannot be reached."""
 
 
+@dataclass(frozen=True)
 class Ranks:
-    def __init__(self) -> None:
-        launched = "RANK" in os.environ and "MASTER_ADDR" in os.environ
-        self.size = int(os.environ.get("WORLD_SIZE", 1)) if launched else 1
-        self.rank = int(os.environ["RANK"]) if self.size > 1 else 0
-        self.local_rank = int(os.environ.get("LOCAL_RANK", 0)) if self.size > 1 else 0
-        self.local_size = int(os.environ.get("LOCAL_WORLD_SIZE", 1)) if self.size > 1 else 1
+    size: int = 1
+    rank: int = 0
+    local_size: int = 1
+    local_rank: int = 0
+
+    @classmethod
+    def join(cls) -> "Ranks":
+        """The ranks that the environment describes, connected to each other."""
+        size = int(os.environ.get("WORLD_SIZE", 1)) if "RANK" in os.environ and "MASTER_ADDR" in os.environ else 1
+        if size == 1:
+            return cls()
+        _group()
+        local = int(os.environ.get("LOCAL_WORLD_SIZE", 1)), int(os.environ.get("LOCAL_RANK", 0))
+        return cls(size, int(os.environ["RANK"]), *local)
 
     @property
     def leads(self) -> bool:
         """Whether this process writes the run."""
         return self.rank == 0
-
-    @contextlib.contextmanager
-    def joined(self) -> Iterator[None]:
-        """Gloo serves every device: the gradients are small enough to pass through the CPU."""
-        ours = self.size > 1 and not distributed.is_initialized()
-        if ours:
-            distributed.init_process_group("gloo", timeout=_PATIENCE)
-        try:
-            yield
-        finally:
-            if ours:
-                distributed.destroy_process_group()
 
     def gather(self, value: ArrayLike) -> np.ndarray:
         """Every rank's numbers, along a new first axis."""
@@ -54,6 +52,10 @@ class Ranks:
         if self.size > 1:
             self._talk(distributed.all_reduce, torch.from_numpy(table))
         return table
+
+    def any(self, flag: bool) -> bool:
+        """Whether it is true at any rank. No rank goes on until all have asked."""
+        return bool(self.gather(flag).any())
 
     def from_leader(self, work: Callable[[], Value]) -> Value:
         """Do `work` at rank 0 only. Every rank gets its result, or its BadInput."""
@@ -72,8 +74,8 @@ class Ranks:
         return result
 
     def average_gradients(self, parameters: Sequence[torch.nn.Parameter]) -> None:
-        if self.size > 1:
-            gradients = [each.grad for each in parameters if each.grad is not None]
+        gradients = [each.grad for each in parameters if each.grad is not None]
+        if self.size > 1 and gradients:
             _overwrite(gradients, self._talk(distributed.all_reduce, _flat(gradients)) / self.size)
 
     def follow_leader(self, parameters: Sequence[torch.nn.Parameter]) -> None:
@@ -84,10 +86,26 @@ class Ranks:
     @staticmethod
     def _talk(collective: Callable[..., Any], payload: Value) -> Value:
         try:
-            collective(payload)
+            collective(payload, group=_group())
         except RuntimeError as error:
             raise RankLost from error
         return payload
+
+
+def _group() -> Any:
+    """Gloo serves every device: the gradients are small enough to pass through the CPU.
+
+    The group lasts as long as the process, because one that is made a second time finds stale keys and hangs.
+    """
+    if not distributed.is_initialized():
+        distributed.init_process_group("gloo", timeout=_PATIENCE)
+        atexit.register(lambda: distributed.is_initialized() and distributed.destroy_process_group())
+    return None if "gloo" in distributed.get_backend() else _gloo_beside(distributed.group.WORLD)
+
+
+@functools.cache
+def _gloo_beside(users_group: Any) -> Any:
+    return distributed.new_group(backend="gloo", timeout=_PATIENCE)
 
 
 def _flat(tensors: Sequence[torch.Tensor]) -> torch.Tensor:

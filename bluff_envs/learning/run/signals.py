@@ -15,6 +15,7 @@ class StopRequest:
         self.signal: int | None = None
         self._since = 0.0
         self._insists = False
+        self._handlers: dict[int, Any] = {}
 
     def older_than(self, seconds: float) -> bool:
         """Whether a stop was asked for that long ago, or asked for again."""
@@ -24,11 +25,11 @@ class StopRequest:
     def listening(self) -> Iterator[None]:
         """Only the main thread can listen, so elsewhere this does nothing."""
         numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-        before = {number: signal.signal(number, self._note) for number in numbers}
+        self._handlers = {number: signal.signal(number, self._note) for number in numbers}
         try:
             yield
         finally:
-            for number, handler in before.items():
+            for number, handler in self._handlers.items():
                 signal.signal(number, signal.SIG_DFL if handler is None else handler)
 
     def _note(self, number: int, frame: Any) -> None:
@@ -40,8 +41,12 @@ class StopRequest:
             self._insists = True
 
     def pass_on(self) -> None:
-        """Once the run is saved, let the signal do what it would have done."""
-        if self.signal == signal.SIGINT:
+        """Once the run is saved, give the signal to the caller's own handler, or else end as it would have."""
+        if self.signal is None:
+            return
+        if callable(self._handlers[self.signal]):
+            signal.raise_signal(self.signal)
+        elif self.signal == signal.SIGINT:
             raise KeyboardInterrupt
-        if self.signal is not None:
+        else:
             raise SystemExit(128 + self.signal)

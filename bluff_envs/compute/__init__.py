@@ -1,0 +1,1 @@
+"""Fast arithmetic for networks on a CPU. Nothing here knows a game or a learning method."""

@@ -1,0 +1,79 @@
+"""The loss of one minibatch.
+
+Workers and ranks each pass their own part of a minibatch through here, and their gradients are averaged. So write a
+loss as a mean over samples.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import torch
+
+from bluff_envs.learning.model import Output
+from bluff_envs.learning.schedule import Hyperparameters
+
+ILLEGAL_LOGIT = -1e9
+
+
+class Minibatch(NamedTuple):
+    """One row a decision."""
+
+    observations: torch.Tensor
+    secrets: torch.Tensor
+    """What was hidden from the seat, laid out as `game.secrets`."""
+    masks: torch.Tensor
+    actions: torch.Tensor
+    log_probs: torch.Tensor
+    """Of the actions, when they were chosen."""
+    advantages: torch.Tensor
+    returns: torch.Tensor
+    players: torch.Tensor
+    """The size of the table."""
+
+
+Metrics = dict[str, torch.Tensor]
+Loss = Callable[[Output, Minibatch, Hyperparameters], tuple[torch.Tensor, Metrics]]
+
+
+def default_loss(output: Output, batch: Minibatch, hyper: Hyperparameters) -> tuple[torch.Tensor, Metrics]:
+    """The loss, and the metrics to log under `train/`."""
+    logits = masked(output.logits, batch.masks)
+    log_probs, probs = logits.log_softmax(1), logits.softmax(1)
+
+    # PPO's clipped objective
+    logratio = log_probs.gather(1, batch.actions[:, None]).squeeze(1) - batch.log_probs
+    ratio = logratio.exp()
+    clipped_ratio = ratio.clamp(1 - hyper.clip_range, 1 + hyper.clip_range)
+    pg_loss = torch.max(-batch.advantages * ratio, -batch.advantages * clipped_ratio).mean()
+
+    v_loss = (output.values - batch.returns).square().mean()
+
+    entropy = -(probs * log_probs).sum(1)
+    ent_coef = hyper.ent_coef + hyper.duel_ent_coef * (batch.players == 2)
+    entropy_bonus = (ent_coef * entropy).mean()
+
+    aux_loss = belief_loss(output, batch)
+
+    loss = pg_loss + hyper.vf_coef * v_loss - entropy_bonus + hyper.belief_coef * aux_loss
+    with torch.no_grad():
+        metrics = {
+            "policy_gradient_loss": pg_loss,
+            "value_loss": v_loss,
+            "belief_loss": aux_loss,
+            "entropy_loss": -entropy.mean(),
+            "approx_kl": (ratio - 1 - logratio).mean(),
+            "clip_fraction": (ratio != clipped_ratio).float().mean(),
+        }
+    return loss, metrics
+
+
+def masked(logits: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
+    """Logits whose softmax gives the illegal actions a probability of 0."""
+    return logits.add(1 - masks, alpha=ILLEGAL_LOGIT)
+
+
+def belief_loss(output: Output, batch: Minibatch) -> torch.Tensor:
+    """The auxiliary loss: the squared error of the guess at the hidden cards. It shapes the actor's hidden layers."""
+    if output.beliefs is None:
+        return output.values.new_zeros(())
+    return torch.nn.functional.mse_loss(output.beliefs, batch.secrets.float(), reduction="sum") / len(batch.secrets)

@@ -1,0 +1,75 @@
+"""The learner's hooks during a run: the user's SB3 callbacks, and the stop at a signal or at the end of the time."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from stable_baselines3.common.callbacks import BaseCallback, CallbackList, ConvertCallback, ProgressBarCallback
+
+from bluff_envs.errors import BadInput, brief
+from bluff_envs.learning.learner import Hooks, Learner
+from bluff_envs.learning.run.progress import Display
+from bluff_envs.learning.run.recorder import Recorder
+from bluff_envs.learning.run.signals import StopRequest
+from bluff_envs.learning.sb3 import LearnerAsMaskablePPO
+
+SECONDS_TO_FINISH_A_STAGE = 10.0
+"""After a signal, a run with `steps` may take this long to reach a point that it can resume from exactly."""
+
+
+def as_callbacks(callback: Any) -> list[BaseCallback]:
+    given = [] if callback is None else list(callback) if isinstance(callback, list | tuple) else [callback]
+    for each in given:
+        if not isinstance(each, BaseCallback) and (isinstance(each, type) or not callable(each)):
+            raise BadInput(f"callback must be an SB3 callback object or a list of them, not {brief(each)}.")
+    return [each if isinstance(each, BaseCallback) else ConvertCallback(each) for each in given]
+
+
+class Callbacks(Hooks):
+    def __init__(
+        self, given: Sequence[BaseCallback], learner: Learner, recorder: Recorder, stop: StopRequest, display: Display
+    ) -> None:
+        self._learner, self._stop, self._display = learner, stop, display
+        self._grace = SECONDS_TO_FINISH_A_STAGE if learner.config.steps else 0
+        self._told = not self._grace
+        self._users = CallbackList(list(given))
+        self._infos: list[dict[str, Any]] = [{} for _ in range(learner.config.n_envs if given else 0)]
+        self._model = LearnerAsMaskablePPO(learner, recorder.logger, recorder.write_row)
+        self.every_step = bool(given)
+
+    def on_training_start(self) -> None:
+        self._users.init_callback(self._model)
+        self._users.on_training_start(
+            {"total_timesteps": self._learner.config.steps or math.inf, "self": self._model}, {}
+        )
+
+    def on_rollout_start(self) -> None:
+        self._users.on_rollout_start()
+
+    def on_step(self) -> bool:
+        batch, before = self._learner.rollout.batch, self._users.num_timesteps
+        self._users.update_locals({"batch": batch, "rewards": batch.rewards, "dones": batch.done, "infos": self._infos})
+        go_on = self._users.on_step()
+        for bar in _progress_bars(self._users):  # it counts every table's move, but only the learner's are steps
+            bar.pbar.update(self._users.num_timesteps - before - len(batch))
+        return go_on and not self._must_stop()
+
+    def on_rollout_end(self) -> None:
+        self._users.on_rollout_end()
+
+    def on_training_end(self) -> None:
+        self._users.on_training_end()
+
+    def _must_stop(self) -> bool:
+        """Cutting a rollout short matters when a slow opponent makes it long."""
+        if self._stop.signal is not None and not self._told:
+            self._told = True
+            self._display.say("Finishing the stage, to resume from it exactly. Ctrl-C again stops sooner.")
+        minutes = self._learner.config.minutes
+        return self._stop.older_than(self._grace) or (minutes is not None and self._learner.seconds > 60 * minutes + 1)
+
+
+def _progress_bars(callback: BaseCallback) -> list[ProgressBarCallback]:
+    if isinstance(callback, CallbackList):
+        return [bar for each in callback.callbacks for bar in _progress_bars(each)]
+    return [callback] if isinstance(callback, ProgressBarCallback) else []

@@ -1,0 +1,116 @@
+"""What a run writes and shows as it goes: its metrics, its checkpoints and its saved state."""
+
+import dataclasses
+import time
+
+from stable_baselines3.common.logger import Logger
+
+from bluff_envs.agents.checkpoint import CURVE, FINAL_AGENT, METRICS, steps_of
+from bluff_envs.learning.learner import Learner
+from bluff_envs.learning.run.folder import RunFolder
+from bluff_envs.learning.run.progress import Display, WinRates
+from bluff_envs.learning.run.state import PAR, SECONDS, SPEED, STEPS, WIN_RATE, TrainerState
+
+SECONDS_BETWEEN_SAVES = 5.0
+
+
+class Recorder:
+    """`folder` is None at every rank but the first."""
+
+    logger: Logger
+
+    def __init__(self, learner: Learner, state: TrainerState, folder: RunFolder | None, display: Display) -> None:
+        self._learner, self._config, self._folder, self._display = learner, learner.config, folder, display
+        self._opponents = {name: each for name, each in state.groups.items() if name.startswith("opponent.")}
+        self._share = learner.progress.share(self._config)
+        self._rates: WinRates = {}
+        self._times_lost = 0
+        self._saved_at = time.perf_counter()
+        self.rows = [*state.metrics]
+        self.resume_point = state
+        """The latest state that the run can go on from."""
+        self.mark_resume_point()
+
+    def start(self) -> None:
+        if self._folder:
+            self._folder.drop_partial_files()
+            if not self._learner.finished:  # a finished state is written last
+                self.save()
+            self._folder.write_config(self._config)
+
+    def log(self, metrics: dict[str, float]) -> None:
+        """Take an update's metrics. A row holds their means since the last one."""
+        learner, progress = self._learner, self._learner.progress
+        for name, value in metrics.items():
+            (self.logger.record if name.endswith(("_coef", "learning_rate")) else self.logger.record_mean)(
+                f"train/{name}", value
+            )
+        early = progress.stages == 1 and progress.updates.bit_count() == 1  # so that a short run has a curve
+        if learner.between_stages or early:
+            self.write_row(progress.steps, progress.seconds, every_rank=True)
+        self._display.show(progress.share(self._config), progress.steps, progress.seconds, self._rates)
+
+    def write_row(self, steps: int, seconds: float, every_rank: bool) -> None:
+        learner, logger = self._learner, self.logger
+        logger.record(STEPS, steps)
+        logger.record(SECONDS, round(seconds, 3))
+        logger.record(SPEED, round(steps / max(seconds, 1e-9)))
+        # Early in a stage only its shortest games have ended: they would put a false dip in the curve.
+        far_enough = learner.progress.stages == 1 or 2 * learner.stage_steps >= self._config.stage_length
+        if far_enough and (rates := learner.win_rates(every_rank)):
+            self._rates = rates
+            for name, (rate, _) in rates.items():
+                logger.record(WIN_RATE + name, round(rate, 4))
+            logger.record(PAR, round(sum(par for _, par in rates.values()) / len(rates), 4))
+        logger.dump(steps)
+
+    def checkpoint_if_due(self) -> None:
+        count, before, self._share = self._config.checkpoints, self._share, self._learner.progress.share(self._config)
+        if self._folder and int(count * self._share) > int(count * before):
+            self._folder.write_checkpoint(self._config, self._learner.progress, self._learner.average)
+
+    def mark_resume_point(self) -> None:
+        state = self._learner.state_dict()
+        state["groups"] |= self._opponents
+        self.resume_point = dataclasses.replace(self.resume_point, **state, metrics=[*self.rows])
+
+    def save_if_due(self) -> None:
+        if not self._learner.finished and time.perf_counter() - self._saved_at >= SECONDS_BETWEEN_SAVES:
+            self.save()
+
+    def save(self) -> None:
+        if self._folder:
+            self._folder.write_state(self.resume_point)
+            self._folder.write_metrics(self.rows)
+            self._mend(self._folder)
+        self._saved_at = time.perf_counter()
+
+    def finish(self) -> None:
+        """The state goes last, so that a run whose state is finished has all its files."""
+        folder, learner = self._folder, self._learner
+        if folder is None:
+            return
+        folder.reclaim()
+        if learner.finished:
+            folder.drop_checkpoints_after(learner.progress.steps)
+            self.resume_point.metrics = [*self.rows]  # with what callbacks logged at the end
+        if learner.finished or learner.progress.steps > steps_of(folder.path / FINAL_AGENT):
+            folder.write_agent(self._config, learner.progress, learner.average)
+        try:
+            folder.write_curve(self.rows, self._config)
+        except PermissionError:
+            self._display.say(f"{CURVE} is open in another program, so it was not drawn anew.")
+        if (name := folder.write_metrics(self.rows)) != METRICS:
+            self._display.say(
+                f"{METRICS} is open in another program, so the latest metrics are in {folder.shown / name}."
+            )
+        self._mend(folder)
+        folder.write_state(self.resume_point)
+
+    def _mend(self, folder: RunFolder) -> None:
+        if folder.times_lost > self._times_lost:
+            self._times_lost = folder.times_lost
+            folder.write_config(self._config.model_copy(update={"out": str(folder.shown)}))
+            self._display.say(
+                f"The run folder was deleted, with its checkpoints so far. The run goes on in {folder.shown}"
+            )

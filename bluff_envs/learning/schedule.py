@@ -1,0 +1,61 @@
+"""How far a run has got, and the hyperparameters at that point."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+from pydantic import BaseModel, NonNegativeFloat, NonNegativeInt
+
+from bluff_envs.learning.config import Config, validate
+
+
+class Progress(BaseModel):
+    steps: NonNegativeInt = 0
+    seconds: NonNegativeFloat = 0.0
+    updates: NonNegativeInt = 0
+    stages: NonNegativeInt = 0
+
+    def share(self, config: Config) -> float:
+        """How much of the budget is spent, from 0 to 1."""
+        spent = self.steps / config.steps if config.steps else self.seconds / (60 * (config.minutes or 1))
+        return min(spent, 1.0)
+
+
+@dataclass(frozen=True)
+class Hyperparameters:
+    """The values for one rollout and update. Each is a key of the config, and a callback may override it."""
+
+    n_steps: int
+    n_epochs: int
+    batch_size: int
+    learning_rate: float
+    clip_range: float
+    ent_coef: float
+    duel_ent_coef: float
+    vf_coef: float
+    belief_coef: float
+    gamma: float
+    gae_lambda: float
+    normalize_advantage: bool
+    max_grad_norm: float
+    target_kl: float | None
+
+    @classmethod
+    def at(cls, share: float, config: Config, overrides: Mapping[str, Any]) -> "Hyperparameters":
+        settings = {name: overrides.get(name, getattr(config, name)) for name in HYPERPARAMETERS}
+        return cls(**{name: value_at(share, name, setting) for name, setting in settings.items()})
+
+
+HYPERPARAMETERS = tuple(each.name for each in fields(Hyperparameters))
+
+
+def value_at(share: float, name: str, setting: Any) -> Any:
+    """A setting is a value, `[start, end]` of a straight line, or as in SB3 a function of the share that remains."""
+    if callable(setting):
+        setting = checked(name, setting(1 - share))
+    return setting[0] + share * (setting[1] - setting[0]) if isinstance(setting, list) else setting
+
+
+def checked(name: str, value: Any) -> Any:
+    """An override in the form that the config gives that key."""
+    return getattr(validate({name: value}, {name: " in a callback"}), name)
