@@ -8,6 +8,9 @@ import numpy as np
 
 import bluff_envs
 from bluff_envs.agents.checkpoint import read_arrays
+from bluff_envs.learning.distributed import Ranks
+from bluff_envs.learning.run.request import Request
+from bluff_envs.learning.run.start import build_learner, first_state
 from bluff_envs.learning.run.state import read_state
 
 ROOT = Path(__file__).parent.parent
@@ -27,6 +30,11 @@ SMALL_FLAGS = [word for key, value in SMALL.items() for word in ("--set", f"{key
 
 def small_run(out, **settings):
     return bluff_envs.train(out=out, quiet=True, **(SMALL | {"steps": 3000} | settings))
+
+
+def new_learner(**settings):
+    request = Request.of(None, [], SMALL | {"steps": 10**5} | settings)
+    return build_learner(first_state(request), request, Ranks())
 
 
 def train_command(*arguments):

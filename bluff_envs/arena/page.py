@@ -12,6 +12,7 @@ from bluff_envs.errors import printable
 
 _HEADINGS = {
     "win_rates": "Win rates",
+    "attack": "The attack",
     "over_seeds": "Over seeds",
     "differences": "Paired differences",
     "ratings": "Ratings",

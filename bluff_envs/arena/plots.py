@@ -11,7 +11,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import TwoSlopeNorm
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from bluff_envs.arena.sheets import grouped, table_name
 from bluff_envs.errors import printable
@@ -50,11 +50,21 @@ def draw(report: dict[str, Any]) -> list[Plot]:
         return [Plot(topic, caption, _uri(figure)) for topic, caption, figure in figures]
 
 
+def attack_picture(report: dict[str, Any], form: str) -> bytes:
+    """The plot of an `exploit`, as a file of its own. It holds no user's text, so the font has every character."""
+    picture = io.BytesIO()
+    with matplotlib.style.context(["default", _STYLE, {"svg.fonttype": "path"}]):
+        _attacks(report).savefig(picture, format=form, dpi=150)
+    return picture.getvalue()
+
+
 def _of_evaluation(report: dict[str, Any]) -> Iterator[tuple[str, str, Figure]]:
     for variant, rows in grouped(report["results"], lambda row: row["variant"]).items():
         where = f", in the {variant} game" if report["variants"] != ["base"] else ""
         caption = f"Win rate of one seat against a table of each opponent{where}, with 95% intervals over deals."
         yield "win_rates", f"{caption} The dashed line is par.", _win_rates(rows)
+    if "exploit" in report:
+        yield "attack", "Each attacker's win rate as it trained, with 95% intervals.", _attacks(report)
     yield from _of_behaviour(report["results"])
 
 
@@ -96,6 +106,24 @@ def _win_rates(rows: Rows) -> Figure:
         _name_lines(panel, opponents)
     panels[0].set_ylabel("against")
     figure.legend(handles, [_label(each) for each in agents], loc="outside lower center", ncols=columns)
+    return figure
+
+
+def _attacks(report: dict[str, Any]) -> Figure:
+    figure, result = Figure((_WIDTH, 3.6), layout="constrained"), report["results"][0]
+    panel = figure.subplots()
+    for attack, colour, marker in zip(report["exploit"]["attacks"], _COLOURS, _MARKERS, strict=False):
+        steps, rate, low, high = (
+            [point[key] for point in attack["curve"]] for key in ("steps", "win_rate", "low", "high")
+        )
+        panel.plot(steps, rate, color=colour, marker=marker, markersize=4, label=attack["start"])
+        panel.fill_between(steps, low, high, color=colour, alpha=0.15, linewidth=0)
+    panel.axhline(result["par"], color="#777777", linestyle="--", linewidth=1, label="par")
+    panel.set(xlabel="the attacker's steps", ylabel=f"its win rate at a table of {result['players']}", xlim=(0, None))
+    panel.xaxis.set_major_formatter(EngFormatter(sep=""))
+    panel.yaxis.set_major_formatter(PercentFormatter(1))
+    panel.grid()
+    figure.legend(loc="outside right center", title="started from")
     return figure
 
 

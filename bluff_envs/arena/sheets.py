@@ -26,7 +26,7 @@ class Sheet:
     note: str = ""
 
     def is_name(self, column: int) -> bool:
-        return self.columns[column] in ("agent", "against", "variant", "players")
+        return self.columns[column] in ("agent", "against", "variant", "players", "start")
 
 
 def win_rates(results: Sequence[Result]) -> list[Sheet]:

@@ -3,10 +3,11 @@
 import itertools
 import math
 import re
+from collections.abc import Callable
 from decimal import Decimal, InvalidOperation
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_serializer
 
 from bluff_envs.agents.checkpoint import MAX_LAYERS, MAX_WIDTH, Activation, Shape
 from bluff_envs.engine.batch import MAX_TABLES, MAX_THREADS
@@ -87,6 +88,26 @@ Layers = Annotated[
 ]
 
 
+Bots = Annotated[dict[Name, Weight], Field(max_length=MAX_OPPONENTS)]
+
+
+class TableConfig(BaseModel):
+    """The keys that may differ by table size. None stands for the config's own value."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    ent_coef: Schedule | None = None
+    kl_coef: Schedule | None = None
+    self_play: Weight | None = None
+    past: Weight | None = None
+    attackers: Weight | None = None
+    bots: Bots | None = None
+
+    @model_serializer(mode="wrap")
+    def _only_what_is_set(self, dump: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
+        return {key: value for key, value in dump(self).items() if value is not None}
+
+
 class PartialConfig(BaseModel):
     """What a user may set. Keys that have a flag are named like it, and PPO's have SB3's names."""
 
@@ -121,9 +142,13 @@ class PartialConfig(BaseModel):
     )
     past: Weight = Field(1.0, description="weight in the league of the learner's past selves")
     past_size: Whole = Field(8, ge=1, le=64, description="how many past selves are kept")
-    bots: Annotated[dict[Name, Weight], Field(max_length=MAX_OPPONENTS)] | None = Field(
+    bots: Bots | None = Field(
         None, description="weight in the league of each bot; by default the ladder but `expert`, and `style`"
     )
+    attackers: Weight = Field(0.0, description="weight in the league of best responses to the learner; 0 trains none")
+    attacker_every: Whole = Field(4_000_000, ge=1, le=10**13, description="the learner's steps between two attackers")
+    attacker_steps: Whole = Field(2_000_000, ge=1, le=10**13, description="the steps that each attacker trains for")
+    attacker_size: Whole = Field(4, ge=1, le=64, description="how many of the latest attackers are kept")
     mixed_tables: Share = Field(
         0.2, description="share of games that draw each other seat from the league separately, not one agent for all"
     )
@@ -157,11 +182,17 @@ class PartialConfig(BaseModel):
     belief_coef: Weight = Field(
         0.2, description="weight of the auxiliary loss, in which the actor's last layer guesses the hidden cards"
     )
+    kl_coef: Schedule = Field([0.0, 0.0], description="weight of the pull to the reference policy, in the same form")
+    reference_rate: Share = Field(0.05, description="share of the way that the reference moves to the policy; 1 copies")
+    reference_every: Whole = Field(1, ge=1, le=10**9, description="updates between two moves of the reference")
     max_grad_norm: Annotated[Real, Field(gt=0)] = Field(1.0, description="gradient clipping")
     target_kl: Annotated[Real, Field(gt=0)] | None = Field(None, description="end an update early past 1.5 times this")
     loss: str | None = Field(None, description="your own loss function as `file.py:name`; never from a config file")
     shaping: dict[Name, Annotated[Real, Field(ge=-1000, le=1000)]] = Field(
         {}, description="extra reward for each unit of change in an observation field, in training only"
+    )
+    by_players: dict[Annotated[Whole, Field(ge=2, le=MAX_SEATS)], TableConfig] = Field(
+        {}, description=f"for a table size, its own {', '.join(f'`{key}`' for key in TableConfig.model_fields)}"
     )
 
     # The machine and the run folder.
@@ -189,6 +220,11 @@ class Config(PartialConfig):
     players: list[int]
     variant: list[str]
     bots: dict[str, float]
+
+    def at(self, players: int, key: str) -> Any:
+        """The value of one of TableConfig's keys at tables of this size."""
+        own = getattr(self.by_players.get(players), key, None)
+        return getattr(self, "duel_self_play" if (key, players) == ("self_play", 2) else key) if own is None else own
 
     @property
     def shape(self) -> Shape:
@@ -220,6 +256,12 @@ def validate(settings: dict[str, Any], sources: dict[str, str]) -> PartialConfig
         problem = error.errors()[0]
         key = str(problem["loc"][0])
         name = ".".join(part for part in problem["loc"][:2] if isinstance(part, str))
+        if key == "by_players":
+            name = ".".join(str(part) for part in problem["loc"][:3] if part != "[key]")
+            if problem["type"] == "extra_forbidden":
+                raise unknown(
+                    f"key in by_players{sources.get(key, '')}:", problem["loc"][2], TableConfig.model_fields
+                ) from None
         cause = problem["msg"].removeprefix("Value error, ").replace("Input should", "it must")
         cause = cause.replace(" after validation", "")
         raise BadInput(

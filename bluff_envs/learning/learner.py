@@ -1,5 +1,6 @@
 """PPO self-play, one rollout and update at a time. It knows no file, terminal or SB3."""
 
+import copy
 import time
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -9,10 +10,11 @@ import torch
 
 from bluff_envs.agents.agent import Agent
 from bluff_envs.agents.checkpoint import Arrays
-from bluff_envs.agents.network import set_weights, weights_of
+from bluff_envs.agents.network import Actor, set_weights, weights_of
 from bluff_envs.engine.batch import Ints
 from bluff_envs.engine.game import Game
 from bluff_envs.learning import optimizers
+from bluff_envs.learning.attack import attacker_config
 from bluff_envs.learning.config import Config
 from bluff_envs.learning.distributed import Ranks
 from bluff_envs.learning.hardware import Hardware
@@ -30,7 +32,7 @@ class Diverged(RuntimeError):
 
 
 class Hooks:
-    """What the learner calls during a rollout."""
+    """What the learner calls during a step."""
 
     every_step = False
     """Unless this is set, several workers call `on_step` only now and then."""
@@ -44,6 +46,10 @@ class Hooks:
 
     def on_rollout_end(self) -> None:
         pass
+
+    def on_attacker_update(self, share: float) -> bool:
+        """`share` is how much of its training an attacker has had. False drops it, and interrupts the run."""
+        return True
 
 
 class Learner:
@@ -71,6 +77,8 @@ class Learner:
         self.rollout = Rollout(game, config, model, self.league, self.hardware)
         self.average = weights_of(model.actor)
         """The actor's weights, averaged over recent updates. Checkpoints hold these."""
+        self.reference: Actor | None = None
+        """The policy that `kl_coef` pulls towards. It follows the actor slowly."""
         self.progress = Progress()
         self.overrides: dict[str, Any] = {}
         """Hyperparameters that replace the config's."""
@@ -100,21 +108,52 @@ class Learner:
         only from the last `state_dict()`. With a budget of minutes no two runs agree anyway, so it is used.
         """
         self._started = time.perf_counter() - self.seconds
+        hooks, metrics = hooks or Hooks(), {}
         if self.between_stages:
+            if self._attacker_is_due():
+                metrics = self._train_attacker(hooks)
+                if self.interrupted:
+                    return None
             self._start_stage()
-        whole = self._collect(hooks or Hooks())
+        whole = self._collect(hooks)
         decisions, self.rollout.decisions = self.rollout.decisions, 0
         decisions, cut = self.ranks.gather([decisions, not whole]).sum(axis=0)
         self.interrupted = bool(cut)
         if self.interrupted and self.config.steps:
             return None
-        metrics = self._update(self.ranks.from_leader(self.hyperparameters))
+        hyper = self.ranks.from_leader(self.hyperparameters)
+        metrics |= self._update(hyper)
         self.progress.updates += 1
         self.progress.steps += int(decisions)
         self.progress.seconds = float(self.ranks.gather(self.seconds)[0])
         self._update_average()
+        self._update_reference(hyper)
         self.between_stages = self.stage_steps >= self.config.stage_length or self.finished or self.interrupted
         return metrics
+
+    def _attacker_is_due(self) -> bool:
+        wanted = any(self.config.at(size, "attackers") for size in self.config.players)
+        return wanted and self.progress.steps // self.config.attacker_every > self.progress.attackers
+
+    def _train_attacker(self, hooks: Hooks) -> dict[str, float]:
+        """Train a best response to the present actor, and add it to the league."""
+        seed = int(np.random.default_rng([self.config.seed, self.progress.stages, 0, 1]).integers(2**63))
+        target = self.league.network("target", self.model.actor, weights_of(self.model.actor))
+        model = copy.deepcopy(self.model)
+        attacker = Learner(
+            self.game, attacker_config(self.config, seed), model, [target], default_loss, self.hardware, self.ranks
+        )
+        self.interrupted = False
+        while not (attacker.finished or self.interrupted):
+            attacker.step()
+            self.interrupted = self.ranks.any(not hooks.on_attacker_update(attacker.progress.share(attacker.config)))
+        self.progress.seconds = float(self.ranks.gather(self.seconds)[0])
+        if self.interrupted:
+            return {}
+        self.league.add_attacker(attacker.average)
+        self.progress.attackers = self.progress.steps // self.config.attacker_every
+        rates = attacker.win_rates()
+        return {"attacker_win_rate": rates[target.name][0]} if rates else {}
 
     def _start_stage(self) -> None:
         seed, stage = self.config.seed, self.progress.stages
@@ -143,6 +182,8 @@ class Learner:
     def _update(self, hyper: Hyperparameters) -> dict[str, float]:
         logged = {"learning_rate": hyper.learning_rate, "ent_coef": hyper.ent_coef}
         logged |= {"duel_ent_coef": hyper.duel_ent_coef} if 2 in self.config.players else {}
+        if self.reference is None and any(hyper.by_size("kl_coef")[size] for size in self.config.players):
+            self.reference = _frozen_copy(self.model.actor)
         samples = self.rollout.buffer
         advantages, known = self.rollout.advantages(hyper.gamma, hyper.gae_lambda)
         count = int(self.ranks.gather(len(known)).min())
@@ -154,7 +195,7 @@ class Learner:
             advantages = (advantages - advantages[known].mean()) / (advantages[known].std() + 1e-8)
         stored = samples.observations, samples.secrets, samples.masks, samples.actions, samples.log_probs
         columns = *stored, advantages, returns, samples.players
-        data = Minibatch(*(torch.as_tensor(each, device=self.hardware.device) for each in columns))
+        data = [torch.as_tensor(each, device=self.hardware.device) for each in columns]
 
         parameters, history = list(self.model.parameters()), []
         self.model.train()
@@ -177,7 +218,7 @@ class Learner:
             raise Diverged
         return logged | means
 
-    def _backward(self, data: Minibatch, rows: Ints, hyper: Hyperparameters) -> dict[str, torch.Tensor]:
+    def _backward(self, data: list[torch.Tensor], rows: Ints, hyper: Hyperparameters) -> dict[str, torch.Tensor]:
         """Set the gradients for the minibatch `rows`, of which each worker takes a part. Returns its metrics."""
         trained = [each for each in self.model.parameters() if each.requires_grad]
 
@@ -186,6 +227,9 @@ class Learner:
             batch = Minibatch(*(column.index_select(0, index) for column in data))
             with self.hardware.autocast():
                 output = self.model(batch.observations, batch.secrets)
+                if self.reference is not None:
+                    with torch.no_grad():
+                        batch = batch._replace(reference_logits=self.reference(batch.observations).float())
             loss, metrics = self.loss(output, batch, hyper)
             metrics, share = metrics | {"loss": loss}, len(own) / len(rows)
             gradients = torch.autograd.grad(loss * share, trained, allow_unused=True) if loss.requires_grad else []
@@ -206,6 +250,13 @@ class Learner:
             name: self.average[name] + share * (values - self.average[name]) if name in learned else values
             for name, values in weights_of(self.model.actor).items()
         }
+
+    def _update_reference(self, hyper: Hyperparameters) -> None:
+        if self.reference is not None and self.progress.updates % hyper.reference_every == 0:
+            for own, actors in zip(self.reference.parameters(), self.model.actor.parameters(), strict=True):
+                own.lerp_(actors.detach(), hyper.reference_rate)
+            for buffer, latest in zip(self.reference.buffers(), self.model.actor.buffers(), strict=True):
+                buffer.copy_(latest)
 
     def win_rates(self, every_rank: bool = True) -> dict[str, tuple[float, float]]:
         """By opponent: the win rate of one learning seat against tables of it in this stage, and par."""
@@ -229,6 +280,7 @@ class Learner:
         """A copy of all that the learner needs to go on. Take it `between_stages`."""
         groups = {"model": weights_of(self.model), "average": self.average}
         groups |= {"optimizer": optimizers.state_dict(self.optimizers, self.model)} | self.league.state_dict()
+        groups |= {} if self.reference is None else {"reference": weights_of(self.reference)}
         overrides = {name: value for name, value in self.overrides.items() if not callable(value)}
         return {"groups": groups, "progress": self.progress.model_copy(), "overrides": overrides}
 
@@ -238,8 +290,16 @@ class Learner:
         self.average = groups["average"]
         optimizers.load_state_dict(self.optimizers, self.model, groups.get("optimizer", {}))
         self.league.load_state_dict(groups)
+        self.reference = None
+        if "reference" in groups:
+            self.reference = _frozen_copy(self.model.actor)
+            set_weights(self.reference, groups["reference"])
         self.progress, self.overrides = state["progress"].model_copy(), dict(state["overrides"])
         self.between_stages, self._started = True, None
+
+
+def _frozen_copy(actor: Actor) -> Actor:
+    return copy.deepcopy(actor).eval().requires_grad_(False)
 
 
 def _minibatches(known: Ints, count: int, hyper: Hyperparameters, rng: np.random.Generator) -> Iterator[Ints]:

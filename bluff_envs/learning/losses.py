@@ -29,6 +29,8 @@ class Minibatch(NamedTuple):
     returns: torch.Tensor
     players: torch.Tensor
     """The size of the table."""
+    reference_logits: torch.Tensor | None = None
+    """The reference policy's, in a run that has a `kl_coef`."""
 
 
 Metrics = dict[str, torch.Tensor]
@@ -49,12 +51,18 @@ def default_loss(output: Output, batch: Minibatch, hyper: Hyperparameters) -> tu
     v_loss = (output.values - batch.returns).square().mean()
 
     entropy = -(probs * log_probs).sum(1)
-    ent_coef = hyper.ent_coef + hyper.duel_ent_coef * (batch.players == 2)
+    ent_coef = for_each_row(hyper, "ent_coef", batch) + hyper.duel_ent_coef * (batch.players == 2)
     entropy_bonus = (ent_coef * entropy).mean()
+
+    # The pull to the reference policy: KL(policy || reference), over all legal actions
+    reference_kl = torch.zeros_like(entropy)
+    if batch.reference_logits is not None:
+        reference_kl = -entropy - (probs * masked(batch.reference_logits, batch.masks).log_softmax(1)).sum(1)
+    pull = (for_each_row(hyper, "kl_coef", batch) * reference_kl).mean()
 
     aux_loss = belief_loss(output, batch)
 
-    loss = pg_loss + hyper.vf_coef * v_loss - entropy_bonus + hyper.belief_coef * aux_loss
+    loss = pg_loss + hyper.vf_coef * v_loss - entropy_bonus + pull + hyper.belief_coef * aux_loss
     with torch.no_grad():
         metrics = {
             "policy_gradient_loss": pg_loss,
@@ -64,12 +72,19 @@ def default_loss(output: Output, batch: Minibatch, hyper: Hyperparameters) -> tu
             "approx_kl": (ratio - 1 - logratio).mean(),
             "clip_fraction": (ratio != clipped_ratio).float().mean(),
         }
+        if batch.reference_logits is not None:
+            metrics["reference_kl"] = reference_kl.mean()
     return loss, metrics
 
 
 def masked(logits: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
     """Logits whose softmax gives the illegal actions a probability of 0."""
     return logits.add(1 - masks, alpha=ILLEGAL_LOGIT)
+
+
+def for_each_row(hyper: Hyperparameters, name: str, batch: Minibatch) -> torch.Tensor:
+    """A coefficient that may differ by table size."""
+    return batch.advantages.new_tensor(hyper.by_size(name))[batch.players]
 
 
 def belief_loss(output: Output, batch: Minibatch) -> torch.Tensor:

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, NonNegativeFloat, NonNegativeInt
 
+from bluff_envs.engine.state import MAX_SEATS
 from bluff_envs.learning.config import Config, validate
 
 
@@ -14,6 +15,7 @@ class Progress(BaseModel):
     seconds: NonNegativeFloat = 0.0
     updates: NonNegativeInt = 0
     stages: NonNegativeInt = 0
+    attackers: NonNegativeInt = 0
 
     def share(self, config: Config) -> float:
         """How much of the budget is spent, from 0 to 1."""
@@ -39,14 +41,28 @@ class Hyperparameters:
     normalize_advantage: bool
     max_grad_norm: float
     target_kl: float | None
+    kl_coef: float
+    reference_rate: float
+    reference_every: int
+    by_players: Mapping[int, Mapping[str, float]]
+    """The table sizes that have their own `ent_coef` or `kl_coef`. Only the config sets this."""
+
+    def by_size(self, name: str) -> list[float]:
+        """A hyperparameter's value at each table size, to be indexed by it."""
+        return [self.by_players.get(size, {}).get(name, getattr(self, name)) for size in range(MAX_SEATS + 1)]
 
     @classmethod
     def at(cls, share: float, config: Config, overrides: Mapping[str, Any]) -> "Hyperparameters":
         settings = {name: overrides.get(name, getattr(config, name)) for name in HYPERPARAMETERS}
-        return cls(**{name: value_at(share, name, setting) for name, setting in settings.items()})
+        tables = {size: own.model_dump(include=set(HYPERPARAMETERS)) for size, own in config.by_players.items()}
+        return cls(**_values_at(share, settings), by_players={n: _values_at(share, own) for n, own in tables.items()})
 
 
-HYPERPARAMETERS = tuple(each.name for each in fields(Hyperparameters))
+HYPERPARAMETERS = tuple(each.name for each in fields(Hyperparameters) if each.name != "by_players")
+
+
+def _values_at(share: float, settings: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value_at(share, name, setting) for name, setting in settings.items()}
 
 
 def value_at(share: float, name: str, setting: Any) -> Any:

@@ -25,6 +25,7 @@ CHANGES = {
     **{"n_steps": 24, "n_epochs": 2, "batch_size": 100, "learning_rate": 1e-3, "clip_range": 0.001, "ent_coef": 0.5},
     **{"duel_ent_coef": 1, "vf_coef": 2, "belief_coef": 1, "gamma": 0.9, "gae_lambda": 0.2},
     **{"normalize_advantage": False, "max_grad_norm": 0.01, "target_kl": 1e-7},
+    **{"kl_coef": 2, "reference_rate": 0.5, "reference_every": 3},
 }
 
 
@@ -61,10 +62,10 @@ def plain(tmp_path_factory):
 
 @pytest.mark.parametrize("name", HYPERPARAMETERS)
 def test_setting_a_hyperparameter_trains_as_the_config_would(tmp_path, plain, name):
-    callback = setting(name, CHANGES[name])
-    by_callback = small_run(tmp_path / "callback", callback=callback)
-    assert same_weights(by_callback, small_run(tmp_path / "config", **{name: CHANGES[name]}))
-    assert not same_weights(by_callback, plain)
+    callback, pull = setting(name, CHANGES[name]), {"kl_coef": 1} if name.startswith("reference") else {}
+    by_callback = small_run(tmp_path / "callback", callback=callback, **pull)
+    assert same_weights(by_callback, small_run(tmp_path / "config", **pull, **{name: CHANGES[name]}))
+    assert not same_weights(by_callback, small_run(tmp_path / "plain", **pull) if pull else plain)
     assert getattr(callback.model, name) == CHANGES[name]
 
 

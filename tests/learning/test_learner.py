@@ -7,7 +7,7 @@ import threading
 import numpy as np
 import pytest
 import torch
-from small_runs import SMALL, same_weights, small_run, state_of
+from small_runs import new_learner, same_weights, small_run, state_of
 
 from bluff_envs import BadInput
 from bluff_envs.learning import optimizers
@@ -16,14 +16,8 @@ from bluff_envs.learning.hardware import Hardware
 from bluff_envs.learning.losses import Minibatch, default_loss
 from bluff_envs.learning.model import ActorCritic, Output
 from bluff_envs.learning.run.request import Request
-from bluff_envs.learning.run.start import build_learner, first_state
 
 TWO_WORKERS = {"threads": 2, "n_envs": 513, "batch_size": 1025, "steps": 60_000}
-
-
-def new_learner(**settings):
-    request = Request.of(None, [], SMALL | {"steps": 10**5} | settings)
-    return build_learner(first_state(request), request, Ranks())
 
 
 def test_the_learner_imports_no_sb3_terminal_or_run_folder():

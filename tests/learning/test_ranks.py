@@ -10,6 +10,7 @@ from small_runs import SMALL, start, state_of
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="names the loopback interface of Linux")
 
+HARDENED = SMALL | {"kl_coef": 0.2, "attackers": 3, "attacker_every": 8000, "attacker_steps": 1500}
 SCRIPT = f"""
 import hashlib, sys
 import bluff_envs
@@ -30,7 +31,7 @@ if sys.argv[2] == "again":
     first = bluff_envs.train(out=sys.argv[1] + "-first", steps=2000, quiet=True, **{SMALL})
     assert first.agent.training["steps"] == first.steps
 
-bluff_envs.train(out=sys.argv[1], steps=30_000, resume=True, quiet=True, callback=Report(), **{SMALL})
+bluff_envs.train(out=sys.argv[1], steps=30_000, resume=True, quiet=True, callback=Report(), **{HARDENED})
 """
 
 
@@ -53,6 +54,7 @@ def test_ranks_keep_the_same_weights_and_a_lost_rank_ends_the_run_resumably(tmp_
     (weights, tables), (other_weights, other_tables) = finish(launch(tmp_path / "whole", "again"))
     assert weights == other_weights
     assert tables != other_tables
+    assert {"reference", "attacker.1"} <= state_of(tmp_path / "whole").groups.keys()
 
     leader, follower = launch(tmp_path / "lost")
     while not list(tmp_path.glob("lost/checkpoints/step_*")):

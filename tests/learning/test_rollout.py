@@ -1,17 +1,13 @@
 import numpy as np
 import pytest
 import torch
-from small_runs import SMALL
+from small_runs import new_learner
 
 from bluff_envs.agents.seating import VACANT
-from bluff_envs.learning.distributed import Ranks
-from bluff_envs.learning.run.request import Request
-from bluff_envs.learning.run.start import build_learner, first_state
 
 
 def started(**settings):
-    request = Request.of(None, [], SMALL | {"n_steps": 200, "n_envs": 32} | settings)
-    learner = build_learner(first_state(request), request, Ranks())
+    learner = new_learner(n_envs=32, **settings)
     learner._start_stage()
     learner.rollout.begin(200)
     return learner

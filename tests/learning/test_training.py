@@ -291,10 +291,18 @@ def test_a_missing_gpu_is_refused_and_auto_falls_back(tmp_path):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_a_gpu_is_used_when_asked_for(tmp_path):
-    counter = Counter()
-    assert small_run(tmp_path, device="cuda", callback=counter).finished
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+def test_a_gpu_learns_resumes_exactly_and_hands_over_to_a_cpu(tmp_path, precision):
+    settings = LEARNER | {"device": "cuda", "precision": precision, "opponent": "pretrained", "opponent_weight": 1}
+    settings |= {"kl_coef": 0.05, "attackers": 1, "attacker_every": 30_000, "attacker_steps": 5000}
+    counter = Counter(stop_at=300)
+    whole = small_run(tmp_path / "whole", **settings)
+    assert bluff_envs.evaluate(whole, against="random", players=3, games=1500).results[0].low > 0.55
+    assert not small_run(tmp_path / "parts", callback=[counter, CheckpointCallback(9, tmp_path)], **settings).finished
     assert counter.model.policy.device.type == "cuda"
+    assert bluff_envs.load_agent(next(tmp_path.glob("*.zip"))).game.name == "coup"
+    assert same_weights(whole, small_run(tmp_path / "parts", resume=True, **settings))
+    assert bluff_envs.train(out=whole.path, resume=True, device="cpu", steps=120_000, quiet=True).finished
 
 
 def test_a_run_does_not_need_its_opponents_files_again(tmp_path):

@@ -57,6 +57,10 @@ class Callbacks(Hooks):
     def on_rollout_end(self) -> None:
         self._users.on_rollout_end()
 
+    def on_attacker_update(self, share: float) -> bool:
+        self._display.show_attacker(share)
+        return self._stop.signal is None and not self._must_stop()
+
     def on_training_end(self) -> None:
         self._users.on_training_end()
 

@@ -45,16 +45,22 @@ class Display:
         finally:
             self._live = None
 
+    def show_attacker(self, share: float) -> None:
+        self._draw(share, f"{share:4.0%}  training an attacker for the league", "", always=False)
+
     def show(self, share: float, steps: int, seconds: float, rates: WinRates) -> None:
-        wait = 0.25 if self._live is not None else _SECONDS_A_LINE
-        if time.monotonic() - self._last_line < wait and share < 1:
-            return
-        self._last_line = time.monotonic()
         left = _clock(seconds * (1 - share) / share) if share else "?"
         pace = f"{share:4.0%}  {steps:,} steps  {steps / max(seconds, 1e-9):,.0f}/s  {left} left"
         wins = ", ".join(f"{name} {rate:.0%}" for name, (rate, _) in rates.items())
         if rates:
             wins = f"wins against {wins} (par {sum(par for _, par in rates.values()) / len(rates):.0%})"
+        self._draw(share, pace, wins, always=share >= 1)
+
+    def _draw(self, share: float, pace: str, wins: str, always: bool) -> None:
+        wait = 0.25 if self._live is not None else _SECONDS_A_LINE
+        if time.monotonic() - self._last_line < wait and not always:
+            return
+        self._last_line = time.monotonic()
         if self._live is None:
             self.say(f"{pace}  {wins}".rstrip())
         else:

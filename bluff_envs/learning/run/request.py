@@ -40,6 +40,8 @@ class Request:
     sources: dict[str, str] = field(default_factory=dict)
     trusted: dict[str, Any] = field(default_factory=dict)
     """By name, what came from an argument or a flag. Only these may run code."""
+    by_game: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """By a game's id, settings that override the others for that game."""
 
     @classmethod
     def of(
@@ -62,7 +64,7 @@ class Request:
         validate(self.settings, self.sources)
 
     def _add(self, layer: dict[str, Any], source: str, trusted: bool) -> None:
-        layer = in_our_words(layer, source)
+        layer = in_our_words(self._without_by_game(layer, source, trusted), source)
         if all(layer.get(key) is not None for key in _BUDGET):
             raise BadInput(f"Both steps and minutes are set{source}. Give only one of them.")
         if any(layer.get(key) is not None for key in _BUDGET):
@@ -72,6 +74,29 @@ class Request:
                 value = Config.model_fields[key].default
             self.settings[key] = self._by_name(key, value, trusted)
             self.sources[key] = source
+
+    def _without_by_game(self, layer: dict[str, Any], source: str, trusted: bool) -> dict[str, Any]:
+        """A config's `by_game` waits until the game is known. What is given after that config overrides it."""
+        replaced = {*layer, *(_BUDGET if any(layer.get(key) is not None for key in _BUDGET) else ())}
+        self.by_game = {
+            name: {key: value for key, value in own.items() if key not in replaced}
+            for name, own in self.by_game.items()
+        }
+        if "by_game" in layer and trusted:
+            raise BadInput("by_game belongs in a config, which may serve several games. Give the key itself.")
+        given = layer.get("by_game") or {}
+        if not isinstance(given, dict) or not all(isinstance(own, dict) for own in given.values()):
+            raise BadInput(f"by_game{source} must hold settings under each game's name, not {brief(given)}.")
+        for name, own in given.items():
+            part = Request()
+            part._add(
+                {key_name(key): value for key, value in own.items()}, f" for {brief(name)}{source}", trusted=False
+            )
+            if part.by_game or {"game", "out"} & part.settings.keys():
+                raise BadInput(f"by_game{source} cannot set game, out or by_game. Give those at the top.")
+            validate(part.settings, part.sources)
+            self.by_game[get_game(name).id] = part.settings
+        return {key: value for key, value in layer.items() if key != "by_game"}
 
     def _by_name(self, key: str, value: Any, trusted: bool) -> Any:
         if isinstance(value, Game):
@@ -96,12 +121,16 @@ class Request:
             key, dot, entry = path.partition(".")
             key, value = key_name(key), parse_yaml(text, f"The value of --set {brief(path)}")
             if dot:
-                if key not in ("bots", "options", "shaping"):
+                if key not in ("bots", "options", "shaping", "by_players"):
                     raise unknown("config key in --set:", path, Config.model_fields)
                 current = layer.get(key, self.settings.get(key))
                 if current is None and key == "bots":
                     current = DEFAULT_BOTS
-                value = (current if isinstance(current, dict) else {}) | {entry: value}
+                entries = {str(name): each for name, each in current.items()} if isinstance(current, dict) else {}
+                if key == "by_players" and "." in entry:
+                    entry, _, inner = entry.partition(".")
+                    value = (entries[entry] if isinstance(entries.get(entry), dict) else {}) | {key_name(inner): value}
+                value = entries | {entry: value}
             layer[key] = value
         return layer
 
@@ -117,6 +146,9 @@ class Request:
         given = validate(before | self.settings, self.sources)
         named = [self.trusted.get(name, name) for name in (given.init, *given.opponent) if name is not None]
         game = get_game(given.game) if given.game is not None else game_of(named)
+        if own := self.by_game.pop(game.id, None):
+            self.settings |= own | {"game": game.short_id}
+            return self.resolve(saved)
         config = _with_defaults(given, game)
         _check_against(game, config)
         if saved is not None:
@@ -198,13 +230,16 @@ def _check_against(game: Game, config: Config) -> None:
         if size not in game.players:
             raise BadInput(f"players cannot be {size}: {game.name} is for {game.players[0]} to {game.players[-1]}.")
         options_of(game, {"variant": variant, **config.options})
-    for name in config.bots:
+    for size in config.by_players:
+        if size not in game.players:
+            raise BadInput(f"by_players has {size}, but {game.name} is for {game.players[0]} to {game.players[-1]}.")
+    for name in [*config.bots, *(name for own in config.by_players.values() for name in own.bots or {})]:
         if not is_bot(game, name):
             raise unknown("bot in bots:", name, ["random", *game.bots, *(["style"] if game.traits else [])])
         load_bot(game, name, 0)
     shaping_weights(game, config.shaping)
-    others = config.past + sum(config.bots.values()) + (config.opponent_weight if config.opponent else 0)
     for size in config.players:
-        if others + (config.duel_self_play if size == 2 else config.self_play) == 0:
+        weights = [config.at(size, "self_play"), config.at(size, "past"), *config.at(size, "bots").values()]
+        if not any(weights) and not (config.opponent and config.opponent_weight):
             raise BadInput("The league is empty. Give self_play, past, a bot or an opponent a weight above 0.")
     check_rollout_size(game, config, config.n_steps)

@@ -4,6 +4,7 @@ import inspect
 import itertools
 from typing import Any
 
+import numpy as np
 import torch
 
 from bluff_envs.agents.agent import Agent
@@ -137,7 +138,9 @@ def _check_size(game: Game, config: Config, inputs: int) -> None:
     critic = count_weights(config.net_arch[-1], config.critic_arch, 1)
     matrices = itertools.pairwise([inputs, *config.net_arch, *config.critic_arch])
     bases = sum(basis_size(*sides) for sides in matrices) if config.optimizer == "soap" else 0
-    if 4 * (actor * (4 + config.past_size + len(config.opponent)) + 3 * critic + bases) > 0.9 * MAX_FILE_BYTES:
+    in_use = [any(np.any(config.at(size, key)) for size in config.players) for key in ("kl_coef", "attackers")]
+    copies = config.past_size + in_use[0] + in_use[1] * config.attacker_size
+    if 4 * (actor * (4 + copies + len(config.opponent)) + 3 * critic + bases) > 0.9 * MAX_FILE_BYTES:
         raise BadInput(
             "The trainer's state would be over its limit of 1 GiB. Lower net_arch, critic_arch or past_size."
         )
