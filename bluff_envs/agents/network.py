@@ -1,10 +1,11 @@
 """Networks as agents."""
 
 import contextlib
+import copy
 import random
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -155,9 +156,10 @@ def set_weights(module: nn.Module, weights: Arrays) -> None:
 
 
 class NetworkAgent(Agent):
-    """Samples its moves from an actor's masked softmax. The actor's weights must not change afterwards."""
+    """Samples its moves from an actor's masked softmax."""
 
-    _compiled: FrozenMlp | None = None
+    _compiled: tuple[FrozenMlp, ...] | list[FrozenMlp] = ()
+    """The actor's fast form, for as long as it has one. Copies of the agent share this list, as they do the actor."""
 
     def __init__(
         self,
@@ -169,15 +171,38 @@ class NetworkAgent(Agent):
         training: Mapping[str, Any] | None = None,
     ) -> None:
         super().__init__(game, name, seed)
-        self.actor = actor
+        vars(self)["actor"] = actor
         self.shape = shape
         self.history = shape.history
         self.training = training
         self._compiled = _compiled(actor, shape)
 
     @property
+    def actor(self) -> Actor:
+        """Whoever takes it may change its weights, so from then on the agent plays through torch."""
+        if isinstance(self._compiled, list):
+            self._compiled.clear()
+        return self._actor
+
+    @actor.setter
+    def actor(self, actor: Actor) -> None:
+        vars(self).update(actor=actor, _compiled=[])
+
+    @property
+    def _actor(self) -> Actor:
+        return cast(Actor, vars(self)["actor"])
+
+    @property
     def is_compiled(self) -> bool:
-        return self._compiled is not None
+        return bool(self._compiled)
+
+    def weights(self) -> Arrays:
+        return weights_of(self._actor)
+
+    def frozen_copy(self, device: torch.device, dtype: torch.dtype) -> "NetworkAgent":
+        """With an actor of its own. A user's extractor keeps float32, which its layers may need."""
+        actor = copy.deepcopy(self._actor).eval().requires_grad_(False).to(device)
+        return NetworkAgent(self.game, self.name, actor if self.shape.extractor else actor.to(dtype), self.shape, 0)
 
     def decide(self, observations: Floats, masks: Masks) -> Ints:
         return sample_actions(self._logits(observations), masks, self.rng)[0]
@@ -189,21 +214,21 @@ class NetworkAgent(Agent):
         return np.asarray(logits.softmax(0), np.float32)
 
     def _logits(self, observations: Floats) -> Floats:
-        if self._compiled is not None:
-            return self._compiled(observations)
-        weight, count = next(self.actor.parameters()), len(observations)
+        if self._compiled:
+            return self._compiled[0](observations)
+        weight, count = next(self._actor.parameters()), len(observations)
         with torch.inference_mode(), torch.autocast(weight.device.type, enabled=False):
             inputs = weight.new_empty(count if weight.dtype == torch.float32 else padded(count), observations.shape[1])
             inputs[:count], inputs[count:] = torch.from_numpy(observations), 0
-            return np.asarray(self.actor(inputs)[:count].float().cpu())
+            return np.asarray(self._actor(inputs)[:count].float().cpu())
 
 
-def _compiled(actor: Actor, shape: Shape) -> FrozenMlp | None:
+def _compiled(actor: Actor, shape: Shape) -> list[FrozenMlp]:
     """The actor without torch, which costs more than the arithmetic when there are few rows."""
     if shape.extractor is not None or shape.activation != "relu" or not can_skip_zeros(next(actor.parameters())):
-        return None
+        return []
     layers = [each for each in actor.modules() if isinstance(each, nn.Linear)]
-    return FrozenMlp([(each.weight.detach().numpy(), each.bias.detach().numpy()) for each in layers])
+    return [FrozenMlp([(each.weight.detach().numpy(), each.bias.detach().numpy()) for each in layers])]
 
 
 def load_checkpoint(file: Path, name: str, seed: int | None, network: Any) -> NetworkAgent:

@@ -111,9 +111,7 @@ def seed_groups(entrants: Sequence[Entrant]) -> list[dict[int, Entrant]]:
         training = entrant.record()["training"] or {}
         config = training.get("config")
         if isinstance(config, dict) and isinstance(config.get("seed"), int):
-            # A key that is off is left out, since an earlier release may not have had it.
-            kept = {key: value for key, value in config.items() if key not in _NOT_THE_RECIPE and value is not None}
-            recipe = json.dumps(kept, sort_keys=True)
+            recipe = json.dumps({key: config[key] for key in config if key not in _NOT_THE_RECIPE}, sort_keys=True)
             recipes.setdefault(recipe, []).append((config["seed"], str(training.get("steps")), entrant))
     groups: dict[tuple[str, str], dict[int, Entrant]] = {}
     for recipe, runs in recipes.items():

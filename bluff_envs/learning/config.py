@@ -61,6 +61,7 @@ def _start_and_end(value: Any) -> Any:
 
 def _activation(value: Any) -> Any:
     name = _lower(getattr(value, "__name__", value))  # SB3 takes a class
+    name = name.rpartition("nn.")[2] if isinstance(name, str) else name
     return "leaky_relu" if name == "leakyrelu" else name
 
 
@@ -225,6 +226,10 @@ class Config(PartialConfig):
         """The value of one of TableConfig's keys at tables of this size."""
         own = getattr(self.by_players.get(players), key, None)
         return getattr(self, "duel_self_play" if (key, players) == ("self_play", 2) else key) if own is None else own
+
+    def uses(self, key: str) -> bool:
+        """Whether one of TableConfig's weights is ever above 0, at any of the run's table sizes."""
+        return any(max(_listed(self.at(size, key))) > 0 for size in self.players)
 
     @property
     def shape(self) -> Shape:

@@ -51,7 +51,9 @@ class League:
     def add(self, agent: Agent, weights: list[float]) -> None:
         """`weights[n]` is its weight at tables of n."""
         if any(weights[size] > 0 for size in self._config.players):
-            self.agents.append(_on(self._hardware, agent))
+            if isinstance(agent, NetworkAgent):
+                agent = agent.frozen_copy(self._hardware.device, self._hardware.dtype)
+            self.agents.append(agent)
             self.weights.append(weights)
 
     def add_attacker(self, weights: Arrays) -> None:
@@ -105,13 +107,3 @@ class League:
             [groups[f"{kind}.{index}"] for index in range(sum(name.startswith(f"{kind}.") for name in groups))]
             for kind in (PAST, ATTACKER)
         )
-
-
-def _on(hardware: Hardware, agent: Agent) -> Agent:
-    """A frozen copy of a network, on the learner's device and in its precision."""
-    if not isinstance(agent, NetworkAgent):
-        return agent
-    actor = copy.deepcopy(agent.actor).eval().requires_grad_(False).to(hardware.device)
-    if agent.shape.extractor is None:  # a user's own layers may need float32
-        actor = actor.to(hardware.dtype)
-    return NetworkAgent(agent.game, agent.name, actor, agent.shape, 0)

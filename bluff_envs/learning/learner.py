@@ -132,8 +132,8 @@ class Learner:
         return metrics
 
     def _attacker_is_due(self) -> bool:
-        wanted = any(self.config.at(size, "attackers") for size in self.config.players)
-        return wanted and self.progress.steps // self.config.attacker_every > self.progress.attackers
+        rounds = self.progress.steps // self.config.attacker_every
+        return self.config.uses("attackers") and rounds > self.progress.attackers
 
     def _train_attacker(self, hooks: Hooks) -> dict[str, float]:
         """Train a best response to the present actor, and add it to the league."""
@@ -203,7 +203,7 @@ class Learner:
             metrics = self._backward(data, rows, hyper)
             history.append(metrics)
             if hyper.target_kl is not None:
-                approx_kl = self.ranks.gather(float(metrics.get("approx_kl", 0))).mean()
+                approx_kl = self.ranks.gather(float(metrics["approx_kl"])).mean()
                 if approx_kl > 1.5 * hyper.target_kl:
                     break
             self.ranks.average_gradients(parameters)
@@ -219,9 +219,13 @@ class Learner:
         return logged | means
 
     def _backward(self, data: list[torch.Tensor], rows: Ints, hyper: Hyperparameters) -> dict[str, torch.Tensor]:
-        """Set the gradients for the minibatch `rows`, of which each worker takes a part. Returns its metrics."""
+        """Set the gradients for the minibatch `rows`, and return its metrics.
+
+        This is `zero_grad()` and `loss.backward()`, but each worker takes a part of the rows, and the parts are summed.
+        """
         trained = [each for each in self.model.parameters() if each.requires_grad]
 
+        @torch.enable_grad()  # whatever a callback has left it at
         def part(own: Ints) -> tuple[Sequence[torch.Tensor | None], list[str], torch.Tensor]:
             index = torch.as_tensor(own, device=self.hardware.device)
             batch = Minibatch(*(column.index_select(0, index) for column in data))

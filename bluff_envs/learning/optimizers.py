@@ -28,7 +28,7 @@ def step(optimizers: Sequence[Optimizer], learning_rate: float, hardware: Hardwa
         for group in optimizer.param_groups:
             group["lr"] = learning_rate
             if isinstance(optimizer, Soap):
-                jobs += [functools.partial(optimizer.step_matrix, each, learning_rate) for each in group["params"]]
+                jobs += [functools.partial(optimizer.step_matrix, each, group) for each in group["params"]]
         if not isinstance(optimizer, Soap):
             jobs.append(optimizer.step)
     hardware.map(lambda job: job(), jobs)

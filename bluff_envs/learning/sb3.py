@@ -5,28 +5,27 @@ learner, and what the learner cannot honour is refused.
 """
 
 import collections
+import contextlib
 import io
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NoReturn
 
 import numpy as np
-import torch
 from sb3_contrib import MaskablePPO
-from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.save_util import load_from_zip_file
-from stable_baselines3.common.torch_layers import BaseFeaturesExtractor, MlpExtractor
 from stable_baselines3.common.vec_env import VecEnv
 
 from bluff_envs.adapters.sb3 import SB3VecEnv
-from bluff_envs.agents.network import ACTIVATIONS, torch_defaults
+from bluff_envs.agents.network import torch_defaults
 from bluff_envs.agents.sb3_zip import GAME_KEY
 from bluff_envs.errors import BadInput
 from bluff_envs.learning.config import Config, check_rollout_size
 from bluff_envs.learning.learner import Learner
 from bluff_envs.learning.ledger import RECENT_EPISODES
+from bluff_envs.learning.sb3_policy import SharedPolicy, policy_kwargs_of, refuse
 from bluff_envs.learning.schedule import HYPERPARAMETERS, checked, value_at
 
 _SCHEDULES = ("learning_rate", "clip_range")  # SB3's callbacks call these
@@ -42,8 +41,8 @@ class LearnerAsMaskablePPO(MaskablePPO):
         config, game = learner.config, learner.game
         super().__init__("MlpPolicy", None, seed=config.seed, device=learner.hardware.device, _init_setup_model=False)  # type: ignore[arg-type]
         self.observation_space, self.action_space = game.observation_space(config.history), game.action_space()
-        self.n_envs, self.policy_kwargs = config.n_envs, _policy_kwargs(learner)
-        self.policy = _SharedPolicy(learner, self.observation_space, self.action_space, **self.policy_kwargs)
+        self.n_envs, self.policy_kwargs = config.n_envs, policy_kwargs_of(learner)
+        self.policy = SharedPolicy.of(learner, self.observation_space, self.action_space)
         self.start_time, self._num_timesteps_at_start = time.time_ns(), learner.progress.steps
         self._logger, self._write_row = logger, write_row
         self.learner = learner  # from here on, __setattr__ is on guard
@@ -53,7 +52,9 @@ class LearnerAsMaskablePPO(MaskablePPO):
     def __getattr__(self, name: str) -> Any:
         key = "learning_rate" if name == "lr_schedule" else name
         if name == "rollout_buffer":
-            raise AttributeError("This model has no rollout_buffer. Its samples are in model.learner.rollout.shards.")
+            raise AttributeError(
+                "This model has no rollout_buffer. To read the samples, pass train a loss of your own."
+            )
         if key not in HYPERPARAMETERS:
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
         setting = self.learner.overrides.get(key, getattr(self.learner.config, key))
@@ -71,7 +72,7 @@ class LearnerAsMaskablePPO(MaskablePPO):
         elif not (is_live or name in _FIXED or name in Config.model_fields):
             super().__setattr__(name, value)
         elif value is not getattr(self, name, None):
-            _refuse(f"model.{name}")
+            refuse(f"model.{name}")
 
     def _override(self, key: str, value: Any) -> None:
         learner = self.learner
@@ -81,6 +82,16 @@ class LearnerAsMaskablePPO(MaskablePPO):
         if key == "n_steps":
             check_rollout_size(learner.game, learner.config, now)
         learner.overrides[key] = value if callable(value) else checked(key, value)
+
+    @contextlib.contextmanager
+    def watching_optimizers(self) -> Iterator[None]:
+        """A learning rate that the block writes into an optimiser counts as one that was set on the model."""
+        groups = [group for optimizer in self.learner.optimizers for group in optimizer.param_groups]
+        before = [group["lr"] for group in groups]
+        yield
+        for group, old in zip(groups, before, strict=True):
+            if group["lr"] != old:
+                self.learning_rate = group["lr"]
 
     @property
     def num_timesteps(self) -> int:  # type: ignore[override]
@@ -144,6 +155,8 @@ class LearnerAsMaskablePPO(MaskablePPO):
         vars(stock).update({"num_timesteps": self.num_timesteps, GAME_KEY: self.learner.game.id})
         stock.save(path, exclude, include)
 
+    load = MaskablePPO.load  # type: ignore[assignment]
+
     def set_parameters(self, load_path_or_dict: Any, exact_match: bool = True, device: Any = "auto") -> None:
         """Also takes a zip that `save` wrote. That holds no optimiser, so ours keep their state."""
         if isinstance(load_path_or_dict, dict):
@@ -172,10 +185,10 @@ class LearnerAsMaskablePPO(MaskablePPO):
     train = collect_rollouts = learn
 
     def set_env(self, *args: Any, **kwargs: Any) -> NoReturn:
-        _refuse("The environment")
+        refuse("The environment")
 
     def set_random_seed(self, seed: int | None = None) -> NoReturn:
-        _refuse("The seed")
+        refuse("The seed")
 
     def _setup_lr_schedule(self) -> None:
         """SB3 needs this call after a change to `learning_rate`. Here the change has already taken effect."""
@@ -186,12 +199,6 @@ _FIXED = (
     *("rollout_buffer", "rollout_buffer_class", "rollout_buffer_kwargs", "use_sde", "sde_sample_freq", "action_noise"),
     *("tensorboard_log", "_logger", "_last_obs", "_vec_normalize_env"),
 )
-
-
-def _refuse(what: str) -> NoReturn:
-    raise BadInput(
-        f"{what} cannot change during a run. A callback may set these on the model: {', '.join(HYPERPARAMETERS)}."
-    )
 
 
 class _Scheduled(float):
@@ -210,56 +217,11 @@ class _Scheduled(float):
         return float(value_at(1 - progress_remaining, self._key, self._setting))
 
 
-class _SharedLayers(MlpExtractor):
-    def forward(self, features: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        latent = self.policy_net(features)
-        return latent, self.value_net(latent)
-
-    def forward_critic(self, features: torch.Tensor) -> torch.Tensor:
-        return self.forward(features)[1]
-
-
-class _SharedPolicy(MaskableActorCriticPolicy):
-    """The learner's own layers and optimisers under SB3's names. Its values are the critic's without hidden cards."""
-
-    def __init__(self, learner: Learner, *spaces: Any, **policy_kwargs: Any) -> None:
-        self._learner = learner
-        super().__init__(*spaces, lambda _: 0.0, **policy_kwargs)  # type: ignore[misc, call-arg]
-        self.set_training_mode(False)
-        self._sealed = True
-
-    def make_features_extractor(self) -> BaseFeaturesExtractor:
-        own = self._learner.model.actor.extractor
-        return own if isinstance(own, BaseFeaturesExtractor) else super().make_features_extractor()
-
-    def _build(self, lr_schedule: Any) -> None:
-        model, config = self._learner.model, self._learner.config
-        self.mlp_extractor = layers = _SharedLayers(self.features_dim, [], self.activation_fn, "cpu")
-        layers.policy_net, layers.latent_dim_pi = model.actor.hidden, config.net_arch[-1]  # type: ignore[assignment]
-        layers.value_net, layers.latent_dim_vf = model.critic, config.critic_arch[-1]
-        self.secret_net, self.belief_net = model.secret_input, model.belief_head
-        self.action_net, self.value_net = model.actor.head, model.value_head
-        self.optimizers = self._learner.optimizers
-        self.optimizer = self.optimizers[0]
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        if "_sealed" in vars(self) and (name in self._modules or name in ("optimizer", "optimizers")):
-            _refuse(f"model.policy.{name}")
-        super().__setattr__(name, value)
-
-
 class _StandInEnv(SB3VecEnv):
     """As many tables as the run has, for callbacks that ask for its spaces or its size. Training does not step it."""
 
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> NoReturn:
-        _refuse("The environment")
+        refuse("The environment")
 
     def set_opponents(self, opponents: Any, *, network: Any = None) -> NoReturn:
-        _refuse("The league")
-
-
-def _policy_kwargs(learner: Learner) -> dict[str, Any]:
-    config = learner.config
-    own = {"features_extractor_class": type(learner.model.actor.extractor)} if config.network else {}
-    layers = {"pi": config.net_arch, "vf": config.critic_arch}
-    return own | {"net_arch": layers, "activation_fn": ACTIVATIONS[config.activation_fn]}
+        refuse("The league")

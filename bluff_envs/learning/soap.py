@@ -4,6 +4,7 @@ torch has none. Its nearest, Muon, always works in bfloat16, which is 30 times s
 """
 
 from collections.abc import Iterable
+from typing import Any
 
 import torch
 
@@ -20,19 +21,19 @@ class Soap(torch.optim.Optimizer):
     """For matrices only. Each has a basis for its `rows` and one for its `columns`."""
 
     def __init__(self, matrices: Iterable[torch.Tensor], lr: float) -> None:
-        super().__init__(matrices, {"lr": lr})
+        super().__init__(matrices, {"lr": lr, "weight_decay": _WEIGHT_DECAY})
 
     def step(self) -> None:  # type: ignore[override]
         for group in self.param_groups:
             for matrix in group["params"]:
-                self.step_matrix(matrix, group["lr"])
+                self.step_matrix(matrix, group)
 
     @torch.no_grad()
-    def step_matrix(self, matrix: torch.Tensor, learning_rate: float) -> None:
+    def step_matrix(self, matrix: torch.Tensor, group: dict[str, Any]) -> None:
         if matrix.grad is not None:  # else a callback has frozen it
             if not self.state[matrix]:
                 self.state[matrix].update(_first_state(matrix))
-            _step(matrix, matrix.grad, self.state[matrix], learning_rate)
+            _step(matrix, matrix.grad, self.state[matrix], group["lr"], group["weight_decay"])
 
 
 def basis_size(rows: int, columns: int) -> int:
@@ -49,7 +50,7 @@ def _first_state(matrix: torch.Tensor) -> State:
     return state
 
 
-def _step(matrix: torch.Tensor, gradient: torch.Tensor, state: State, rate: float) -> None:
+def _step(matrix: torch.Tensor, gradient: torch.Tensor, state: State, rate: float, weight_decay: float) -> None:
     state["step"] += 1
     count = int(state["step"])
     early = count < _STEPS_A_BASIS
@@ -63,7 +64,7 @@ def _step(matrix: torch.Tensor, gradient: torch.Tensor, state: State, rate: floa
     if count > 1:  # the first gradient only finds a basis
         direction = state["mean"] / ((state["square"] / (1 - _SQUARES_KEPT**count)).sqrt() + _TINY)
         turned_back = _turn(direction, {side: basis.T for side, basis in bases.items()})
-        matrix.mul_(1 - rate * _WEIGHT_DECAY).sub_(turned_back, alpha=rate / (1 - _MOMENTUM**count))
+        matrix.mul_(1 - rate * weight_decay).sub_(turned_back, alpha=rate / (1 - _MOMENTUM**count))
     if count % _STEPS_A_BASIS == 0 or (early and count.bit_count() == 1):
         state.update({side: _eigenvectors(state[f"{side}_covariance"]) for side in bases})
         changes: State = {side: old.T @ state[side] for side, old in bases.items()}

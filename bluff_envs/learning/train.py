@@ -38,7 +38,7 @@ class Run:
     """A trained run. It can be given wherever an agent or a path is taken."""
 
     path: Path
-    config: dict[str, Any] = field(repr=False)
+    config: dict[str, Any] = field(repr=False, hash=False)
     steps: int
     seconds: float
     finished: bool

@@ -15,6 +15,7 @@ from small_runs import ROOT
 
 import bluff_envs
 from bluff_envs import BadInput, Table, load_agent
+from bluff_envs.learning.config import Config
 from bluff_envs.learning.run.request import Request
 
 SAMPLE = ROOT / "tests" / "samples" / "run_v1" / "agent.safetensors"
@@ -63,6 +64,15 @@ def test_a_loaded_checkpoint_is_a_copy(tmp_path):
     agent = load_agent(file)
     file.write_bytes(bytes(file.stat().st_size))
     assert (agent.probabilities(SEEN) == load_agent(SAMPLE).probabilities(SEEN)).all()
+
+
+def test_an_agent_and_its_copies_follow_a_change_to_its_actor():
+    agent = load_agent("pretrained")
+    twin = load_agent(agent, seed=1)
+    agent.actor.head.weight.data.zero_()
+    agent.actor.head.bias.data.zero_()
+    for each in (agent, twin):
+        assert each.probabilities(SEEN) == pytest.approx(SEEN["action_mask"] / SEEN["action_mask"].sum())
 
 
 def test_another_games_checkpoint_is_refused_by_name():
@@ -121,7 +131,7 @@ def test_pretrained_is_small_and_above_par_against_every_bot(game):
 @pytest.mark.parametrize("game", ["coup", "coyote"])
 def test_pretrained_was_made_by_the_config_beside_it(game):
     shipped = Request.of(ROOT / "bluff_envs" / "agents" / "pretrained" / f"{game}.yaml", [], {}).resolve()
-    used = load_agent("pretrained", game).training["config"]
+    used = Config.model_validate(load_agent("pretrained", game).training["config"]).model_dump(mode="json")
     differing = {key for key, value in shipped.model_dump(mode="json").items() if used.get(key) != value}
     assert differing <= {"eval_games", "opponent_weight", "net_arch"}  # no use without opponents, or taken from init
     assert shipped.init or used["net_arch"] == shipped.net_arch

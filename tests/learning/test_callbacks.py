@@ -1,6 +1,8 @@
 """What SB3's callbacks see of the learner, and what they can change."""
 
+import copy
 import csv
+import pickle
 import zipfile
 
 import gymnasium
@@ -14,6 +16,7 @@ from stable_baselines3.common import callbacks as stock
 from stable_baselines3.common.logger import configure
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from stable_baselines3.common.utils import update_learning_rate
 
 import bluff_envs
 from bluff_envs import BadInput
@@ -79,6 +82,33 @@ def test_schedules_are_read_and_set_as_in_sb3(tmp_path):
     assert rates[0] == pytest.approx(rates[1])
 
 
+def test_a_learning_rate_written_into_the_optimiser_counts(tmp_path):
+    run = small_run(
+        tmp_path / "optimizer", callback=At(lambda model: update_learning_rate(model.policy.optimizer, 1e-3))
+    )
+    assert same_weights(run, small_run(tmp_path / "config", learning_rate=1e-3))
+
+
+def test_the_policy_can_be_copied_and_saved(tmp_path):
+    def keep(model):
+        model.policy.save(tmp_path / "policy.pt")
+        model.save(tmp_path / "model.zip")
+        copies = [copy.deepcopy(model.policy), pickle.loads(pickle.dumps(model.policy))]
+        copies += [
+            type(model.policy).load(tmp_path / "policy.pt", "cpu"),
+            type(model).load(tmp_path / "model.zip").policy,
+        ]
+        return probabilities(model.policy), copies
+
+    callback = At(keep, call=40)
+    small_run(tmp_path / "run", callback=callback)
+    then, copies = callback.result
+    assert probabilities(callback.model.policy) != pytest.approx(then, abs=1e-5)
+    for each in copies:
+        assert probabilities(each.cpu()) == pytest.approx(then, abs=1e-6)
+        each.action_net = torch.nn.Identity()
+
+
 def test_a_value_that_was_set_is_saved_with_the_run(tmp_path):
     whole = small_run(tmp_path / "whole", steps=8000, callback=setting("ent_coef", 0.5, call=20))
     callbacks = [setting("ent_coef", 0.5, call=20), lambda local, _: local["self"].num_timesteps < 5000]
@@ -95,6 +125,7 @@ def test_a_value_that_was_set_is_saved_with_the_run(tmp_path):
         (setting("policy", None).action, "cannot change"),
         (lambda model: setattr(model.policy, "optimizer", None), "cannot change"),
         (lambda model: setattr(model.policy, "action_net", torch.nn.Identity()), "cannot change"),
+        (lambda model: setattr(model.policy.mlp_extractor, "policy_net", torch.nn.Identity()), "cannot change"),
         (lambda model: model.set_env(None), "cannot change"),
         (lambda model: model.get_env().env_method("set_opponents", "honest"), "cannot change"),
         (setting("ent_coef", -1).action, "ent_coef in a callback cannot be -1"),

@@ -50,6 +50,9 @@ def test_configs_as_people_save_them(resolve, content):
 def test_an_rl_zoo_file_is_taken(resolve):
     config = resolve("policy: 'MlpPolicy'\nn_timesteps: !!float 2e3\nlearning_rate: lin_4e-4\nclip_range: lin_0.2")
     assert (config.steps, config.learning_rate, config.clip_range) == (2000, [4e-4, 0], [0.2, 0])
+    assert resolve("activation_fn: nn.LeakyReLU").activation_fn == "leaky_relu"
+    with pytest.raises(BadInput, match=r"\[start, end\]"):
+        resolve("{}", learning_rate=lambda remaining: remaining)
     assert resolve("minutes: 1", total_timesteps=7).steps == 7
 
 
@@ -109,8 +112,10 @@ BOMB = "a: &a [1,1,1,1,1,1,1,1,1]\n" + "".join(
         ("network: os:system", "--network"),
         ("loss: os:system", "--set loss="),
         ("steps: 5\nn_timesteps: 6", "keep one"),
-        ("Coup-v0:\n  n_timesteps: 5", "stand under 'coup_v0'.*game: coup"),
+        ("Coup-v0:\n  n_timesteps: 5", "stand under a heading.*game: coup"),
         ("policy_kwargs: dict(net_arch=[64])\nnormalize: true", "policy_kwargs: write net_arch.*normalize: "),
+        ("net_arch: {pi: [64], vf: [64]}", "as critic_arch"),
+        ("net_arch: small", "as critic_arch"),
         ("policy: CnnPolicy", "--network"),
         ("learning_rate: lin_fast", "must be a number"),
         ("out: !!python/object/apply:os.getcwd []", "tag"),

@@ -120,7 +120,15 @@ def test_a_users_loss_trains_is_logged_and_must_be_given_again(tmp_path):
 @pytest.mark.parametrize("loss", [lambda output: 0, lambda *_: 0, lambda output, *_: (output.values, {}), 5])
 def test_a_loss_of_the_wrong_form_is_refused(tmp_path, loss):
     with pytest.raises(BadInput, match=r"must be a function \(output, batch, hyper\)"):
-        small_run(tmp_path, loss=loss)
+        small_run(tmp_path / "run", loss=loss)
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_loss_that_would_silently_do_nothing_is_refused(tmp_path):
+    with pytest.raises(BadInput, match="no gradient"):
+        small_run(tmp_path, loss=lambda output, *_: (output.values.mean().detach(), {}))
+    with pytest.raises(BadInput, match="needs the metric approx_kl"):
+        small_run(tmp_path, loss=lambda output, *_: (output.values.mean(), {}), target_kl=0.1)
 
 
 def test_no_foreach_or_fused_call_is_forced_on_a_device_that_may_lack_it(tmp_path, monkeypatch):

@@ -73,6 +73,11 @@ def test_the_callers_torch_settings_change_nothing_and_are_kept(tmp_path, alone,
     assert (probabilities == alone.agent.probabilities(SEEN)).all()
 
 
+def test_a_callback_that_turns_gradients_off_does_not_stop_the_learning(tmp_path, alone):
+    assert same_weights(small_run(tmp_path, steps=STEPS, callback=once(lambda: torch.set_grad_enabled(False))), alone)
+    assert torch.is_grad_enabled()
+
+
 def test_a_second_thread_is_refused_and_does_not_disturb_the_first(tmp_path, alone):
     errors = []
 
@@ -181,10 +186,10 @@ def test_a_checkpoint_with_zeros_in_its_middle_is_refused(tmp_path, alone):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot delete a locked folder")
-@pytest.mark.parametrize("part", ["", "checkpoints", "tensorboard", ".lock", ".."])
+@pytest.mark.parametrize("part", ["", "checkpoints", "tensorboard", ".lock", "config.yaml", ".."])
 def test_a_folder_that_is_deleted_during_the_run_is_written_again(tmp_path, alone, part):
     folder = tmp_path / "runs" / "run"
-    remove = os.remove if part == ".lock" else shutil.rmtree
+    remove = os.remove if part in (".lock", "config.yaml") else shutil.rmtree
     run = small_run(folder, steps=STEPS, callback=once(lambda: remove((folder / part).resolve())))
     assert run.path == folder
     assert same_weights(run, alone)

@@ -113,6 +113,9 @@ def test_a_run_is_an_opponent_and_sets_the_game(tmp_path):
     first = small_run(tmp_path / "first", game="coyote", history=2)
     second = small_run(tmp_path / "second", opponent=first, steps=6000, stage_length=256)
     assert second.config["game"] == "coyote"
+    assert (
+        gymnasium.make("bluff_envs/Coyote-v0", opponents=[first, second, first]).reset(seed=0)[1]["action_mask"].any()
+    )
     assert any(f"win_rate/{first.path}" in row for row in state_of(second).metrics)
     with pytest.raises(BadInput, match="agent for coyote, not coup"):
         small_run(tmp_path / "third", game="coup", opponent=first)
@@ -230,7 +233,7 @@ class Counter(BaseCallback):
 
     def _on_rollout_end(self):
         self.rollouts += 1
-        self.logger.record("=mine", self.rollouts)
+        self.logger.record("=mine", torch.tensor(self.rollouts))
 
     def _on_training_end(self):
         self.ended = True

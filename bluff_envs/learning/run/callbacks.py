@@ -1,7 +1,7 @@
 """The learner's hooks during a run: the user's SB3 callbacks, and the stop at a signal or at the end of the time."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback, CallbackList, ConvertCallback, ProgressBarCallback
@@ -34,35 +34,40 @@ class Callbacks(Hooks):
         self._told = not self._grace
         self._users = CallbackList(list(given))
         self._infos: list[dict[str, Any]] = [{} for _ in range(learner.config.n_envs if given else 0)]
-        self._model = LearnerAsMaskablePPO(learner, recorder.logger, recorder.write_row)
+        self._model = LearnerAsMaskablePPO(learner, recorder.logger, recorder.write_row) if given else None
         self.every_step = bool(given)
 
+    def _call(self, method: Callable[..., Any], *arguments: Any) -> Any:
+        if self._model is None:
+            return True
+        with self._model.watching_optimizers():
+            return method(*arguments)
+
     def on_training_start(self) -> None:
-        self._users.init_callback(self._model)
-        self._users.on_training_start(
-            {"total_timesteps": self._learner.config.steps or math.inf, "self": self._model}, {}
-        )
+        total = self._learner.config.steps or math.inf
+        self._call(self._users.init_callback, self._model)
+        self._call(self._users.on_training_start, {"total_timesteps": total, "self": self._model}, {})
 
     def on_rollout_start(self) -> None:
-        self._users.on_rollout_start()
+        self._call(self._users.on_rollout_start)
 
     def on_step(self) -> bool:
         batch, before = self._learner.rollout.batch, self._users.num_timesteps
         self._users.update_locals({"batch": batch, "rewards": batch.rewards, "dones": batch.done, "infos": self._infos})
-        go_on = self._users.on_step()
+        go_on = self._call(self._users.on_step)
         for bar in _progress_bars(self._users):  # it counts every table's move, but only the learner's are steps
             bar.pbar.update(self._users.num_timesteps - before - len(batch))
         return go_on and not self._must_stop()
 
     def on_rollout_end(self) -> None:
-        self._users.on_rollout_end()
+        self._call(self._users.on_rollout_end)
 
     def on_attacker_update(self, share: float) -> bool:
         self._display.show_attacker(share)
         return self._stop.signal is None and not self._must_stop()
 
     def on_training_end(self) -> None:
-        self._users.on_training_end()
+        self._call(self._users.on_training_end)
 
     def _must_stop(self) -> bool:
         """Cutting a rollout short matters when a slow opponent makes it long."""

@@ -16,6 +16,11 @@ from bluff_envs.learning.run.state import STEPS, Row
 _EVENTS = "events.out.tfevents.*"
 
 
+def _plain(values: dict[str, Any]) -> dict[str, Any]:
+    """With a number in place of each tensor or array that is only one."""
+    return {name: each.item() if getattr(each, "ndim", None) == 0 else each for name, each in values.items()}
+
+
 class _Rows(KVWriter):
     """Keeps each dump's numbers as a row of the trainer's state, from which the CSV is written."""
 
@@ -25,7 +30,7 @@ class _Rows(KVWriter):
     def write(self, key_values: dict[str, Any], key_excluded: dict[str, tuple[str, ...]], step: int = 0) -> None:
         finite = {
             name: float(value)
-            for name, value in key_values.items()
+            for name, value in _plain(key_values).items()
             if isinstance(value, numbers.Real) and math.isfinite(value)
         }
         self._rows.append({STEPS: step} | finite)
@@ -54,7 +59,7 @@ class _Board(TensorBoardOutputFormat):
     def write(self, key_values: dict[str, Any], key_excluded: dict[str, tuple[str, ...]], step: int = 0) -> None:
         with contextlib.suppress(FileNotFoundError):  # the next call mends it
             self.mend()
-            super().write(key_values, key_excluded, step)
+            super().write(_plain(key_values), key_excluded, step)
 
     def mend(self) -> None:
         self._folder.reclaim()

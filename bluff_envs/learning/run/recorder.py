@@ -5,7 +5,7 @@ import time
 
 from stable_baselines3.common.logger import Logger
 
-from bluff_envs.agents.checkpoint import CURVE, FINAL_AGENT, METRICS, steps_of
+from bluff_envs.agents.checkpoint import CONFIG, CURVE, FINAL_AGENT, METRICS, steps_of
 from bluff_envs.learning.learner import Learner
 from bluff_envs.learning.run.folder import RunFolder
 from bluff_envs.learning.run.progress import Display, WinRates
@@ -35,7 +35,8 @@ class Recorder:
         if self._folder:
             self._folder.drop_partial_files()
             if not self._learner.finished:  # a finished state is written last
-                self.save()
+                self._folder.write_state(self.resume_point)
+                self._folder.write_metrics(self.rows)
             self._folder.write_config(self._config)
 
     def log(self, metrics: dict[str, float]) -> None:
@@ -108,9 +109,8 @@ class Recorder:
         folder.write_state(self.resume_point)
 
     def _mend(self, folder: RunFolder) -> None:
+        if not (folder.path / CONFIG).exists():
+            folder.write_config(self._config.model_copy(update={"out": str(folder.shown)}))
         if folder.times_lost > self._times_lost:
             self._times_lost = folder.times_lost
-            folder.write_config(self._config.model_copy(update={"out": str(folder.shown)}))
-            self._display.say(
-                f"The run folder was deleted, with its checkpoints so far. The run goes on in {folder.shown}"
-            )
+            self._display.say(f"The run folder was deleted or moved. The run goes on in {folder.shown}")

@@ -4,6 +4,7 @@ from typing import Any
 
 from bluff_envs.errors import BadInput, brief
 from bluff_envs.learning.config import Config
+from bluff_envs.learning.schedule import HYPERPARAMETERS
 
 _SAME = {"n_timesteps": "steps", "total_timesteps": "steps"}
 _ADVICE = {
@@ -28,11 +29,21 @@ def in_our_words(settings: dict[str, Any], source: str) -> dict[str, Any]:
     for key, value in settings.items():
         if isinstance(value, dict) and key not in (*Config.model_fields, *_ADVICE) and _holds_settings(value):
             raise BadInput(
-                f"The settings{source} stand under {brief(key)}, as in an RL Zoo file. Take out that line and the "
+                f"The settings{source} stand under a heading, as in an RL Zoo file. Take out that line and the "
                 "indent below it, and name the game with game: coup."
             )
         if _SAME.get(key) in settings and settings[_SAME[key]] is not None:
             raise BadInput(f"Both {key} and {_SAME[key]} are set{source}. They mean the same, so keep one.")
+        if key == "net_arch" and (isinstance(value, dict) or (isinstance(value, str) and value[:1].isalpha())):
+            raise BadInput(
+                f"net_arch{source} cannot be {brief(value)}. Write the actor's layers as net_arch: [256, 128], and "
+                "the critic's, which stand on top of those, as critic_arch: [64]."
+            )
+        if key in HYPERPARAMETERS and callable(value):
+            raise BadInput(
+                f"{key}{source} cannot be a function, which a run cannot store. Give [start, end] for a straight line, "
+                f"or set self.model.{key} in a callback."
+            )
         if not (key == "policy" and str(value).strip().lower() == "mlppolicy"):
             ours[_SAME.get(key, key)] = value
     if advice := [f"{key}: {_ADVICE[key]}." for key in ours if key in _ADVICE]:

@@ -1,16 +1,13 @@
 """The state that a run starts from, and the learner that is built on it."""
 
-import inspect
 import itertools
 from typing import Any
 
-import numpy as np
 import torch
 
 from bluff_envs.agents.agent import Agent
 from bluff_envs.agents.bots import is_bot, load_bot
 from bluff_envs.agents.checkpoint import MAX_FILE_BYTES, Shape
-from bluff_envs.agents.importing import import_named
 from bluff_envs.agents.loading import load_agent, runs_code
 from bluff_envs.agents.network import (
     NetworkAgent,
@@ -19,7 +16,6 @@ from bluff_envs.agents.network import (
     extractor_class,
     set_weights,
     tried_extractor,
-    weights_of,
 )
 from bluff_envs.engine.game import Game, get_game
 from bluff_envs.errors import BadInput, brief
@@ -27,10 +23,11 @@ from bluff_envs.learning.config import Config, check_rollout_size
 from bluff_envs.learning.distributed import Ranks
 from bluff_envs.learning.hardware import Hardware
 from bluff_envs.learning.learner import Learner
-from bluff_envs.learning.losses import Loss, Metrics, default_loss
+from bluff_envs.learning.losses import Loss, default_loss
 from bluff_envs.learning.model import ActorCritic
 from bluff_envs.learning.run.request import Request
 from bluff_envs.learning.run.state import TrainerState
+from bluff_envs.learning.run.users_loss import try_out, users_loss
 from bluff_envs.learning.soap import basis_size
 
 
@@ -44,13 +41,13 @@ def first_state(request: Request) -> TrainerState:
         if not isinstance(start, NetworkAgent):
             raise BadInput(f"init must be a network, and {config.init} is not. Give a checkpoint or a run folder.")
         state.config = _with_shape_of(start, config, request)
-        state.groups["init"] = weights_of(start.actor)
+        state.groups["init"] = start.weights()
     for index, name in enumerate(config.opponent):
         given = request.thing(name, game)
         agent = load_agent(given, game, 0, network=network)
         if isinstance(agent, NetworkAgent) and not (agent.shape.extractor and runs_code(given, game)):
             state.opponents.append(agent.shape)
-            state.groups[f"opponent.{index}"] = weights_of(agent.actor)
+            state.groups[f"opponent.{index}"] = agent.weights()
         else:
             named_bot = isinstance(given, str) and is_bot(game, name)
             state.opponents.append(name if named_bot else None)
@@ -76,9 +73,12 @@ def build_learner(state: TrainerState, request: Request, ranks: Ranks) -> Learne
     config = state.config
     game, network = get_game(config.game), request.trusted.get(config.network or "")
     opponents = [_opponent(state, index, request, network) for index in range(len(config.opponent))]
-    loss = _loss(config, request)
     runs_users_code = bool(config.network or config.loss) or None in state.opponents
     hardware = Hardware.choose(config, ranks, runs_users_code)
+    loss: Loss = default_loss
+    if config.loss is not None:
+        loss = users_loss(request.trusted[config.loss], config.loss)
+        try_out(loss, game, config, hardware.device)
 
     torch.manual_seed(config.seed)
     extractor, width = None, game.observation_size(config.history)
@@ -110,36 +110,12 @@ def _opponent(state: TrainerState, index: int, request: Request, network: Any) -
     return load_agent(request.own_agent(name), game, 0)
 
 
-def _loss(config: Config, request: Request) -> Loss:
-    if config.loss is None:
-        return default_loss
-    given = request.trusted[config.loss]
-    function = import_named(given) if isinstance(given, str) else given
-    form = "a function (output, batch, hyper) that returns the loss and a dict of metrics, each a single number"
-    try:
-        inspect.signature(function).bind("output", "batch", "hyper")
-    except (TypeError, ValueError):
-        raise BadInput(f"The loss {config.loss} must be {form}.") from None
-
-    def loss(*arguments: Any) -> tuple[torch.Tensor, Metrics]:
-        result = function(*arguments)
-        try:
-            total, metrics = result
-            numbers = {str(name): torch.as_tensor(value).to(total).reshape(()) for name, value in metrics.items()}
-            return total.reshape(()), numbers
-        except (TypeError, ValueError, AttributeError, RuntimeError):
-            raise BadInput(f"The loss {config.loss} must be {form}, but it returned {brief(result)}.") from None
-
-    return loss
-
-
 def _check_size(game: Game, config: Config, inputs: int) -> None:
     actor = count_weights(inputs, config.net_arch, game.num_actions)
     critic = count_weights(config.net_arch[-1], config.critic_arch, 1)
     matrices = itertools.pairwise([inputs, *config.net_arch, *config.critic_arch])
     bases = sum(basis_size(*sides) for sides in matrices) if config.optimizer == "soap" else 0
-    in_use = [any(np.any(config.at(size, key)) for size in config.players) for key in ("kl_coef", "attackers")]
-    copies = config.past_size + in_use[0] + in_use[1] * config.attacker_size
+    copies = config.past_size + config.uses("kl_coef") + config.uses("attackers") * config.attacker_size
     if 4 * (actor * (4 + copies + len(config.opponent)) + 3 * critic + bases) > 0.9 * MAX_FILE_BYTES:
         raise BadInput(
             "The trainer's state would be over its limit of 1 GiB. Lower net_arch, critic_arch or past_size."
