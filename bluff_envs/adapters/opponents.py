@@ -1,5 +1,6 @@
 """The seats that a Gymnasium or SB3 environment plays itself."""
 
+import functools
 import os
 from collections.abc import Iterable
 from typing import Any
@@ -9,7 +10,10 @@ import numpy as np
 from bluff_envs.agents.agent import Agent
 from bluff_envs.agents.bots import RANDOM
 from bluff_envs.agents.loading import load_agent
+from bluff_envs.agents.seating import VACANT
+from bluff_envs.engine.batch import Ints
 from bluff_envs.engine.game import Game
+from bluff_envs.engine.state import MAX_SEATS
 from bluff_envs.errors import BadInput
 
 DEFAULT_OPPONENT = "honest"
@@ -44,6 +48,15 @@ class Opponents:
                 self.agents.append(load_agent(given, game, seed=0, network=network))
             self.order.append(known[key])
         self.seeded = False
+
+    @functools.cached_property
+    def lineups(self) -> Ints:
+        """By table size and the learner's seat: the index in `agents` of who takes each seat, or VACANT."""
+        found = np.full((MAX_SEATS + 1, MAX_SEATS, MAX_SEATS), VACANT)
+        for size in range(2, len(self.order) + 2):
+            for seat in range(size):
+                found[size, seat, :size] = np.roll([VACANT, *self.order[: size - 1]], seat)
+        return found
 
     def seed(self, rng: np.random.Generator) -> None:
         for agent in self.agents:

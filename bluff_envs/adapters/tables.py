@@ -18,7 +18,7 @@ from bluff_envs.engine.game import Game, get_game
 from bluff_envs.engine.history import check_history
 from bluff_envs.engine.layout import Floats
 from bluff_envs.engine.randomness import check_seed
-from bluff_envs.engine.state import MAX_SEATS, NOBODY
+from bluff_envs.engine.state import NOBODY
 from bluff_envs.errors import BadInput, brief, whole_number
 
 Flags = NDArray[np.bool_]
@@ -157,9 +157,8 @@ class LearnerTables:
         self._take_seats(seating, np.flatnonzero(fresh))
         while len(rows):
             to_act, seats = batch.to_act[rows], self.seats[rows]
-            over = (to_act == NOBODY) | ~batch.alive[rows, seats]
-            if over.any():
-                stopped = rows[over]
+            stopped = rows[(to_act == NOBODY) | ~batch.alive[rows, seats]]
+            if len(stopped):
                 # A game that ends before its learner's first decision is no episode: it is dealt again.
                 self._settle(batch, outcome, stopped[deals[stopped] == 0], autoreset)
                 again = stopped if autoreset else stopped[deals[stopped] > 0]
@@ -188,9 +187,7 @@ class LearnerTables:
         sizes = self._sizes[rows]
         self.seats[rows] = self.rng.integers(sizes) if self._fixed_seat is None else self._fixed_seat
         self.finished[rows] = False
-        clockwise = (np.arange(MAX_SEATS) - self.seats[rows, None]) % sizes[:, None]
-        who = np.array([VACANT, *self._opponents.order])[clockwise]
-        seating.seat(rows, np.where(np.arange(MAX_SEATS) < sizes[:, None], who, VACANT))
+        seating.seat(rows, self._opponents.lineups[sizes, self.seats[rows]])
 
     def _settle(self, batch: TableBatch, outcome: Outcome, rows: Ints, keep_observations: bool) -> None:
         if not len(rows):

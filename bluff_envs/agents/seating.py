@@ -61,29 +61,27 @@ class Seating:
 
     def decide(self, rows: Ints, vacant: Callable[[Ints], Ints] | None = None) -> Ints:
         """The action of the agent to act at each of `rows`. `vacant(rows)` gives those of the vacant seats."""
-        batch, acting = self.batch, (self.to_act(rows) - VACANT).astype(np.int16)
-        order = acting.argsort(kind="stable")
-        by_agent, ends = rows[order], np.bincount(acting, minlength=1).cumsum().tolist()
-        chosen, self.remarks = np.empty(len(rows), np.int64), {}
-        if ends[0]:
-            assert vacant is not None
-            chosen[: ends[0]] = vacant(by_agent[: ends[0]])
-        seated = by_agent[ends[0] :]
-        observations, masks = batch.observations.take(seated, axis=0), batch.masks.take(seated, axis=0)
-        for agent, start, stop in zip(self.agents, ends, ends[1:], strict=False):
-            if start == stop:
-                continue
-            own, part = by_agent[start:stop], slice(start - ends[0], stop - ends[0])
-            if agent.needs_view:
-                chosen[start:stop] = [self._ask(agent, row) for row in own.tolist()]
-            elif isinstance(agent, StyleAgent):
-                styles = self._styles[own, batch.to_act[own]]
-                chosen[start:stop] = agent.decide_in_styles(observations[part], masks[part], styles)
-            else:
-                chosen[start:stop] = agent.decide_rows(observations[part], masks[part])
-        actions = np.empty_like(chosen)
-        actions[order] = chosen
+        acting, self.remarks = self.to_act(rows) - VACANT, {}
+        counts = np.bincount(acting).tolist()
+        if len(counts) > 1 and counts[-1] == len(rows):
+            return self._decide(self.agents[len(counts) - 2], rows)
+        order = acting.astype(np.int16).argsort(kind="stable")
+        by_agent, actions, start = rows[order], np.empty(len(rows), np.int64), 0
+        for index, count in enumerate(counts, VACANT):
+            if count:
+                own = by_agent[start : start + count]
+                assert index != VACANT or vacant is not None
+                chosen = vacant(own) if vacant and index == VACANT else self._decide(self.agents[index], own)
+                actions[order[start : start + count]], start = chosen, start + count
         return actions
+
+    def _decide(self, agent: Agent, rows: Ints) -> Ints:
+        if agent.needs_view:
+            return np.array([self._ask(agent, row) for row in rows.tolist()], np.int64)
+        observations, masks = self.batch.observations.take(rows, axis=0), self.batch.masks.take(rows, axis=0)
+        if isinstance(agent, StyleAgent):
+            return agent.decide_in_styles(observations, masks, self._styles[rows, self.batch.to_act[rows]])
+        return agent.decide_rows(observations, masks)
 
     def _ask(self, agent: Agent, row: int) -> int:
         place = (row, int(self.batch.to_act[row]))

@@ -160,7 +160,8 @@ class TableBatch:
 
     def _check_rows(self, rows: ArrayLike) -> Ints:
         tables = _integers("rows", rows, None)
-        if not len(tables) or (tables[0] >= 0 and tables[-1] < len(self) and (tables[1:] > tables[:-1]).all()):
+        in_order = not np.count_nonzero(tables[1:] <= tables[:-1])  # three times as quick as `any`
+        if not len(tables) or (in_order and tables[0] >= 0 and tables[-1] < len(self)):
             return tables
         if len(np.unique(_integers("rows", rows, None, 0, len(self) - 1))) < len(tables):
             raise BadInput("rows names a table twice. A table makes one move at a time.")
@@ -220,7 +221,7 @@ class TableBatch:
     def _check_seats(self, rows: ArrayLike, seats: ArrayLike) -> tuple[Ints, Ints]:
         tables = _integers("rows", rows, None, 0, len(self) - 1)
         observers = _integers("seats", seats, len(tables), 0, MAX_SEATS - 1)
-        if (observers >= self._states["num_players"][tables]).any():
+        if np.count_nonzero(observers >= self._states["num_players"][tables]):
             raise BadInput("seats names a seat that its table does not have.")
         return tables, observers
 
@@ -267,6 +268,6 @@ def _integers(
         raise error(f"{what} must have {wanted}, not shape {given.shape}.")
     if len(given) and given.dtype.kind not in "iu":
         raise error(f"{what} must be whole numbers, not {given.dtype}.")
-    if len(given) and low is not None and high is not None and (given.min() < low or given.max() > high):
+    if len(given) and low is not None and high is not None and np.count_nonzero((given < low) | (given > high)):
         raise error(f"{what} must be from {low} to {high}, but they run from {given.min()} to {given.max()}.")
     return given.astype(np.int64)

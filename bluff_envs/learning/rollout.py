@@ -1,5 +1,6 @@
 """Collecting samples: one move at each table a step, and a sample for every decision of the learner's seats."""
 
+import weakref
 from dataclasses import dataclass
 from typing import Any
 
@@ -127,7 +128,8 @@ class Shard:
     """The tables `rows` of a rollout. It has its own rng and copies of the opponents, and touches no other table."""
 
     def __init__(self, rollout: Rollout, rows: Ints, rng: np.random.Generator) -> None:
-        self.rows, self._rollout, self._batch, self._rng = rows, rollout, rollout.batch, rng
+        self.rows, self._batch, self._rng = rows, rollout.batch, rng
+        self._rollout: Rollout = weakref.proxy(rollout)  # a cycle would keep the buffer after the run
         self._seating = Seating(
             self._batch, [each.with_seed(int(rng.integers(2**31))) for each in rollout.league.agents]
         )

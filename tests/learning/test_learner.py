@@ -1,8 +1,10 @@
 """The learner by itself: its steps, its state, its workers and its loss."""
 
+import gc
 import subprocess
 import sys
 import threading
+import weakref
 
 import numpy as np
 import pytest
@@ -41,6 +43,20 @@ def test_a_run_builds_its_model_once(tmp_path, monkeypatch):
     monkeypatch.setattr(ActorCritic, "__init__", lambda *arguments: built.append(build(*arguments)))
     small_run(tmp_path, steps=500, callback=lambda *_: True)
     assert len(built) == 1
+
+
+def test_a_learner_is_freed_without_the_garbage_collector():
+    """Each attacker has a learner of its own, with a large buffer."""
+    new_learner().step()  # compiling leaves cycles that hold its callers
+    gc.disable()
+    try:
+        learner = new_learner()
+        learner.step()
+        rollout = weakref.ref(learner.rollout)
+        del learner
+        assert rollout() is None
+    finally:
+        gc.enable()
 
 
 def test_the_loss_on_a_case_worked_by_hand():
