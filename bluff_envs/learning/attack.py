@@ -37,7 +37,8 @@ _THE_RUNS_OWN = ("n_envs", "batch_size", "stage_length", "critic_arch", "critic_
 
 
 def attacker_config(config: Config, seed: int) -> Config:
-    """For an attacker inside a run. It starts from a copy of the whole model, and plays at the same tables."""
+    """For an attacker inside a run. It starts from a copy of the whole model, and plays where attackers sit."""
     recipe = {key: value for key, value in RECIPE.items() if key not in _THE_RUNS_OWN}
-    budget = {"steps": config.attacker_steps, "minutes": None, "seed": seed}
+    budget: dict[str, Any] = {"steps": config.attacker_steps, "minutes": None, "seed": seed}
+    budget["players"] = [size for size in config.players if config.at(size, "attackers")]
     return Config.model_validate(config.model_dump() | recipe | FROM_WEIGHTS | budget)

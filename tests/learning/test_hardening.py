@@ -11,6 +11,7 @@ from small_runs import metrics_without_the_clock, new_learner, same_weights, sma
 import bluff_envs
 from bluff_envs import BadInput
 from bluff_envs.agents.network import weights_of
+from bluff_envs.learning.attack import attacker_config
 from bluff_envs.learning.league import LEARNER
 from bluff_envs.learning.losses import Minibatch, default_loss
 from bluff_envs.learning.model import Output
@@ -65,6 +66,16 @@ def test_an_attacker_beats_the_learner_and_joins_the_league(tmp_path):
 @pytest.fixture(scope="module")
 def whole(tmp_path_factory):
     return small_run(tmp_path_factory.mktemp("whole"), **HARDENED)
+
+
+def test_an_attacker_trains_only_at_the_sizes_that_have_attackers():
+    config = new_learner(players=[2, 2, 4], by_players={2: {"attackers": 1}}).config
+    assert attacker_config(config, seed=0).players == [2, 2]
+
+
+def test_it_all_works_in_bfloat16_on_two_workers(tmp_path):
+    tables = {"threads": 2, "n_envs": 512, "batch_size": 1024, "stage_length": 16, "precision": "bfloat16"}
+    assert {"reference", "attacker.0"} <= state_of(small_run(tmp_path, **HARDENED | tables)).groups.keys()
 
 
 def test_only_the_latest_attackers_are_kept(whole):
