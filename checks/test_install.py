@@ -59,7 +59,9 @@ def test_the_wheel_is_whole_and_works_read_only(tmp_path, source):
     command, work = scripts / "bluff-envs", tmp_path / "some work"
     work.mkdir()
     assert "Trained for" in run(command, "train", "--steps", 1, "--set", "eval_games=0", cwd=work)
-    assert "honest" in run(command, "evaluate", "pretrained", "--against", "honest", "--games", 20, cwd=work)
+    assert "champion-v1" in run(
+        command, "evaluate", "pretrained", "champion", "--against", "honest", "--games", 20, cwd=work
+    )
     assert "Game over" in run(command, "play", "--seed", 1, input="1\n" * 500, cwd=work)
     assert contents(package) == expected  # root can write to a read-only folder, so look as well
 

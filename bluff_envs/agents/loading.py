@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -11,20 +10,21 @@ from bluff_envs.agents.bots import STYLE, is_bot, ladder, load_bot
 from bluff_envs.agents.checkpoint import agent_file, checkpoint_game
 from bluff_envs.agents.custom import wrap
 from bluff_envs.agents.importing import Origin, code_hint, import_named, names_code
+from bluff_envs.agents.shipped import CHAMPION, PRETRAINED, shipped_files, shipped_name
 from bluff_envs.engine.game import Game, get_game, registered_games
 from bluff_envs.engine.options import OptionValue
 from bluff_envs.errors import BadInput, unknown
 from bluff_envs.files import user_path
 
-PRETRAINED = "pretrained"
 AGENT_SUFFIXES = (".zip", ".safetensors", ".py")
 
 
 def load_agent(agent: Any, game: str | Game | None = None, seed: int | None = None, *, network: Any = None) -> Agent:
     """An agent for `game`, which by default is a checkpoint's own or else the first game.
 
-    `agent` is tried as a bot's name or "pretrained", then as the path of a checkpoint, a run folder or a MaskablePPO
-    zip, then as `module:name` or `file.py:name`. It may also be an object with `act` or `choose`, or its class.
+    `agent` is tried as a bot's name, "pretrained" or "champion", then as the path of a checkpoint, a run folder or a
+    MaskablePPO zip, then as `module:name` or `file.py:name`. It may also be an object with `act` or `choose`, or its
+    class.
     `network` is the features extractor of a checkpoint that was trained with one.
     """
     described = get_game(game) if game is not None else game_of([agent])
@@ -34,8 +34,8 @@ def load_agent(agent: Any, game: str | Game | None = None, seed: int | None = No
     text = os.fspath(agent)
     if isinstance(agent, str) and is_bot(described, text):
         return load_bot(described, text, seed)
-    if isinstance(agent, str) and text.strip().lower() == PRETRAINED:
-        return _load_file(pretrained_file(described), PRETRAINED, described, seed, network)
+    if (name := shipped_name(agent)) is not None:
+        return _load_shipped(name, described, seed)
     if _is_path(agent):
         return _load_file(_weights_file(text), text, described, seed, network)
     if names_code(text):
@@ -46,14 +46,14 @@ def load_agent(agent: Any, game: str | Game | None = None, seed: int | None = No
             raise BadInput(f"There is no agent {text}. Did you mean {meant}?")
     if os.sep in text or "/" in text or "." in text:
         raise BadInput(f"There is no checkpoint, run folder or zip at {text}. Check the path.")
-    known = [*ladder(described), *([STYLE] if described.traits else []), PRETRAINED]
+    known = [*ladder(described), *([STYLE] if described.traits else []), PRETRAINED, CHAMPION]
     raise BadInput(f"{unknown('agent', text, known)} Or give a checkpoint, a run folder, a zip or file.py:name.")
 
 
 def agent_name(agent: Any) -> str:
     """What reports call an agent."""
     if isinstance(agent, str | os.PathLike):
-        return str(os.fspath(agent))
+        return shipped_name(agent) or str(os.fspath(agent))
     name = getattr(agent, "name", None)
     return name if isinstance(name, str) else str(getattr(agent, "__name__", type(agent).__name__))
 
@@ -99,16 +99,9 @@ def runs_code(agent: Any, game: Game) -> bool:
     return not is_name(game, agent) and not _is_path(agent) and names_code(os.fspath(agent))
 
 
-def pretrained_file(game: Game) -> Path:
-    file = Path(str(files("bluff_envs.agents") / PRETRAINED / f"{game.short_id}.safetensors"))
-    if not file.is_file():
-        raise BadInput(f"There is no pretrained agent for {game.short_id}. Train one, or name a bot.")
-    return file
-
-
 def is_name(game: Game, agent: Any) -> bool:
     """Whether this names a bot or an agent that ships with the package."""
-    return isinstance(agent, str) and (is_bot(game, agent) or agent.strip().lower() == PRETRAINED)
+    return isinstance(agent, str) and (is_bot(game, agent) or shipped_name(agent) is not None)
 
 
 def _is_path(agent: Any) -> bool:
@@ -124,6 +117,14 @@ def _weights_file(given: Any) -> Path:
 
 def _is_zip(file: Path) -> bool:
     return file.suffix.lower() == ".zip"
+
+
+def _load_shipped(name: str, game: Game, seed: int | None) -> Agent:
+    from bluff_envs.agents.duel_network import WithDuelNetwork
+    from bluff_envs.agents.network import load_checkpoint
+
+    usual, *duel = (load_checkpoint(file, name, seed, None) for file in shipped_files(name, game))
+    return WithDuelNetwork(usual, duel[0], seed) if duel else usual
 
 
 def _load_file(file: Path, name: str, game: Game, seed: int | None, network: Any) -> Agent:

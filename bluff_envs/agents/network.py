@@ -205,15 +205,15 @@ class NetworkAgent(Agent):
         return NetworkAgent(self.game, self.name, actor if self.shape.extractor else actor.to(dtype), self.shape, 0)
 
     def decide(self, observations: Floats, masks: Masks) -> Ints:
-        return sample_actions(self._logits(observations), masks, self.rng)[0]
+        return sample_actions(self.logits(observations), masks, self.rng)[0]
 
     def probabilities(self, observation: Mapping[str, Any]) -> Floats:
         """The chance of each action id, which is 0 for the illegal ones."""
         observations, masks = self._check_one(observation)
-        logits = torch.from_numpy(np.where(masks[0], self._logits(observations)[0], -np.inf))
+        logits = torch.from_numpy(np.where(masks[0], self.logits(observations)[0], -np.inf))
         return np.asarray(logits.softmax(0), np.float32)
 
-    def _logits(self, observations: Floats) -> Floats:
+    def logits(self, observations: Floats) -> Floats:
         if self._compiled:
             return self._compiled[0](observations)
         weight, count = next(self._actor.parameters()), len(observations)

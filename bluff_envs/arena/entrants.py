@@ -14,7 +14,8 @@ from bluff_envs.agents.agent import Agent
 from bluff_envs.agents.bots import is_bot
 from bluff_envs.agents.checkpoint import agent_file
 from bluff_envs.agents.importing import source_file
-from bluff_envs.agents.loading import PRETRAINED, load_agent, pretrained_file, runs_code
+from bluff_envs.agents.loading import agent_name, load_agent, runs_code
+from bluff_envs.agents.shipped import shipped_files, shipped_name
 from bluff_envs.engine.game import Game
 from bluff_envs.errors import BadInput
 from bluff_envs.files import user_path
@@ -58,11 +59,11 @@ def load_entrants(given: Sequence[Any], game: Game, network: Any) -> list[Entran
         raise BadInput(f"{len(given):,} agents are over the limit of {MAX_AGENTS}. Give fewer.")
     entrants = []
     for each in given:
-        agent, file = load_agent(each, game, network=network), _file_of(each, game)
-        source = os.fspath(each) if isinstance(each, str | os.PathLike) else None
+        agent, files = load_agent(each, game, network=network), _files_of(each, game)
+        source = agent_name(each) if isinstance(each, str | os.PathLike) else None
         if source is not None and runs_code(each, game):
-            file = source_file(source)
-        entrants.append(Entrant(agent.name, agent, source, file, None if file is None else _sha256(file)))
+            files = list(filter(None, [source_file(source)]))
+        entrants.append(Entrant(agent.name, agent, source, *((files[0], _sha256(files)) if files else (None, None))))
     return named_apart(entrants)
 
 
@@ -80,22 +81,23 @@ def named_apart(entrants: Sequence[Entrant]) -> list[Entrant]:
 
 def is_folder(given: Any, game: Game) -> bool:
     """Whether an agent is given as a run folder."""
-    return _file_of(given, game) is not None and not _is_pretrained(given) and user_path(given).is_dir()
+    return bool(_files_of(given, game)) and not shipped_name(given) and user_path(given).is_dir()
 
 
-def _is_pretrained(given: Any) -> bool:
-    return isinstance(given, str) and given.strip().lower() == PRETRAINED
-
-
-def _file_of(given: Any, game: Game) -> Path | None:
+def _files_of(given: Any, game: Game) -> list[Path]:
     if runs_code(given, game) or (isinstance(given, str) and is_bot(game, given)) or given == "":
-        return None
-    return pretrained_file(game) if _is_pretrained(given) else agent_file(user_path(given))
+        return []
+    name = shipped_name(given)
+    return [agent_file(user_path(given))] if name is None else shipped_files(name, game)
 
 
-def _sha256(file: Path) -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
+def _sha256(files: list[Path]) -> str:
+    """Of the files one after the other."""
+    digest = hashlib.sha256()
+    for file in files:
+        with file.open("rb") as stream:
+            hashlib.file_digest(stream, lambda: digest)
+    return digest.hexdigest()
 
 
 def _plain(training: Mapping[str, Any]) -> Any:

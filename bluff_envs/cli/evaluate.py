@@ -11,7 +11,7 @@ def command(
     agents: Annotated[
         list[str],
         typer.Argument(
-            metavar="AGENT...", help="A bot, pretrained, a checkpoint, a run folder, a zip or file.py:name."
+            metavar="AGENT...", help="A bot, champion, pretrained, a checkpoint, a run folder, a zip or file.py:name."
         ),
     ],
     game: flags.Game = None,

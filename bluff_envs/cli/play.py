@@ -51,7 +51,8 @@ def command(
     """Take a seat against any agents."""
     from rich.console import Console
 
-    from bluff_envs.agents.loading import PRETRAINED, game_of, load_agent
+    from bluff_envs.agents.loading import game_of, load_agent
+    from bluff_envs.agents.shipped import PRETRAINED
     from bluff_envs.arena.replays import Move, Replay, ReplayWriter
     from bluff_envs.engine.compiling import announce_compiling
     from bluff_envs.engine.game import get_game

@@ -44,7 +44,8 @@ def command(
     ] = None,
 ) -> None:
     """Turn a saved game, or a new one between agents, into one HTML page."""
-    from bluff_envs.agents.loading import PRETRAINED, game_of
+    from bluff_envs.agents.loading import game_of
+    from bluff_envs.agents.shipped import PRETRAINED
     from bluff_envs.arena.replays import ReplayWriter, read_replay
     from bluff_envs.arena.running import check_outputs
     from bluff_envs.engine.compiling import announce_compiling
@@ -85,12 +86,13 @@ def command(
 
 
 def _is_replay_file(source: str) -> bool:
-    from bluff_envs.agents.loading import AGENT_SUFFIXES, PRETRAINED
+    from bluff_envs.agents.loading import AGENT_SUFFIXES
+    from bluff_envs.agents.shipped import shipped_name
 
     path = user_path(source)
     if path.suffix.lower() in (".jsonl", ".json"):
         return True
-    is_agent = path.suffix.lower() in AGENT_SUFFIXES or source == PRETRAINED
+    is_agent = path.suffix.lower() in AGENT_SUFFIXES or shipped_name(source)
     return os.path.isfile(path) and not is_agent  # noqa: PTH113
 
 
@@ -109,7 +111,9 @@ def _load_networks(names: list[str], game: "Game", network: str | None) -> list[
     agents = [load_agent(name, game, network=network) for name in names]
     for agent in agents:
         if not is_network(agent):
-            raise BadInput(f"{agent.name} has no probabilities. Give pretrained, a checkpoint, a run folder or a zip.")
+            raise BadInput(
+                f"{agent.name} has no probabilities. Give champion, pretrained, a checkpoint, a run folder or a zip."
+            )
     return agents
 
 
@@ -117,20 +121,21 @@ def _saved_network(name: str, game: "Game", network: str | None) -> "Agent | Non
     """The network that a name in a file stands for, if it is here. A Path is never taken for code to import."""
     from bluff_envs.agents.bots import is_bot
     from bluff_envs.agents.importing import names_code
-    from bluff_envs.agents.loading import PRETRAINED, load_agent
+    from bluff_envs.agents.loading import load_agent
+    from bluff_envs.agents.shipped import shipped_name
     from bluff_envs.cli.play import PERSON
 
     is_share = name.replace("\\", "/").startswith("//")  # Windows would contact that host just to look
     if not name.strip() or not name.isprintable() or is_share or is_bot(game, name):
         return None
     path = user_path(name)
-    if name != PRETRAINED and not (os.path.isfile(path) or os.path.isdir(path)):  # noqa: PTH112, PTH113  (they never raise)
+    if not shipped_name(name) and not (os.path.isfile(path) or os.path.isdir(path)):  # noqa: PTH112, PTH113  (they never raise)
         given = re.sub(r" \(\d+\)$", "", name)  # without the number that tells copies apart in a report
         if not (given == PERSON or is_bot(game, given) or names_code(given)):
             print(f"No file here is named {name}. If it is a network, add --probabilities PATH.", file=sys.stderr)
         return None
     try:
-        return load_agent(name if name == PRETRAINED else path, game, network=network)
+        return load_agent(shipped_name(name) or path, game, network=network)
     except BadInput as error:
         print(printable(f"No probabilities for {name}: {error}"), file=sys.stderr)
         return None

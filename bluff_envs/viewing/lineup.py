@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from bluff_envs.agents.agent import Agent
-from bluff_envs.agents.loading import PRETRAINED, load_agent, options_of, pretrained_file
+from bluff_envs.agents.loading import load_agent, options_of
+from bluff_envs.agents.shipped import PRETRAINED, is_shipped
 from bluff_envs.engine.game import Game
 from bluff_envs.errors import BadInput, brief
 
@@ -38,11 +39,7 @@ def fill_seats(agents: Sequence[Any], seats: int, game: Game, seed: int, network
 
 def default_adviser(game: Game, fallback: str) -> str:
     """Who gives hints: the pretrained agent, or `fallback` in a game that has none."""
-    try:
-        pretrained_file(game)
-    except BadInput:
-        return fallback
-    return PRETRAINED
+    return PRETRAINED if is_shipped(PRETRAINED, game) else fallback
 
 
 def compiling_notice() -> None:

@@ -11,6 +11,7 @@ from bluff_envs.agents.bots import is_bot, load_bot
 from bluff_envs.agents.checkpoint import agent_file, last_name
 from bluff_envs.agents.importing import names_code
 from bluff_envs.agents.loading import agent_name, game_of, is_name, options_of, runs_code
+from bluff_envs.agents.shipped import shipped_name
 from bluff_envs.engine.game import Game, get_game, registered_id
 from bluff_envs.errors import BadInput, brief, unknown
 from bluff_envs.files import PathLike, user_path
@@ -103,6 +104,8 @@ class Request:
             return get_game(registered_id(value)).short_id
         if key == "opponent" and isinstance(value, list | tuple):
             return [self._by_name(key, each, trusted) for each in value]
+        if key in ("opponent", "init") and shipped_name(value):
+            return shipped_name(value)
         if key not in ("opponent", "init", *_CODE) or value is None or not trusted or isinstance(value, dict | list):
             return os.fspath(value) if isinstance(value, os.PathLike) else value
         name = f"{value.__module__}:{value.__qualname__}" if key in _CODE and hasattr(value, "__qualname__") else None

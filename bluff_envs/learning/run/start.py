@@ -6,9 +6,9 @@ from typing import Any
 import torch
 
 from bluff_envs.agents.agent import Agent
-from bluff_envs.agents.bots import is_bot, load_bot
 from bluff_envs.agents.checkpoint import MAX_FILE_BYTES, Shape
-from bluff_envs.agents.loading import load_agent, runs_code
+from bluff_envs.agents.duel_network import network_at
+from bluff_envs.agents.loading import is_name, load_agent, runs_code
 from bluff_envs.agents.network import (
     NetworkAgent,
     build_actor,
@@ -37,8 +37,8 @@ def first_state(request: Request) -> TrainerState:
     game, network = get_game(config.game), request.trusted.get(config.network or "")
     state = TrainerState(config)
     if config.init is not None:
-        start = load_agent(request.thing(config.init, game), game, network=network)
-        if not isinstance(start, NetworkAgent):
+        start = network_at(load_agent(request.thing(config.init, game), game, network=network), config.players)
+        if start is None:
             raise BadInput(f"init must be a network, and {config.init} is not. Give a checkpoint or a run folder.")
         state.config = _with_shape_of(start, config, request)
         state.groups["init"] = start.weights()
@@ -49,8 +49,7 @@ def first_state(request: Request) -> TrainerState:
             state.opponents.append(agent.shape)
             state.groups[f"opponent.{index}"] = agent.weights()
         else:
-            named_bot = isinstance(given, str) and is_bot(game, name)
-            state.opponents.append(name if named_bot else None)
+            state.opponents.append(name if is_name(game, given) else None)
     return state
 
 
@@ -105,8 +104,8 @@ def _opponent(state: TrainerState, index: int, request: Request, network: Any) -
     if isinstance(kept, Shape):
         actor = build_actor(game, kept, state.groups[f"opponent.{index}"], name, network)
         return NetworkAgent(game, name, actor, kept, 0)
-    if isinstance(kept, str) and is_bot(game, kept):
-        return load_bot(game, kept, 0)
+    if isinstance(kept, str) and is_name(game, kept):
+        return load_agent(kept, game, 0)
     return load_agent(request.own_agent(name), game, 0)
 
 

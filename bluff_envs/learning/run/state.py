@@ -41,7 +41,7 @@ class TrainerState:
     overrides: dict[str, Any] = field(default_factory=dict)
     """The hyperparameters that callbacks have set."""
     opponents: list[Shape | str | None] = field(default_factory=list)
-    """For each of the config's opponents: a network's shape, a bot's name, or None for a user's own code."""
+    """For each of the config's opponents: a network's shape, a name in the package, or None for a user's own code."""
     metrics: list[Row] = field(default_factory=list)
 
     @property

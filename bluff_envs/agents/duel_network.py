@@ -1,0 +1,49 @@
+"""An agent that has a separate network for tables of two."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from bluff_envs.agents.agent import Agent, Masks
+from bluff_envs.agents.network import NetworkAgent
+from bluff_envs.agents.sampling import sample_actions
+from bluff_envs.engine.batch import Ints
+from bluff_envs.engine.layout import Floats
+
+
+class WithDuelNetwork(Agent):
+    """It reads the table's size from the observation's field `num_players`. Neither network may read a history."""
+
+    def __init__(self, usual: NetworkAgent, duel: NetworkAgent, seed: int | None) -> None:
+        super().__init__(usual.game, usual.name, seed)
+        self.usual, self.duel = usual, duel
+        self.training = {**(usual.training or {}), "duel": duel.training}
+        self._column = self.game.observation.slices["num_players"].start
+        self._between_two_and_three = 2.5 / float(self.game.observation.divisors[self._column])
+
+    def decide(self, observations: Floats, masks: Masks) -> Ints:
+        duels = observations[:, self._column] < self._between_two_and_three
+        if (count := np.count_nonzero(duels)) in (0, len(duels)):
+            logits = (self.duel if count else self.usual).logits(observations)
+        else:
+            logits = np.empty(masks.shape, np.float32)
+            logits[duels], logits[~duels] = (
+                self.duel.logits(observations[duels]),
+                self.usual.logits(observations[~duels]),
+            )
+        return sample_actions(logits, masks, self.rng)[0]
+
+    def probabilities(self, observation: Mapping[str, Any]) -> Floats:
+        is_duel = self._check_one(observation)[0][0, self._column] < self._between_two_and_three
+        return (self.duel if is_duel else self.usual).probabilities(observation)
+
+
+def network_at(agent: Agent, sizes: list[int]) -> NetworkAgent | None:
+    """The network that an agent plays with at these table sizes, or None if it is no network.
+
+    One that has two gives its duel network only if all the tables are duels.
+    """
+    if isinstance(agent, WithDuelNetwork):
+        return agent.duel if set(sizes) == {2} else agent.usual
+    return agent if isinstance(agent, NetworkAgent) else None

@@ -1,0 +1,94 @@
+"""`champion`, which in Coup has a separate network for duels."""
+
+import json
+import pickle
+import shutil
+
+import gymnasium
+import numpy as np
+import pytest
+from small_runs import ROOT, SMALL, same_weights, small_run
+
+import bluff_envs
+from bluff_envs import Table, TableBatch, load_agent
+from bluff_envs.arena.replays import read_replays
+from bluff_envs.cli import main
+from bluff_envs.learning.config import Config
+from bluff_envs.learning.run.request import Request
+
+FOLDER = ROOT / "bluff_envs" / "agents" / "champion-v1"
+PARTS = {2: FOLDER / "coup-duel.safetensors", 3: FOLDER / "coup.safetensors"}
+
+
+@pytest.mark.parametrize("game", ["coup"])
+def test_it_is_small_and_above_par_against_the_simple_bots(game):
+    assert 0 < sum(file.stat().st_size for file in FOLDER.glob(f"{game}*.safetensors")) <= 4_000_000
+    sizes = [bluff_envs.get_game(game).players[0], 4]
+    results = bluff_envs.evaluate(
+        "champion", game=game, against=["honest", "skeptic"], players=sizes, games=1000
+    ).results
+    assert [row for row in results if row.low <= row.par] == []
+
+
+@pytest.mark.parametrize("file", sorted(FOLDER.glob("*.safetensors")), ids=lambda file: file.stem)
+def test_each_network_was_made_by_the_config_beside_it_and_never_met_the_expert(file):
+    shipped = Request.of(file.with_suffix(".yaml"), [], {}).resolve()
+    used = Config.model_validate(load_agent(file).training["config"])
+    assert used == shipped.model_copy(update={"net_arch": used.net_arch} if shipped.init else {})
+    assert "expert" not in json.dumps(used.model_dump())
+
+
+def test_each_table_size_is_played_by_its_own_network():
+    champion = pickle.loads(pickle.dumps(load_agent("champion", seed=1)))
+    batch = TableBatch("coup", 200, num_players=[2, 3], seed=1)
+    for _ in range(15):  # until some tables of three have only two players left
+        batch.step(champion.act_batch(batch.observations, batch.masks))
+    assert (batch.alive[1::2].sum(axis=1) == 2).any()
+    champion.seed(5)
+    actions = champion.act_batch(batch.observations, batch.masks)
+    for size, file in PARTS.items():
+        part, own = load_agent(file, seed=5), batch.num_players == size
+        assert (part.act_batch(batch.observations, batch.masks) == actions).tolist().count(False) > 0
+        assert (part.with_seed(5).act_batch(batch.observations, batch.masks) == actions)[own].all()
+        seen = Table("coup", size, seed=1, setup={"start": 0}).observe(0)
+        assert np.array_equal(champion.probabilities(seen), part.probabilities(seen))
+
+
+def test_reports_replays_and_runs_record_the_pinned_name(tmp_path, capsys):
+    report = bluff_envs.evaluate("Champion", against="champion", players=2, games=2, replays=tmp_path / "games.jsonl")
+    assert (report.results[0].agent, report.results[0].against) == ("champion-v1", "champion-v1")
+    assert "evaluate champion-v1 --game coup --against champion-v1" in report.record["command"]
+    assert all(
+        name.startswith("champion-v1") for replay in read_replays(tmp_path / "games.jsonl") for name in replay.agents
+    )
+    with pytest.raises(SystemExit, match="0"):
+        main(["replay", str(tmp_path / "games.jsonl"), "--out", str(tmp_path / "page.html")])
+    assert "champion" not in capsys.readouterr().err
+
+    run = small_run(tmp_path / "run", opponent="champion", steps=500)
+    assert run.config["opponent"] == ["champion-v1"]
+    assert bluff_envs.train(out=run.path, resume=True, steps=2000, quiet=True).finished
+    assert gymnasium.make("bluff_envs/Coup-v0", opponents="champion").reset(seed=1)[1]["action_mask"].any()
+
+
+@pytest.mark.parametrize("size", PARTS)
+def test_init_and_exploit_start_from_the_network_of_the_table_size(tmp_path, size):
+    idle = {key: value for key, value in SMALL.items() if key != "net_arch"} | {"steps": 1, "learning_rate": 0}
+    bluff_envs.train(init="champion", players=size, out=tmp_path / "run", quiet=True, **idle)
+    report = bluff_envs.exploit("champion", players=size, games=2, out=tmp_path / "attack", **idle)
+    assert report.record["exploit"]["init"] == "champion-v1"
+    shutil.copy(PARTS[size], tmp_path / "agent.safetensors")
+    assert same_weights(tmp_path, tmp_path / "run")
+    assert same_weights(tmp_path, tmp_path / "attack")
+
+
+def test_a_game_without_one_says_so():
+    with pytest.raises(bluff_envs.BadInput, match="no champion-v1 agent for coyote"):
+        load_agent("champion", "coyote")
+
+
+def test_a_users_own_run_called_champion_still_loads(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run = small_run("champion", steps=1)
+    assert load_agent("champion").training["steps"] == run.steps
+    assert load_agent("champion-v1").training["steps"] > 10**6
