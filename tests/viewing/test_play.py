@@ -13,7 +13,6 @@ from bluff_envs.agents import loading
 from bluff_envs.arena.replays import read_replay
 from bluff_envs.engine.scene import Scene
 from bluff_envs.errors import IllegalMove
-from bluff_envs.viewing import lineup
 from bluff_envs.viewing.menu import Menu
 from bluff_envs.viewing.sitting import Sitting
 
@@ -138,8 +137,7 @@ def test_the_output_does_not_depend_on_hidden_cards(game, setups, moves):
 
 def test_pretrained_is_the_default_opponent_and_adviser(run, checkpoint, monkeypatch):
     file = Path(checkpoint("coup", history=2))
-    for module in (loading, lineup):
-        monkeypatch.setattr(module, "pretrained_file", lambda game: file)
+    monkeypatch.setattr(loading, "shipped_files", lambda name, game: [file])
     assert run("play", "--seed", 1)[1].count("pretrained") == 3
     assert re.search(r"Hint: pretrained would play [a-z_ 0-9]+ \(\d+%\)", run("play", "honest", typed="hint\n")[1])
 
