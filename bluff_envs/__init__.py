@@ -17,13 +17,19 @@ from bluff_envs.version import __version__
 if TYPE_CHECKING:
     from bluff_envs.arena.evaluation import evaluate
     from bluff_envs.arena.tournaments import tournament
+    from bluff_envs.experiments.compare import compare
+    from bluff_envs.experiments.sweep import sweep
     from bluff_envs.learning.advantages import advantages
     from bluff_envs.learning.exploit import exploit
+    from bluff_envs.learning.run.evaluations import RunEvaluation
     from bluff_envs.learning.train import train
 
 # These need torch or matplotlib, so they are imported on first use.
 _LAZY = {
+    "RunEvaluation": "bluff_envs.learning.run.evaluations",
     "advantages": "bluff_envs.learning.advantages",
+    "compare": "bluff_envs.experiments.compare",
+    "sweep": "bluff_envs.experiments.sweep",
     "evaluate": "bluff_envs.arena.evaluation",
     "exploit": "bluff_envs.learning.exploit",
     "tournament": "bluff_envs.arena.tournaments",
@@ -34,6 +40,7 @@ __all__ = [
     "BadInput",
     "Game",
     "IllegalMove",
+    "RunEvaluation",
     "Table",
     "TableBatch",
     "TrainingFailed",
@@ -41,6 +48,7 @@ __all__ = [
     "__version__",
     "adapters",
     "advantages",
+    "compare",
     "coup_v0",
     "coyote_v0",
     "evaluate",
@@ -48,6 +56,7 @@ __all__ = [
     "get_game",
     "load_agent",
     "register_game",
+    "sweep",
     "tournament",
     "train",
 ]

@@ -1,6 +1,6 @@
 """Coup for PettingZoo.
 
-The game's options are `num_players`, `max_turns` and `duel_handicap`.
+The game's options are `num_players`, `max_turns`, `duel_handicap`, `starting_coins` and `copies`.
 Every environment also takes `illegal_move`, `history`, `render_mode` and `viewer`.
 """
 

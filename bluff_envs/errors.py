@@ -60,6 +60,13 @@ def whole_number(what: str, value: Any, low: int, high: int) -> int:
     return int(value)
 
 
+def switch(what: str, value: Any) -> bool:
+    """`value` as a bool. Text such as "false" is refused, since it would count as true."""
+    if not (isinstance(value, numbers.Integral) or type(value).__name__ in ("bool", "bool_")) or value not in (0, 1):
+        raise BadInput(f"{what} must be True or False, not {brief(value)}.")
+    return bool(value)
+
+
 def real_number(what: str, value: Any, low: float, high: float) -> float:
     """`value` as a float from `low` to `high`. Booleans and NaN are refused."""
     if isinstance(value, bool) or not isinstance(value, numbers.Real) or not low <= value <= high:  # type: ignore[operator]

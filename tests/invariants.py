@@ -44,7 +44,9 @@ class Invariants:
 
     def check_coup(self, s, alive):
         hands, influence, coins = s["hands"].copy(), s["influence"].copy(), s["coins"].copy()
-        assert (np.einsum("tsc->tc", hands) + s["deck"] + s["face_up"] == 3).all(), "cards are not conserved"
+        assert (np.einsum("tsc->tc", hands) + s["deck"] + s["face_up"] == s["copies"][:, None]).all(), (
+            "cards are not conserved"
+        )
         assert hands.min() >= 0 and s["deck"].min() >= 0, "a card was taken from nowhere"
         held = np.einsum("tsc->ts", hands)
         held[self.rows, s["actor"]] -= s["returns_left"]

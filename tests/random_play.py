@@ -12,6 +12,8 @@ TABLES = [
     *(("coup", {"num_players": players}) for players in range(2, 7)),
     ("coup", {"num_players": 2, "duel_handicap": True}),
     ("coup", {"num_players": 5, "max_turns": 6}),
+    ("coup", {"num_players": 4, "copies": 2, "starting_coins": 0}),
+    ("coup", {"num_players": 3, "copies": 5, "starting_coins": 12}),
     *(
         ("coyote", {"num_players": players, "variant": variant})
         for variant in ("base", "trickster")

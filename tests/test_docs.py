@@ -1,6 +1,7 @@
 """The manual's code runs, its links lead somewhere, and it lists every public name."""
 
 import re
+import shlex
 import subprocess
 import sys
 
@@ -8,6 +9,7 @@ import pytest
 from small_runs import ROOT
 
 import bluff_envs
+from bluff_envs.cli import main
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -22,6 +24,20 @@ def test_the_code_of_a_page_runs(page, tmp_path):
     script.write_text("\n".join(code_of(page)), encoding="utf-8")
     ended = subprocess.run([sys.executable, str(script)], cwd=tmp_path, capture_output=True, text=True, check=False)
     assert ended.returncode == 0, ended.stderr
+
+
+def test_the_tutorials_commands_run_on_a_hundredth_of_their_steps(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    lines = re.findall(r"^bluff-envs (.*)", (ROOT / "docs" / "tutorial.md").read_text(encoding="utf-8"), re.M)
+    assert [line.split()[0] for line in lines] == ["train", "sweep", "compare"]
+    for line in lines:
+        words = shlex.split(re.sub(r"(\d)e(\d)", lambda found: f"{found[1]}e{int(found[2]) - 2}", line))
+        smaller = ["--games", "40"] if words[0] == "compare" else ["--set", "eval_games=40", "--set", "net_arch=[16]"]
+        with pytest.raises(SystemExit) as ended:
+            main([*words, *smaller, *["--jobs", "1"] * (words[0] == "sweep")])
+        assert ended.value.code == 0
+    assert "verdict" in capsys.readouterr().out
+    assert (tmp_path / "curves.png").exists() and (tmp_path / "runs" / "first" / "best.safetensors").exists()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

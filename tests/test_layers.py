@@ -5,7 +5,7 @@ import graphlib
 
 from small_runs import ROOT
 
-LAYERS = ["engine", "games", "compute", "agents", "viewing", "adapters", "arena", "learning", "cli"]
+LAYERS = ["engine", "games", "compute", "agents", "viewing", "adapters", "arena", "learning", "experiments", "cli"]
 
 
 def imported_layers(file):

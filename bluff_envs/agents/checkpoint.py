@@ -22,7 +22,8 @@ FINAL_AGENT = "agent.safetensors"
 CHECKPOINTS = "checkpoints"
 STATE, CONFIG, METRICS = "state.safetensors", "config.yaml", "metrics.csv"
 CURVE, TENSORBOARD, LOCK = "curve.png", "tensorboard", ".lock"
-RUN_FILES = (FINAL_AGENT, CHECKPOINTS, STATE, CONFIG, METRICS, CURVE, TENSORBOARD)
+BEST_AGENT, EVALUATIONS = "best.safetensors", "evaluations.csv"
+RUN_FILES = (FINAL_AGENT, BEST_AGENT, CHECKPOINTS, STATE, CONFIG, METRICS, EVALUATIONS, CURVE, TENSORBOARD)
 """What training writes in a run folder, besides its LOCK."""
 MAX_FILE_BYTES = 2**30
 MAX_HEADER_BYTES = 2**24

@@ -1,18 +1,14 @@
 """An agent that has a separate network for tables of two."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 
-from bluff_envs.agents.agent import Agent, Masks
+from bluff_envs.agents.agent import Agent
 from bluff_envs.agents.network import NetworkAgent
-from bluff_envs.agents.sampling import sample_actions
-from bluff_envs.engine.batch import Ints
+from bluff_envs.agents.policy import PolicyAgent
 from bluff_envs.engine.layout import Floats
 
 
-class WithDuelNetwork(Agent):
+class WithDuelNetwork(PolicyAgent):
     """It reads the table's size from the observation's field `num_players`. Neither network may read a history."""
 
     def __init__(self, usual: NetworkAgent, duel: NetworkAgent, seed: int | None) -> None:
@@ -22,21 +18,13 @@ class WithDuelNetwork(Agent):
         self._column = self.game.observation.slices["num_players"].start
         self._between_two_and_three = 2.5 / float(self.game.observation.divisors[self._column])
 
-    def decide(self, observations: Floats, masks: Masks) -> Ints:
+    def logits(self, observations: Floats) -> Floats:
         duels = observations[:, self._column] < self._between_two_and_three
         if (count := np.count_nonzero(duels)) in (0, len(duels)):
-            logits = (self.duel if count else self.usual).logits(observations)
-        else:
-            logits = np.empty(masks.shape, np.float32)
-            logits[duels], logits[~duels] = (
-                self.duel.logits(observations[duels]),
-                self.usual.logits(observations[~duels]),
-            )
-        return sample_actions(logits, masks, self.rng)[0]
-
-    def probabilities(self, observation: Mapping[str, Any]) -> Floats:
-        is_duel = self._check_one(observation)[0][0, self._column] < self._between_two_and_three
-        return (self.duel if is_duel else self.usual).probabilities(observation)
+            return (self.duel if count else self.usual).logits(observations)
+        logits = np.empty((len(observations), self.game.num_actions), np.float32)
+        logits[duels], logits[~duels] = self.duel.logits(observations[duels]), self.usual.logits(observations[~duels])
+        return logits
 
 
 def network_at(agent: Agent, sizes: list[int]) -> NetworkAgent | None:

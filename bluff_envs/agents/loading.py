@@ -10,24 +10,39 @@ from bluff_envs.agents.bots import STYLE, is_bot, ladder, load_bot
 from bluff_envs.agents.checkpoint import agent_file, checkpoint_game
 from bluff_envs.agents.custom import wrap
 from bluff_envs.agents.importing import Origin, code_hint, import_named, names_code
+from bluff_envs.agents.own_games import load_game
+from bluff_envs.agents.policy import PolicyAgent
 from bluff_envs.agents.shipped import CHAMPION, PRETRAINED, shipped_files, shipped_name
-from bluff_envs.engine.game import Game, get_game, registered_games
+from bluff_envs.engine.game import Game, registered_games
 from bluff_envs.engine.options import OptionValue
-from bluff_envs.errors import BadInput, unknown
+from bluff_envs.errors import BadInput, switch, unknown
 from bluff_envs.files import user_path
 
 AGENT_SUFFIXES = (".zip", ".safetensors", ".py")
 
 
-def load_agent(agent: Any, game: str | Game | None = None, seed: int | None = None, *, network: Any = None) -> Agent:
+def load_agent(
+    agent: Any,
+    game: str | Game | None = None,
+    seed: int | None = None,
+    *,
+    network: Any = None,
+    deterministic: bool = False,
+) -> Agent:
     """An agent for `game`, which by default is a checkpoint's own or else the first game.
 
     `agent` is tried as a bot's name, "pretrained" or "champion", then as the path of a checkpoint, a run folder or a
     MaskablePPO zip, then as `module:name` or `file.py:name`. It may also be an object with `act` or `choose`, or its
     class.
-    `network` is the features extractor of a checkpoint that was trained with one.
+    `network` is the features extractor of a checkpoint that was trained with one. With `deterministic`, a network
+    plays its likeliest move, and any other agent plays as usual.
     """
-    described = get_game(game) if game is not None else game_of([agent])
+    switch("deterministic", deterministic)
+    loaded = _load(agent, game_for(game, [agent]), seed, network)
+    return loaded.as_deterministic() if deterministic and isinstance(loaded, PolicyAgent) else loaded
+
+
+def _load(agent: Any, described: Game, seed: int | None, network: Any) -> Agent:
     if not isinstance(agent, str | os.PathLike):
         return wrap(agent, described, agent_name(agent), seed)
 
@@ -56,6 +71,11 @@ def agent_name(agent: Any) -> str:
         return shipped_name(agent) or str(os.fspath(agent))
     name = getattr(agent, "name", None)
     return name if isinstance(name, str) else str(getattr(agent, "__name__", type(agent).__name__))
+
+
+def game_for(game: Any, agents: list[Any]) -> Game:
+    """The game that an argument or a flag names, or for None the agents' own."""
+    return game_of(agents) if game is None else load_game(game)
 
 
 def game_of(agents: list[Any]) -> Game:

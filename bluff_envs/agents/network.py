@@ -11,7 +11,6 @@ import numpy as np
 import torch
 from torch import nn
 
-from bluff_envs.agents.agent import Agent, Masks
 from bluff_envs.agents.checkpoint import (
     MAX_WEIGHTS,
     Arrays,
@@ -22,10 +21,9 @@ from bluff_envs.agents.checkpoint import (
     read_weights,
 )
 from bluff_envs.agents.importing import import_named
-from bluff_envs.agents.sampling import sample_actions
+from bluff_envs.agents.policy import PolicyAgent
 from bluff_envs.compute.linear import can_skip_zeros
 from bluff_envs.compute.sparse import FrozenMlp
-from bluff_envs.engine.batch import Ints
 from bluff_envs.engine.game import Game
 from bluff_envs.engine.layout import Floats
 from bluff_envs.errors import BadInput, brief
@@ -155,8 +153,8 @@ def set_weights(module: nn.Module, weights: Arrays) -> None:
     module.load_state_dict({name: torch.tensor(values) for name, values in weights.items()})
 
 
-class NetworkAgent(Agent):
-    """Samples its moves from an actor's masked softmax."""
+class NetworkAgent(PolicyAgent):
+    """Plays by an actor."""
 
     _compiled: tuple[FrozenMlp, ...] | list[FrozenMlp] = ()
     """The actor's fast form, for as long as it has one. Copies of the agent share this list, as they do the actor."""
@@ -202,16 +200,9 @@ class NetworkAgent(Agent):
     def frozen_copy(self, device: torch.device, dtype: torch.dtype) -> "NetworkAgent":
         """With an actor of its own. A user's extractor keeps float32, which its layers may need."""
         actor = copy.deepcopy(self._actor).eval().requires_grad_(False).to(device)
-        return NetworkAgent(self.game, self.name, actor if self.shape.extractor else actor.to(dtype), self.shape, 0)
-
-    def decide(self, observations: Floats, masks: Masks) -> Ints:
-        return sample_actions(self.logits(observations), masks, self.rng)[0]
-
-    def probabilities(self, observation: Mapping[str, Any]) -> Floats:
-        """The chance of each action id, which is 0 for the illegal ones."""
-        observations, masks = self._check_one(observation)
-        logits = torch.from_numpy(np.where(masks[0], self.logits(observations)[0], -np.inf))
-        return np.asarray(logits.softmax(0), np.float32)
+        twin = NetworkAgent(self.game, self.name, actor if self.shape.extractor else actor.to(dtype), self.shape, 0)
+        twin.deterministic = self.deterministic
+        return twin
 
     def logits(self, observations: Floats) -> Floats:
         if self._compiled:

@@ -9,6 +9,7 @@ from importlib import metadata
 from typing import Any
 
 from bluff_envs.agents.loading import options_of
+from bluff_envs.agents.own_games import game_source
 from bluff_envs.arena.entrants import Entrant, listed
 from bluff_envs.engine.game import Game
 from bluff_envs.engine.options import OptionValue
@@ -37,10 +38,17 @@ class Conditions:
     def deals(self, players: int) -> int:
         return -(-self.games // players)
 
-    def record(self, name: str, agents: Sequence[Entrant], against: Sequence[Entrant], network: Any) -> dict[str, Any]:
-        """All that is needed to play the same games again with the subcommand `name`."""
+    def record(
+        self, name: str, agents: Sequence[Entrant], against: Sequence[Entrant], network: Any, **more: Any
+    ) -> dict[str, Any]:
+        """All that is needed to play the same games again with the subcommand `name`.
+
+        `more` are its other flags, each a switch or a list of entrants. Those that are off or empty are left out.
+        """
         if network is not None and not isinstance(network, str):
             network = f"{network.__module__}:{getattr(network, '__qualname__', type(network).__qualname__)}"
+        more = {flag: value for flag, value in {"against": against, **more}.items() if value}
+        own = {flag: value if value is True else [each.source for each in value] for flag, value in more.items()}
         return {
             "versions": _versions(),
             "game": self.game.name,
@@ -51,16 +59,15 @@ class Conditions:
             "games": self.games,
             "seed": self.seed,
             "network": network,
-            "command": self._command(name, agents, against, network),
+            "command": self.command(name, [each.source for each in agents], own, network),
             "agents": [each.record() for each in agents],
-        } | ({"against": [each.record() for each in against]} if against else {})
+        } | {flag: value if value is True else [each.record() for each in value] for flag, value in more.items()}
 
-    def _command(self, name: str, agents: Sequence[Entrant], against: Sequence[Entrant], network: Any) -> str | None:
-        if any(each.source is None for each in (*agents, *against)):
-            return None
-        flags: dict[str, Sequence[Any]] = {
-            "game": [self.game.short_id],
-            "against": [each.source for each in against],
+    def command(self, name: str, sources: Sequence[str | None], own: Mapping[str, Any], network: Any) -> str | None:
+        """None if an agent was given as an object, and so has no source."""
+        flags: dict[str, Any] = {
+            "game": [game_source(self.game) or self.game.short_id],
+            **own,
             "players": self.players,
             "variant": self.variants if len(self.game.variants) > 1 else [],
             "option": [f"{key}={str(value).lower()}" for key, value in self.options.items()],
@@ -68,11 +75,10 @@ class Conditions:
             "games": [self.games],
             "seed": [self.seed],
         }
-        words = ["bluff-envs", name, *(str(each.source) for each in agents)]
+        words: list[Any] = ["bluff-envs", name, *sources]
         for flag, values in flags.items():
-            for value in values:
-                words += [f"--{flag}", str(value)]
-        return shlex.join(words)
+            words += [f"--{flag}"] if values is True else [word for value in values for word in (f"--{flag}", value)]
+        return None if None in words else shlex.join(map(str, words))
 
 
 def check_conditions(
@@ -93,7 +99,8 @@ def check_conditions(
 
     sizes = axis("num_players", "players", players, game.players)
     variants = axis("variant", "variant", variant, game.variants)
-    rest = {key: value for key, value in options_of(game, others).items() if key not in ("num_players", "variant")}
+    tables = [options_of(game, others | {"num_players": n, "variant": kind}) for n in sizes for kind in variants]
+    rest = {key: value for key, value in tables[0].items() if key not in ("num_players", "variant")}
     return Conditions(game, sizes, variants, rest, whole_number("games", games, 1, MAX_GAMES), check_seed(seed))
 
 

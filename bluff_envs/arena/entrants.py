@@ -12,7 +12,7 @@ import numpy as np
 
 from bluff_envs.agents.agent import Agent
 from bluff_envs.agents.bots import is_bot
-from bluff_envs.agents.checkpoint import agent_file
+from bluff_envs.agents.checkpoint import FINAL_AGENT, agent_file, run_checkpoints, steps_of
 from bluff_envs.agents.importing import source_file
 from bluff_envs.agents.loading import agent_name, load_agent, runs_code
 from bluff_envs.agents.shipped import shipped_files, shipped_name
@@ -22,7 +22,6 @@ from bluff_envs.files import user_path
 from bluff_envs.viewing.advice import is_network
 
 MAX_AGENTS = 200
-_NOT_THE_RECIPE = ("seed", "out", "threads")
 
 
 @dataclass(frozen=True)
@@ -33,6 +32,8 @@ class Entrant:
     """What to type to load it again, unless it was given as an object."""
     file: Path | None
     sha256: str | None
+    run: str | None = None
+    """The name of its run, if it is entered as one of that run's checkpoints."""
 
     @property
     def saved_name(self) -> str:
@@ -54,17 +55,46 @@ def listed(what: str, given: Any) -> list[Any]:
     return values
 
 
-def load_entrants(given: Sequence[Any], game: Game, network: Any) -> list[Entrant]:
+def load_entrants(given: Sequence[Any], game: Game, network: Any, deterministic: bool = False) -> list[Entrant]:
     if len(given) > MAX_AGENTS:
         raise BadInput(f"{len(given):,} agents are over the limit of {MAX_AGENTS}. Give fewer.")
     entrants = []
     for each in given:
-        agent, files = load_agent(each, game, network=network), _files_of(each, game)
+        agent, files = load_agent(each, game, network=network, deterministic=deterministic), _files_of(each, game)
         source = agent_name(each) if isinstance(each, str | os.PathLike) else None
         if source is not None and runs_code(each, game):
             files = list(filter(None, [source_file(source)]))
         entrants.append(Entrant(agent.name, agent, source, *((files[0], _sha256(files)) if files else (None, None))))
     return named_apart(entrants)
+
+
+def load_checkpoints(given: Sequence[Any], game: Game, network: Any, deterministic: bool = False) -> list[Entrant]:
+    """As `load_entrants`, but a run folder stands for all of its checkpoints, oldest first."""
+    folders = {index: user_path(each) for index, each in enumerate(given) if is_folder(each, game)}
+    short = [folder.resolve().name for folder in folders.values()]
+    found: list[tuple[Any, str | None, str | None]] = []
+    for index, each in enumerate(given):
+        if (folder := folders.get(index)) is None:
+            found.append((each, None, None))
+            continue
+        run = folder.resolve().name if len(set(short)) == len(short) else str(folder)
+        for file in stages_of(folder):
+            stage = "final" if file.name == FINAL_AGENT else f"step {file.stem.removeprefix('step_').lstrip('0') or 0}"
+            found.append((file, f"{run} {stage}", run))
+    loaded = load_entrants([each for each, _, _ in found], game, network, deterministic)
+    renamed = zip(loaded, found, strict=True)
+    return named_apart([replace(each, name=name or each.agent.name, run=run) for each, (_, name, run) in renamed])
+
+
+def stages_of(folder: Path) -> list[Path]:
+    """A run's checkpoints and its final agent, in the order of training."""
+    files, final = run_checkpoints(folder), folder / FINAL_AGENT
+    if not final.is_file():
+        return files
+    steps = steps_of(final)
+    if steps < 0:
+        return [*files, final]
+    return sorted([*(file for file in files if steps_of(file) != steps), final], key=steps_of)
 
 
 def named_apart(entrants: Sequence[Entrant]) -> list[Entrant]:
@@ -77,6 +107,10 @@ def named_apart(entrants: Sequence[Entrant]) -> list[Entrant]:
             name = f"{entrant.name} ({copies})"
         named[name] = replace(entrant, name=name)
     return list(named.values())
+
+
+def lineup_name(lineup: Sequence[Entrant]) -> str:
+    return lineup[0].name if len(lineup) == 1 else " + ".join(each.agent.name for each in lineup)
 
 
 def is_folder(given: Any, game: Game) -> bool:
@@ -104,21 +138,3 @@ def _plain(training: Mapping[str, Any]) -> Any:
     """A copy that strict JSON can hold."""
     text = json.dumps(dict(training), default=lambda x: x.item() if isinstance(x, np.generic) else str(x))
     return json.loads(text, parse_constant=lambda _: None)
-
-
-def seed_groups(entrants: Sequence[Entrant]) -> list[dict[int, Entrant]]:
-    """The sets of two or more runs that differ only by seed, each by seed."""
-    recipes: dict[str, list[tuple[int, str, Entrant]]] = {}
-    for entrant in entrants:
-        training = entrant.record()["training"] or {}
-        config = training.get("config")
-        if isinstance(config, dict) and isinstance(config.get("seed"), int):
-            recipe = json.dumps({key: config[key] for key in config if key not in _NOT_THE_RECIPE}, sort_keys=True)
-            recipes.setdefault(recipe, []).append((config["seed"], str(training.get("steps")), entrant))
-    groups: dict[tuple[str, str], dict[int, Entrant]] = {}
-    for recipe, runs in recipes.items():
-        # Checkpoints of one run share its seed. They are then matched with other runs' by their steps.
-        staged = len({(seed, steps) for seed, steps, _ in runs}) > len({seed for seed, _, _ in runs})
-        for seed, steps, entrant in runs:
-            groups.setdefault((recipe, steps if staged else ""), {}).setdefault(seed, entrant)
-    return [group for group in groups.values() if len(group) > 1]

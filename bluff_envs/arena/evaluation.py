@@ -5,14 +5,17 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from bluff_envs.agents.bots import ladder
-from bluff_envs.agents.loading import game_of
+from bluff_envs.agents.checkpoint import steps_of
+from bluff_envs.agents.loading import game_for
 from bluff_envs.arena.conditions import check_conditions
-from bluff_envs.arena.entrants import listed, load_entrants, seed_groups
+from bluff_envs.arena.entrants import Entrant, lineup_name, listed, load_checkpoints, load_entrants
 from bluff_envs.arena.intervals import over_seeds, paired
 from bluff_envs.arena.reports import Evaluation
 from bluff_envs.arena.rows import Difference, Result, SeedMean
 from bluff_envs.arena.running import check_outputs, open_arena
-from bluff_envs.engine.game import Game, get_game
+from bluff_envs.arena.seeds import seed_groups
+from bluff_envs.engine.game import Game
+from bluff_envs.errors import BadInput, switch
 from bluff_envs.files import PathLike, pinned
 
 
@@ -32,33 +35,58 @@ def evaluate(
     html: PathLike | None = None,
     replays: PathLike | None = None,
     progress: bool = False,
+    lineup: Any = None,
+    checkpoints: bool = False,
+    deterministic: bool = False,
+    plot: PathLike | None = None,
 ) -> Evaluation:
     """Play each agent in one seat against copies of each opponent, on the same deals from every seat.
 
     `agents` and `against` are anything that `load_agent` takes, or lists of such. By default the opponents are the
     game's bots, at every table size and in every variant. `games` is for each result, rounded up to whole deals.
+    `lineup` fills one table with different opponents, clockwise from the agent. With `checkpoints`, a run folder stands
+    for all of its checkpoints, and `plot` draws their curve. `deterministic` is for the agents, not their opponents.
     """
     given = listed("agents", agents)
     rivals = [] if against is None else listed("against", against)
-    described = game_of([*given, *rivals]) if game is None else get_game(game)
+    mixed = [] if lineup is None else listed("lineup", lineup)
+    described = game_for(game, [*given, *rivals, *mixed])
+    if mixed and players is None and "num_players" not in (options if isinstance(options, Mapping) else {}):
+        players = len(mixed) + 1 if len(mixed) + 1 in described.players else None
     conditions = check_conditions(described, players, variant, options, games, seed, everywhere=True)
-    entrants = load_entrants(given, described, network)
-    opponents = load_entrants(rivals or ladder(described), described, network)
-    check_outputs([*entrants, *opponents], json=json, csv=csv, html=html, replays=replays)
-    json, csv, html = map(pinned, (json, csv, html))
-    record = conditions.record("evaluate", entrants, opponents, network)
+    if mixed and conditions.players != [len(mixed) + 1]:
+        raise BadInput(
+            f"A lineup of {len(mixed)} makes a table of {len(mixed) + 1}, not of "
+            f"{' or '.join(map(str, conditions.players))}. Name one opponent for each seat but the agent's."
+        )
+    deterministic = switch("deterministic", deterministic)
+    load = load_checkpoints if switch("checkpoints", checkpoints) else load_entrants
+    entrants = load(given, described, network, deterministic)
+    if checkpoints and not any(each.run for each in entrants):
+        raise BadInput("checkpoints needs a run folder among the agents. Give one, or leave checkpoints out.")
+    opponents = load_entrants(rivals or ([] if mixed else ladder(described)), described, network)
+    seated = load_entrants(mixed, described, network)
+    check_outputs([*entrants, *opponents, *seated], json=json, csv=csv, html=html, plot=plot, replays=replays)
+    if plot is not None and not checkpoints:
+        raise BadInput("plot draws the curve of a run's checkpoints. Add --checkpoints, or use --html for other plots.")
+    json, csv, html, plot = map(pinned, (json, csv, html, plot))
+    record = conditions.record("evaluate", entrants, opponents, network, lineup=seated, deterministic=deterministic)
+    if checkpoints:
+        record["curves"] = _curves(entrants)
+    lineups = [[each] for each in opponents] + ([seated] if seated else [])
     groups = seed_groups(entrants)
+    latest = {each.run or each.name: each.name for each in entrants}.values()
 
     results: dict[str, list[Result]] = {each.name: [] for each in entrants}
     differences, over_runs = [], []
-    total = len(entrants) * len(opponents) * sum(conditions.deals(size) * size for size, _ in conditions.tables)
+    total = len(entrants) * len(lineups) * sum(conditions.deals(size) * size for size, _ in conditions.tables)
     with open_arena(conditions, total, replays, progress) as arena:
-        for (size, kind), opponent in itertools.product(conditions.tables, opponents):
-            cell, scores = (opponent.name, size, kind), {}
+        for (size, kind), others in itertools.product(conditions.tables, lineups):
+            cell, scores = (lineup_name(others), size, kind), {}
             for entrant in entrants:
-                result, scores[entrant.name] = arena.match(entrant, opponent, size, kind)
+                result, scores[entrant.name] = arena.match(entrant, others, size, kind)
                 results[entrant.name].append(result)
-            for baseline, name in itertools.combinations(scores, 2):
+            for baseline, name in itertools.combinations(latest, 2):
                 differences.append(Difference(name, baseline, *cell, *paired(scores[name], scores[baseline])))
             for group in groups:
                 names = [each.name for each in group.values()]
@@ -67,4 +95,15 @@ def evaluate(
 
     report = Evaluation(record, list(itertools.chain(*results.values())), differences, over_runs)
     report.save(json=json, csv=csv, html=html)
+    if plot is not None:
+        report.plot(plot)
     return report
+
+
+def _curves(entrants: Sequence[Entrant]) -> dict[str, dict[str, int]]:
+    """For each run, the steps of each of its checkpoints, by name."""
+    curves: dict[str, dict[str, int]] = {}
+    for each in entrants:
+        if each.run is not None and each.file is not None:
+            curves.setdefault(each.run, {})[each.name] = steps_of(each.file)
+    return curves

@@ -42,14 +42,46 @@ def paired(first: ArrayLike, second: ArrayLike) -> Estimate:
 
 
 def over_seeds(scores: ArrayLike) -> Estimate:
-    """The mean win rate of two or more runs, from one row of deals a run.
+    """The mean win rate of a recipe, from one row of deals for each of its runs.
 
-    Student's t over the runs' win rates. They share the luck of the deals, so it is widened where needed to hold the
-    interval over deals as well.
+    It counts the spread between the runs, by Student's t, and the luck of the deals that they share. One run says
+    nothing of that spread, so its interval is everything.
     """
     table = np.asarray(scores, np.float64)
-    rates, deals = table.mean(axis=1), over_deals(table.mean(axis=0))
-    half = float(stdtrit(len(rates) - 1, 1 - TAIL) * rates.std(ddof=1) / np.sqrt(len(rates)))
+    deals = over_deals(table.mean(axis=0))
+    if len(table) < 2:
+        return Estimate(deals.mean, 0.0, 1.0)
+    return _widened(deals, _half_width([table]), 0.0)
+
+
+def between_recipes(first: ArrayLike, second: ArrayLike) -> Estimate:
+    """The difference between two recipes' mean win rates, on the same deals. Their runs are not paired by seed."""
+    tables = [np.asarray(each, np.float64) for each in (first, second)]
+    deals = paired(*(table.mean(axis=0) for table in tables))
+    if min(map(len, tables)) < 2:
+        return Estimate(deals.mean, -1.0, 1.0)
+    return _widened(deals, _half_width([tables[0], -tables[1]]), -1.0)
+
+
+def _half_width(tables: list[np.ndarray]) -> float:
+    """Of the interval for the sum of the tables' means. Runs and deals are crossed random effects."""
+    counts = np.array([len(table) for table in tables])
+    variances = np.array([table.mean(axis=1).var(ddof=1) for table in tables]) / counts
+    # Welch's degrees of freedom are too many when few runs happen to agree, so they are capped by the smaller group.
+    welch = variances.sum() ** 2 / max((variances**2 / (counts - 1)).sum(), 1e-300)
+    freedom = max(min(welch, 2 * counts.min() - 3 if len(tables) > 1 else welch), counts.min() - 1)
+    # What one run gets from a deal and another does not is in the runs' variance already. The rest is shared.
+    deals, shared = tables[0].shape[1], 0.0
+    if deals > 1:
+        centred = [table - table.mean(axis=1, keepdims=True) for table in tables]
+        own = sum(each.var(axis=0, ddof=1).sum() / len(each) for each in centred)
+        shared = max(np.square(sum(each.mean(axis=0) for each in centred)).sum() - own, 0.0) / (deals - 1) / deals
+    by_runs = stdtrit(freedom, 1 - TAIL) ** 2 * variances.sum()
+    return float(np.sqrt(by_runs + stdtrit(max(deals - 1, 1), 1 - TAIL) ** 2 * shared))
+
+
+def _widened(deals: Estimate, half: float, least: float) -> Estimate:
+    """An interval that also holds the one over deals, which stays sound where the runs happen to agree."""
     return Estimate(
-        deals.mean, max(min(deals.mean - half, deals.low), 0.0), min(max(deals.mean + half, deals.high), 1.0)
+        deals.mean, max(min(deals.mean - half, deals.low), least), min(max(deals.mean + half, deals.high), 1.0)
     )

@@ -12,7 +12,7 @@ from bluff_envs.agents.loading import load_agent
 from bluff_envs.agents.seating import VACANT, Seating, batch_needs
 from bluff_envs.arena.behaviour import Tally
 from bluff_envs.arena.conditions import Conditions
-from bluff_envs.arena.entrants import Entrant
+from bluff_envs.arena.entrants import Entrant, lineup_name
 from bluff_envs.arena.intervals import over_deals
 from bluff_envs.arena.recording import Recorder
 from bluff_envs.arena.replays import ReplayWriter
@@ -47,17 +47,20 @@ class Arena:
     advance: Callable[[int], None]
     """Is told how many more games have ended."""
 
-    def match(self, agent: Entrant, against: Entrant, players: int, variant: str) -> tuple[Result, Scores]:
-        """One seat against copies of one opponent. Also returns the agent's share of wins in each deal."""
+    def match(self, agent: Entrant, against: Sequence[Entrant], players: int, variant: str) -> tuple[Result, Scores]:
+        """One seat against copies of one opponent, or against a lineup that follows it clockwise.
+
+        Also returns the agent's share of wins in each deal.
+        """
         deals = self.conditions.deals(players)
-        lineups = np.broadcast_to(np.minimum(np.arange(players), 1), (deals, players))
-        played = self.play([agent, against], lineups, variant)
+        lineups = np.broadcast_to(np.minimum(np.arange(players), len(against)), (deals, players))
+        played = self.play([agent, *against], lineups, variant)
         scores, wins = played.wins[:, 0] / players, int(played.wins[:, 0].sum())
         rate, payout = over_deals(scores), over_deals(played.payouts[:, 0] / players, *played.payout_range)
         win_rate = wins / (deals * players)
         return Result(
             agent=agent.name,
-            against=against.name,
+            against=lineup_name(against),
             players=players,
             variant=variant,
             games=deals * players,
@@ -72,7 +75,7 @@ class Arena:
             payout_low=payout.low,
             payout_high=payout.high,
             replaced=int(played.tally.replaced[0]),
-            opponent_replaced=int(played.tally.replaced[1]),
+            opponent_replaced=int(played.tally.replaced[1:].sum()),
             behaviour=played.tally.behaviour(0),
         ), scores
 

@@ -11,6 +11,9 @@ from bluff_envs.arena.sheets import Sheet
 from bluff_envs.errors import printable
 
 _HEADINGS = {
+    "groups": "Settings",
+    "settings_apart": "Differences",
+    "curves": "Over the run",
     "win_rates": "Win rates",
     "attack": "The attack",
     "over_seeds": "Over seeds",
@@ -23,14 +26,15 @@ _HEADINGS = {
 
 def render(report: dict[str, Any], sheets: Sequence[Sheet]) -> str:
     plots = draw(report)
+    kind = "comparison" if "groups" in report else "evaluation" if "results" in report else "tournament"
     sections = [
-        (heading, [each for each in plots if each.topic == topic], shown)
+        (heading, [each for each in plots if each.topic == topic], [each for each in sheets if each.topic == topic])
         for topic, heading in _HEADINGS.items()
-        if (shown := [each for each in sheets if each.topic == topic])
+        if any(each.topic == topic for each in sheets)
     ]
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters["printable"] = printable
     template = environment.from_string(files("bluff_envs.arena").joinpath("report.html").read_text(encoding="utf-8"))
-    return template.render(report=report, sections=sections, is_evaluation="results" in report) + "\n"
+    return template.render(report=report, sections=sections, kind=kind) + "\n"

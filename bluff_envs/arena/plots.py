@@ -13,28 +13,13 @@ from matplotlib.colors import TwoSlopeNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
+from bluff_envs.arena.curves import curve_figure, lines_of
+from bluff_envs.arena.plot_style import COLOURS, MARKERS, STYLE, WIDTH, label, picture
 from bluff_envs.arena.sheets import grouped, table_name
-from bluff_envs.errors import printable
 
 Rows = list[dict[str, Any]]
 
-_WIDTH = 9.0
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222")  # for colour-blind readers too
-_MARKERS = "osD^vP"
 _MOST_LABELLED_CELLS = 24
-_STYLE: dict[str, Any] = {
-    "font.size": 9,
-    "text.parse_math": False,  # a name may hold a dollar sign
-    "svg.fonttype": "none",
-    "svg.hashsalt": "bluff_envs",
-    "axes.titlesize": 9.5,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.edgecolor": "#777777",
-    "axes.axisbelow": True,
-    "grid.color": "#e8e8e8",
-    "legend.frameon": False,
-}
 
 
 class Plot(NamedTuple):
@@ -44,28 +29,35 @@ class Plot(NamedTuple):
 
 
 def draw(report: dict[str, Any]) -> list[Plot]:
-    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+    with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser's fonts draw the text
-        figures = _of_evaluation(report) if "results" in report else _of_tournament(report)
+        kind = _of_comparison if "groups" in report else _of_evaluation if "results" in report else _of_tournament
+        figures = kind(report)
         return [Plot(topic, caption, _uri(figure)) for topic, caption, figure in figures]
 
 
 def attack_picture(report: dict[str, Any], form: str) -> bytes:
-    """The plot of an `exploit`, as a file of its own. It holds no user's text, so the font has every character."""
-    picture = io.BytesIO()
-    with matplotlib.style.context(["default", _STYLE, {"svg.fonttype": "path"}]):
-        _attacks(report).savefig(picture, format=form, dpi=150)
-    return picture.getvalue()
+    return picture(lambda: _attacks(report), form)
+
+
+def _of_comparison(report: dict[str, Any]) -> Iterator[tuple[str, str, Figure]]:
+    if lines := lines_of(report):
+        caption = "Each setting's mean win rate as it trained, with 95% intervals over seeds. The dashed line is par."
+        yield "groups", caption, curve_figure(lines, report["x"])
 
 
 def _of_evaluation(report: dict[str, Any]) -> Iterator[tuple[str, str, Figure]]:
-    for variant, rows in grouped(report["results"], lambda row: row["variant"]).items():
+    earlier = {name for run in report.get("curves", {}).values() for name in list(run)[:-1]}
+    results = [row for row in report["results"] if row["agent"] not in earlier]
+    if lines := lines_of(report):
+        yield "curves", "Win rate over each run, with 95% intervals. The dashed line is par.", curve_figure(lines)
+    for variant, rows in grouped(results, lambda row: row["variant"]).items():
         where = f", in the {variant} game" if report["variants"] != ["base"] else ""
         caption = f"Win rate of one seat against a table of each opponent{where}, with 95% intervals over deals."
         yield "win_rates", f"{caption} The dashed line is par.", _win_rates(rows)
     if "exploit" in report:
         yield "attack", "Each attacker's win rate as it trained, with 95% intervals.", _attacks(report)
-    yield from _of_behaviour(report["results"])
+    yield from _of_behaviour(results)
 
 
 def _of_tournament(report: dict[str, Any]) -> Iterator[tuple[str, str, Figure]]:
@@ -89,9 +81,9 @@ def _win_rates(rows: Rows) -> Figure:
     """A panel a table size, a line in it an opponent, and a colour an agent."""
     sizes = grouped(rows, lambda row: row["players"])
     agents, opponents = (list(grouped(rows, _key(name))) for name in ("agent", "against"))
-    columns = len(agents) if len(agents) <= 4 and sum(len(_label(each)) for each in agents) < 80 else 2
+    columns = len(agents) if len(agents) <= 4 and sum(len(label(each)) for each in agents) < 80 else 2
     height = 1.0 + len(opponents) * min(0.22 + 0.11 * len(agents), 1.5) + 0.2 * -(-len(agents) // columns)
-    figure = Figure((_WIDTH, height), layout="constrained")
+    figure = Figure((WIDTH, height), layout="constrained")
     panels = figure.subplots(1, len(sizes), sharey=True, squeeze=False)[0]
     for panel, (players, results) in zip(panels, sizes.items(), strict=True):
         panel.axvline(1 / players, color="#555555", linestyle="--", linewidth=0.9)
@@ -105,14 +97,14 @@ def _win_rates(rows: Rows) -> Figure:
         panel.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         _name_lines(panel, opponents)
     panels[0].set_ylabel("against")
-    figure.legend(handles, [_label(each) for each in agents], loc="outside lower center", ncols=columns)
+    figure.legend(handles, [label(each) for each in agents], loc="outside lower center", ncols=columns)
     return figure
 
 
 def _attacks(report: dict[str, Any]) -> Figure:
-    figure, result = Figure((_WIDTH, 3.6), layout="constrained"), report["results"][0]
+    figure, result = Figure((WIDTH, 3.6), layout="constrained"), report["results"][0]
     panel = figure.subplots()
-    for attack, colour, marker in zip(report["exploit"]["attacks"], _COLOURS, _MARKERS, strict=False):
+    for attack, colour, marker in zip(report["exploit"]["attacks"], COLOURS, MARKERS, strict=False):
         steps, rate, low, high = (
             [point[key] for point in attack["curve"]] for key in ("steps", "win_rate", "low", "high")
         )
@@ -128,7 +120,7 @@ def _attacks(report: dict[str, Any]) -> Figure:
 
 
 def _ratings(rows: Rows) -> Figure:
-    figure = Figure((_WIDTH, 0.8 + 0.28 * len(rows)), layout="constrained")
+    figure = Figure((WIDTH, 0.8 + 0.28 * len(rows)), layout="constrained")
     panel = figure.subplots()
     _intervals(panel, rows, "rating", np.arange(len(rows)), 0)
     _name_lines(panel, [row["agent"] for row in rows])
@@ -141,7 +133,7 @@ def _matrix(agents: list[str], cells: Rows) -> Figure:
     found = {(cell["agent"], cell["against"]): cell["win_rate"] for cell in cells}
     rates, count = np.array([[found[row, column] for column in agents] for row in agents]), len(agents)
     scale = TwoSlopeNorm(cells[0]["par"], 0, 1)
-    figure = Figure((_WIDTH, min(1.6 + 0.4 * count, 12)), layout="constrained")
+    figure = Figure((WIDTH, min(1.6 + 0.4 * count, 12)), layout="constrained")
     panel = figure.subplots()
     edges = np.arange(count + 1) - 0.5
     panel.pcolormesh(edges, edges, rates, cmap="RdBu", norm=scale, edgecolors="white", linewidth=1)
@@ -149,7 +141,7 @@ def _matrix(agents: list[str], cells: Rows) -> Figure:
         for (row, column), rate in np.ndenumerate(rates):
             colour = "white" if abs(float(scale(rate)) - 0.5) > 0.3 else "black"
             panel.text(column, row, f"{100 * rate:.0f}", ha="center", va="center", color=colour)
-    labels = [_label(each) for each in agents]
+    labels = [label(each) for each in agents]
     slanted = count * max(map(len, labels)) > 80
     panel.set_xticks(range(count), labels, rotation=45 * slanted, ha="right" if slanted else "center")
     panel.set(yticks=range(count), yticklabels=labels, ylim=(count - 0.5, -0.5), xlabel="against a table of")
@@ -166,11 +158,11 @@ def _behaviour(rows: Rows) -> Figure:
         "challenges, of chances": ("challenges", "chances"),
         "right, of challenges": ("right", "challenges"),
     }
-    figure = Figure((_WIDTH, 0.7 + 0.3 * len(agents)), layout="constrained")
+    figure = Figure((WIDTH, 0.7 + 0.3 * len(agents)), layout="constrained")
     for panel, (title, counts) in zip(figure.subplots(1, len(rates), sharey=True), rates.items(), strict=True):
         sums = [[sum(row["behaviour"][name] for row in own) for name in counts] for own in agents.values()]
         shares = [part / max(whole, 1) for part, whole in sums]
-        bars = panel.barh(range(len(agents)), shares, height=0.6, color=_COLOURS[0])
+        bars = panel.barh(range(len(agents)), shares, height=0.6, color=COLOURS[0])
         panel.bar_label(bars, [f"{part / whole:.1%}" if whole else "-" for part, whole in sums], padding=3)
         _name_lines(panel, list(agents))
         panel.set(xlim=(0, 1.35), xticks=[])
@@ -182,12 +174,12 @@ def _behaviour(rows: Rows) -> Figure:
 def _intervals(panel: Axes, rows: Rows, value: str, places: Any, series: int) -> Any:
     middle, low, high = (np.array([row[key] for row in rows]) for key in (value, "low", "high"))
     errors = np.maximum([middle - low, high - middle], 0)
-    colour, marker = _COLOURS[series % len(_COLOURS)], _MARKERS[series % len(_MARKERS)]
+    colour, marker = COLOURS[series % len(COLOURS)], MARKERS[series % len(MARKERS)]
     return panel.errorbar(middle, places, xerr=errors, fmt=marker, color=colour, markersize=4, capsize=2, linewidth=1)
 
 
 def _name_lines(panel: Axes, names: list[str]) -> None:
-    panel.set_yticks(range(len(names)), [_label(each) for each in names])
+    panel.set_yticks(range(len(names)), [label(each) for each in names])
     panel.set_ylim(len(names) - 0.5, -0.5)
     panel.tick_params(axis="y", length=0)
     panel.grid(axis="x")
@@ -195,12 +187,6 @@ def _name_lines(panel: Axes, names: list[str]) -> None:
 
 def _key(name: str) -> Callable[[dict[str, Any]], Any]:
     return lambda row: row[name]
-
-
-def _label(name: str) -> str:
-    """Long names are mostly paths, which differ at their ends."""
-    text = printable(name)
-    return text if len(text) <= 40 else f"…{text[-39:]}"
 
 
 def _uri(figure: Figure) -> str:

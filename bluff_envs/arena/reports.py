@@ -12,7 +12,7 @@ from rich.console import Console
 
 from bluff_envs.arena import sheets
 from bluff_envs.arena.rows import Difference, Rating, Result, Row, SeedMean
-from bluff_envs.arena.running import check_outputs
+from bluff_envs.arena.running import check_outputs, picture_format
 from bluff_envs.arena.terminal import print_sheets
 from bluff_envs.errors import csv_cell, printable
 from bluff_envs.files import PathLike, write_whole
@@ -58,20 +58,33 @@ class Report:
         if html is not None:
             write_whole(html, self._page())
 
+    def plot(self, path: PathLike) -> None:
+        """Draw the report's curves, as PNG, SVG or PDF."""
+        check_outputs([], plot=path)
+        write_whole(path, self._picture(picture_format(path)))
+
+    def _picture(self, form: str) -> bytes:
+        from bluff_envs.arena.curves import curves_picture  # needs matplotlib
+
+        return curves_picture(self.to_dict(), form)
+
     def _csv(self) -> str:
         record = self.record
         hashes = {each["name"]: each["sha256"] for each in record["agents"]}
         theirs = {each["name"]: each["sha256"] for each in record.get("against", [])}
+        of_lineup = " + ".join(each["sha256"] or "-" for each in record.get("lineup", []))
         shared = {
             "format_version": FORMAT_VERSION,
             **{key: record[key] for key in ("game", "game_version", "seed", "network")},
             **{key: json_.dumps(record[key]) for key in ("options", "versions")},
+            **{key: record[key] for key in ("deterministic",) if key in record},
         }
         rows = self._csv_rows()
         for row in rows:
-            row["agent_sha256"] = hashes[row["agent"]]
+            if "agent" in row:
+                row["agent_sha256"] = hashes[row["agent"]]
             if "against" in row:
-                row["against_sha256"] = theirs[row["against"]]
+                row["against_sha256"] = theirs.get(row["against"], of_lineup)
         columns = [*dict.fromkeys(key for row in rows for key in row), *shared]
         text = io.StringIO()
         writer = csv_.writer(text)
@@ -87,6 +100,7 @@ class Report:
     def _summary(self) -> str:
         record = self.record
         options = "".join(f", {key}={str(value).lower()}" for key, value in record["options"].items())
+        options += ", likeliest moves" if record.get("deterministic") else ""
         return f"{record['game']} v{record['game_version']}, seed {record['seed']}{options}"
 
     def _sheets(self) -> list[sheets.Sheet]:
@@ -107,9 +121,13 @@ class Evaluation(Report):
     over_seeds: list[SeedMean]
 
     def _sheets(self) -> list[sheets.Sheet]:
+        curves = self.record.get("curves", {})
+        steps = {name: steps for run in curves.values() for name, steps in run.items()}
+        on_curves = [row for row in self.over_seeds if row.agents[0] in steps]
         return [
-            *sheets.win_rates(self.results),
-            *sheets.over_seeds(self.over_seeds),
+            *sheets.curves(curves, self.results, on_curves),
+            *sheets.win_rates([row for row in self.results if row.agent not in steps]),
+            *sheets.over_seeds([row for row in self.over_seeds if row.agents[0] not in steps]),
             *sheets.differences(self.differences),
         ]
 
@@ -117,7 +135,9 @@ class Evaluation(Report):
         return sheets.behaviour(self.results, "Behaviour over all these games")
 
     def _csv_rows(self) -> list[dict[str, Any]]:
-        return _flat(self.results)
+        curves = self.record.get("curves", {})
+        places = {name: {"run": run, "steps": steps} for run, own in curves.items() for name, steps in own.items()}
+        return [row | places.get(row["agent"], {}) for row in _flat(self.results)]
 
 
 @dataclass(frozen=True, repr=False)

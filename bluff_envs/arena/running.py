@@ -15,9 +15,17 @@ from bluff_envs.arena.overwriting import SAVED_GAMES, precious
 from bluff_envs.arena.replays import ReplayWriter, count_games
 from bluff_envs.engine.compiling import announce_compiling
 from bluff_envs.errors import BadInput, brief
-from bluff_envs.files import PathLike, check_writable
+from bluff_envs.files import PathLike, check_writable, user_path
 
+PICTURES = ("png", "svg", "pdf")
 _SECONDS_A_LINE = 30
+
+
+def picture_format(path: PathLike) -> str:
+    form = user_path(path).suffix.lower().removeprefix(".")
+    if form not in PICTURES:
+        raise BadInput(f"The plot {path} must end in {', '.join(f'.{each}' for each in PICTURES)}.")
+    return form
 
 
 def check_outputs(entrants: Sequence[Entrant], **paths: PathLike | None) -> None:
@@ -31,6 +39,8 @@ def check_outputs(entrants: Sequence[Entrant], **paths: PathLike | None) -> None
             continue
         if not isinstance(path, str | os.PathLike):
             raise BadInput(f"{kind} must be the path of a file, not {brief(path)}.")
+        if kind == "plot":
+            picture_format(path)
         file = check_writable(path, f"{kind} file")
         place = os.path.realpath(file)
         lost = taken.get(place) or precious(file)

@@ -1,7 +1,8 @@
 """A report's figures as tables of text, which the terminal and the page both show."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from bluff_envs.arena.behaviour import pooled
@@ -26,7 +27,7 @@ class Sheet:
     note: str = ""
 
     def is_name(self, column: int) -> bool:
-        return self.columns[column] in ("agent", "against", "variant", "players", "start")
+        return self.columns[column] in ("agent", "against", "variant", "players", "start", "setting", "verdict")
 
 
 def win_rates(results: Sequence[Result]) -> list[Sheet]:
@@ -34,11 +35,11 @@ def win_rates(results: Sequence[Result]) -> list[Sheet]:
     for agent, rows in grouped(results, lambda row: row.agent).items():
         columns: dict[str, Callable[[Result], Any]] = {
             "games": lambda row: f"{row.games:,}",
-            **_RATE,
-            "payout": lambda row: f"{row.payout:+.3f}",
+            **RATE,
+            "payout": lambda row: signed(row.payout, 3),
         }
         if any(map(_has_stakes, rows)):
-            columns["its interval"] = lambda row: f"{row.payout_low:+.3f} to {row.payout_high:+.3f}"
+            columns["its interval"] = lambda row: f"{signed(row.payout_low, 3)} to {signed(row.payout_high, 3)}"
         note = ""
         if any(row.truncated for row in rows):
             columns["truncated"] = lambda row: f"{row.truncated:,}"
@@ -46,13 +47,38 @@ def win_rates(results: Sequence[Result]) -> list[Sheet]:
         if any(row.replaced or row.opponent_replaced for row in rows):
             columns["replaced"] = lambda row: f"{row.replaced:,} / {row.opponent_replaced:,}"
             note += "Replaced: the agent's / its opponents' illegal replies that a random move stood in for."
-        made.append(_by_table("win_rates", agent, rows, columns, note.strip()))
+        made.append(by_table("win_rates", agent, rows, columns, note.strip()))
     return made
+
+
+def curves(runs: Mapping[str, Mapping[str, int]], results: Sequence[Result], means: Sequence[SeedMean]) -> list[Sheet]:
+    """For each run, and each set of runs that differ only by seed: a block an opponent, and a row a checkpoint."""
+    steps = {name: count for own in runs.values() for name, count in own.items()}
+    run_of = {name: run for run, own in runs.items() for name in own}
+    made = [
+        _over_steps(run, [(steps[row.agent], row) for row in results if row.agent in own]) for run, own in runs.items()
+    ]
+    for names, rows in grouped(means, lambda row: tuple(run_of.get(name, name) for name in row.agents)).items():
+        points = [(round(fmean(steps[name] for name in row.agents if name in steps)), row) for row in rows]
+        made.append(_over_steps(f"Mean over {len(names)} seeds: {', '.join(names)}", points))
+    return made
+
+
+def _over_steps(title: str, points: Sequence[tuple[int, Any]]) -> Sheet:
+    places = ["variant"] * any(row.variant != "base" for _, row in points) + ["players", "against"]
+    blocks = [
+        [
+            cells(*("" if line else str(row[key]) for key in places), f"{steps:,}", *(x(row) for x in RATE.values()))
+            for line, (steps, row) in enumerate(sorted(block, key=lambda point: point[0]))
+        ]
+        for block in grouped(points, lambda point: tuple(point[1][key] for key in places)).values()
+    ]
+    return Sheet("curves", title, [*places, "steps", *RATE], blocks)
 
 
 def over_seeds(means: Sequence[SeedMean]) -> list[Sheet]:
     return [
-        _by_table("over_seeds", f"Mean over {len(agents)} seeds: {', '.join(agents)}", rows, _RATE)
+        by_table("over_seeds", f"Mean over {len(agents)} seeds: {', '.join(agents)}", rows, RATE)
         for agents, rows in grouped(means, lambda row: tuple(row.agents)).items()
     ]
 
@@ -60,11 +86,11 @@ def over_seeds(means: Sequence[SeedMean]) -> list[Sheet]:
 def differences(found: Sequence[Difference]) -> list[Sheet]:
     pairs = grouped(found, lambda row: (row.agent, row.baseline))
     columns: dict[str, Callable[[Difference], Any]] = {
-        "points": lambda row: Cell(f"{100 * row.difference:+.1f}", _side(row, 0)),
-        "95% interval": lambda row: f"{100 * row.low:+.1f} to {100 * row.high:+.1f}",
+        "points": lambda row: Cell(signed(100 * row.difference), side_of(row, 0)),
+        "95% interval": lambda row: f"{signed(100 * row.low)} to {signed(100 * row.high)}",
     }
     return [
-        _by_table("differences", f"{agent} minus {baseline}, on the same deals", rows, columns)
+        by_table("differences", f"{agent} minus {baseline}, on the same deals", rows, columns)
         for (agent, baseline), rows in pairs.items()
         if len(pairs) <= _MOST_PAIRS or baseline == found[0].baseline
     ]
@@ -78,14 +104,14 @@ def behaviour(rows: Sequence[Result] | Sequence[Rating], title: str) -> list[She
         return []
     rates = ("bluff_rate", "caught_rate", "challenge_rate", "right_rate")
     lines = [
-        _cells(agent, f"{each.claims:,}", *(_percent(each[rate]) for rate in rates)) for agent, each in agents.items()
+        cells(agent, f"{each.claims:,}", *(percent(each[rate]) for rate in rates)) for agent, each in agents.items()
     ]
     note = "Each is a share: bluffs of claims, caught of bluffs, challenges of chances, right of challenges."
     columns = ["agent", "claims", "bluffs", "caught", "challenges", "right"]
     made = [Sheet("behaviour", title, columns, [lines], note)]
     if cards := sorted({card for each in agents.values() for card in each.by_card}):
         lines = [
-            _cells(agent, *(_percent(each.by_card[x].bluff_rate if x in each.by_card else None) for x in cards))
+            cells(agent, *(percent(each.by_card[x].bluff_rate if x in each.by_card else None) for x in cards))
             for agent, each in agents.items()
         ]
         made.append(Sheet("behaviour", "Bluffs, as a share of the claims to each card", ["agent", *cards], [lines]))
@@ -94,7 +120,7 @@ def behaviour(rows: Sequence[Result] | Sequence[Rating], title: str) -> list[She
 
 def standings(ratings: Sequence[Rating], cross_play: Sequence[Result]) -> list[Sheet]:
     """For each kind of table: the ratings, best first, and the matrix in the same order."""
-    cells = {(row.agent, row.against, row.players, row.variant): row for row in cross_play}
+    found = {(row.agent, row.against, row.players, row.variant): row for row in cross_play}
     made, matrices = [], []
     for table, rows in grouped(ratings, lambda row: (row.players, row.variant)).items():
         where = table_name(*table)
@@ -103,22 +129,22 @@ def standings(ratings: Sequence[Rating], cross_play: Sequence[Result]) -> list[S
             "rating": lambda row: f"{round(row.rating):+}",
             "95% interval": lambda row: f"{round(row.low):+} to {round(row.high):+}",
             "seats": lambda row: f"{row.seats:,}",
-            "win rate": lambda row: _percent(row.win_rate),
-            "payout": lambda row: f"{row.payout:+.3f}",
+            "win rate": lambda row: percent(row.win_rate),
+            "payout": lambda row: signed(row.payout, 3),
         }
         columns |= _counts_above_zero(rows)
-        lines = [_cells(str(rank), *(read(row) for read in columns.values())) for rank, row in enumerate(rows, 1)]
+        lines = [cells(str(rank), *(read(row) for read in columns.values())) for rank, row in enumerate(rows, 1)]
         note = "400 points more is ten times the chance to win at the same table."
         made.append(Sheet("ratings", f"Ratings at mixed tables of {where}", ["#", *columns], [lines], note))
 
-        matrix = [[cells[row.agent, other.agent, row.players, row.variant] for other in rows] for row in rows]
+        matrix = [[found[row.agent, other.agent, row.players, row.variant] for other in rows] for row in rows]
         lines = [
-            _cells(str(rank), line[0].agent, *(Cell(f"{100 * x.win_rate:.1f}", _side(x, x.par)) for x in line))
+            cells(str(rank), line[0].agent, *(Cell(f"{100 * x.win_rate:.1f}", side_of(x, x.par)) for x in line))
             for rank, line in enumerate(matrix, 1)
         ]
         note = (
             f"The row's win rate in % against a table of the column, over {matrix[0][0].games:,} games. "
-            f"Par is {_percent(rows[0].par)}."
+            f"Par is {percent(rows[0].par)}."
         )
         if truncated := sum(cell.truncated for line in matrix for cell in line):
             note += f" {truncated:,} games in all were truncated, and count as not won."
@@ -152,12 +178,12 @@ def _counts_above_zero(rows: Sequence[Rating]) -> dict[str, Callable[[Rating], A
     return {name: column(name) for name in ("truncated", "replaced") if any(row[name] for row in rows)}
 
 
-def _by_table(topic: str, title: str, rows: Sequence[Any], figures: dict[str, Any], note: str = "") -> Sheet:
+def by_table(topic: str, title: str, rows: Sequence[Any], figures: dict[str, Any], note: str = "") -> Sheet:
     """One block for each table size and variant, and in it one row an opponent."""
     places = ["variant", "players"] if any(row.variant != "base" for row in rows) else ["players"]
     blocks = [
         [
-            _cells(*("" if line else str(row[key]) for key in places), row.against, *(x(row) for x in figures.values()))
+            cells(*("" if line else str(row[key]) for key in places), row.against, *(x(row) for x in figures.values()))
             for line, row in enumerate(block)
         ]
         for block in grouped(rows, lambda row: (row.variant, row.players)).values()
@@ -165,20 +191,25 @@ def _by_table(topic: str, title: str, rows: Sequence[Any], figures: dict[str, An
     return Sheet(topic, title, [*places, "against", *figures], blocks, note)
 
 
-def _cells(*values: str | Cell) -> list[Cell]:
+def cells(*values: str | Cell) -> list[Cell]:
     return [value if isinstance(value, Cell) else Cell(value) for value in values]
 
 
-def _percent(rate: float | None) -> str:
+def signed(number: float, places: int = 1) -> str:
+    """With its sign, but never as a negative zero."""
+    return f"{number:+z.{places}f}"
+
+
+def percent(rate: float | None) -> str:
     return "-" if rate is None else f"{rate:.1%}"
 
 
-def _side(row: Any, mark: float) -> int:
+def side_of(row: Any, mark: float) -> int:
     return int(row.low > mark) - int(row.high < mark)
 
 
-_RATE: dict[str, Callable[[Any], Any]] = {
-    "win rate": lambda row: Cell(_percent(row.win_rate), _side(row, row.par)),
+RATE: dict[str, Callable[[Any], Any]] = {
+    "win rate": lambda row: Cell(percent(row.win_rate), side_of(row, row.par)),
     "95% interval": lambda row: f"{100 * row.low:.1f} to {100 * row.high:.1f}",
-    "par": lambda row: _percent(row.par),
+    "par": lambda row: percent(row.par),
 }

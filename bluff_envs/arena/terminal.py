@@ -27,7 +27,11 @@ def print_sheets(console: Console, summary: str, sheets: Sequence[Sheet]) -> Non
             _line(console, sheet.note, "dim")
     if any(cell.side for sheet in sheets for block in sheet.blocks for row in block for cell in row):
         console.print()
-        zero = " (for a difference, zero)" if any(sheet.topic == "differences" for sheet in sheets) else ""
+        zero = (
+            " (for a difference, zero)"
+            if any(sheet.topic in ("differences", "settings_apart") for sheet in sheets)
+            else ""
+        )
         _line(console, f"> and <: the whole interval is above or below par{zero}.", "dim")
 
 
@@ -48,7 +52,7 @@ def _print_table(console: Console, sheet: Sheet) -> None:
         for row in rows
     ]
     widths = [max(cell_len(head), *(row[column].cell_len for row in texts)) for column, head in enumerate(heads)]
-    name = max(column for column in range(len(heads)) if sheet.is_name(column))
+    name = max(column for column, head in enumerate(sheet.columns) if sheet.is_name(column) and head != "verdict")
     room = console.width if console.is_terminal else 10**6
     excess = sum(widths) + _GAP * (len(widths) - 1) - room
     if excess > 0:

@@ -1,25 +1,22 @@
 """`tournament`: ratings from mixed tables, and a cross-play matrix."""
 
-import dataclasses
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from bluff_envs.agents.checkpoint import FINAL_AGENT, read_arrays, run_checkpoints
-from bluff_envs.agents.loading import agent_name, game_of
+from bluff_envs.agents.loading import agent_name, game_for
 from bluff_envs.arena.conditions import MAX_GAMES, check_conditions
-from bluff_envs.arena.entrants import Entrant, is_folder, listed, load_entrants, named_apart
+from bluff_envs.arena.entrants import Entrant, listed, load_checkpoints, load_entrants
 from bluff_envs.arena.matches import Arena
 from bluff_envs.arena.ratings import rate
 from bluff_envs.arena.reports import Tournament
 from bluff_envs.arena.rows import Rating
 from bluff_envs.arena.running import check_outputs, open_arena
 from bluff_envs.engine.batch import Ints
-from bluff_envs.engine.game import Game, get_game
+from bluff_envs.engine.game import Game
 from bluff_envs.errors import BadInput
-from bluff_envs.files import PathLike, pinned, user_path
+from bluff_envs.files import PathLike, pinned
 
 
 def tournament(
@@ -45,9 +42,9 @@ def tournament(
     matrix has `games` games, and the mixed tables that many for each agent. The default is the game's usual table.
     """
     given = listed("agents", agents)
-    described = game_of(given) if game is None else get_game(game)
+    described = game_for(game, given)
     conditions = check_conditions(described, players, variant, options, games, seed, everywhere=False)
-    entrants = _load(given, described, network, checkpoints or len(given) == 1)
+    entrants = (load_checkpoints if checkpoints or len(given) == 1 else load_entrants)(given, described, network)
     count = len(entrants)
     if count < 2:
         raise BadInput(
@@ -65,36 +62,11 @@ def tournament(
     with open_arena(conditions, total, replays, progress) as arena:
         for table in conditions.tables:
             ratings += _mixed_tables(arena, entrants, *table)
-            cross_play += [arena.match(row, column, *table)[0] for row in entrants for column in entrants]
+            cross_play += [arena.match(row, [column], *table)[0] for row in entrants for column in entrants]
 
     report = Tournament(record, ratings, cross_play)
     report.save(json=json, csv=csv, html=html)
     return report
-
-
-def _load(given: list[Any], game: Game, network: Any, checkpoints: bool) -> list[Entrant]:
-    found: list[tuple[Any, str | None]] = []
-    for each in given:
-        if not (checkpoints and is_folder(each, game)):
-            found.append((each, None))
-            continue
-        folder = user_path(each)
-        files, final = run_checkpoints(folder), folder / FINAL_AGENT
-        if final.is_file():
-            if files and _same_weights(files[-1], final):
-                files.pop()  # the same agent under two names
-            files.append(final)
-        for file in files:
-            stage = "final" if file == final else f"step {file.stem.removeprefix('step_').lstrip('0') or 0}"
-            found.append((file, f"{folder.resolve().name} {stage}"))
-    loaded = load_entrants([each for each, _ in found], game, network)
-    renamed = zip(loaded, found, strict=True)
-    return named_apart([dataclasses.replace(each, name=name or each.agent.name) for each, (_, name) in renamed])
-
-
-def _same_weights(*files: Path) -> bool:
-    first, second = (read_arrays(file, "checkpoint") for file in files)
-    return first.keys() == second.keys() and all(np.array_equal(first[name], second[name]) for name in first)
 
 
 def _mixed_tables(arena: Arena, entrants: list[Entrant], players: int, variant: str) -> list[Rating]:

@@ -12,7 +12,7 @@ import typer
 from bluff_envs.errors import BadInput, TrainingFailed, printable
 from bluff_envs.version import __version__
 
-COMMANDS = ("train", "evaluate", "tournament", "exploit", "play", "replay")
+COMMANDS = ("train", "evaluate", "tournament", "exploit", "sweep", "compare", "play", "replay")
 FAILED, USER_ERROR, INTERRUPTED = 1, 2, 130
 
 

@@ -25,13 +25,21 @@ def _count(value: str | int) -> int:
 Games = Annotated[
     int, typer.Option(metavar="N", parser=_count, help="Games for each result, rounded up to whole deals.")
 ]
-Game = Annotated[str | None, typer.Option(metavar="NAME", help="By default the checkpoint's game, or else the first.")]
+Game = Annotated[
+    str | None, typer.Option(metavar="NAME", help="coup, coyote or file.py:name. Default: the checkpoint's, or coup.")
+]
+Against = Annotated[
+    list[str] | None, typer.Option(metavar="AGENT", help="An opponent. May be repeated. By default every bot.")
+]
 Seed = Annotated[int, typer.Option(metavar="S", help="Fixes the deals and the agents' random choices.")]
 Options = Annotated[
     list[str] | None, typer.Option("--option", metavar="KEY=VALUE", help="An option of the game. May be repeated.")
 ]
 Network = Annotated[
     str | None, typer.Option(metavar="MODULE:CLASS", help="The features extractor that a checkpoint was trained with.")
+]
+Deterministic = Annotated[
+    bool, typer.Option("--deterministic", help="The measured networks play their likeliest moves. Opponents do not.")
 ]
 Json = Annotated[str | None, typer.Option(metavar="FILE", help="Write the whole report as JSON.")]
 Csv = Annotated[str | None, typer.Option(metavar="FILE", help="Write the main table as CSV.")]

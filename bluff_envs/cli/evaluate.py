@@ -1,10 +1,12 @@
 """`bluff-envs evaluate`."""
 
+import os
 from typing import Annotated
 
 import typer
 
 from bluff_envs.cli import arena_flags as flags
+from bluff_envs.files import user_path
 
 
 def command(
@@ -15,8 +17,10 @@ def command(
         ),
     ],
     game: flags.Game = None,
-    against: Annotated[
-        list[str] | None, typer.Option(metavar="AGENT", help="An opponent. May be repeated. By default every bot.")
+    against: flags.Against = None,
+    lineup: Annotated[
+        list[str] | None,
+        typer.Option(metavar="A,B,C", help="Different opponents at one table, clockwise. It sets the table size."),
     ] = None,
     players: Annotated[
         list[int] | None, typer.Option(metavar="N", help="A table size. May be repeated. By default every size.")
@@ -26,11 +30,18 @@ def command(
     ] = None,
     games: flags.Games = 2000,
     seed: flags.Seed = 0,
+    checkpoints: Annotated[
+        bool, typer.Option("--checkpoints", help="Measure every checkpoint of each run folder, for its curve.")
+    ] = False,
+    deterministic: flags.Deterministic = False,
     option: flags.Options = None,
     network: flags.Network = None,
     json: flags.Json = None,
     csv: flags.Csv = None,
     html: flags.Html = None,
+    plot: Annotated[
+        str | None, typer.Option(metavar="FILE", help="With --checkpoints, draw the curves: PNG, SVG or PDF.")
+    ] = None,
     replays: flags.Replays = None,
 ) -> None:
     """Measure agents against tables of each opponent, with 95% intervals."""
@@ -51,6 +62,16 @@ def command(
         html=html,
         replays=replays,
         progress=True,
+        lineup=[name for text in lineup or [] for name in _seats(text)] or None,
+        checkpoints=checkpoints,
+        deterministic=deterministic,
+        plot=plot,
     )
-    report.show()
-    flags.say_written(json, csv, html, replays)
+    report.show(behaviour=not checkpoints)
+    flags.say_written(json, csv, html, plot, replays)
+
+
+def _seats(text: str) -> list[str]:
+    """The agents between the commas, unless the commas are a part of one path."""
+    is_one = any(os.path.exists(user_path(each)) for each in (text, text.rpartition(":")[0]) if each)  # noqa: PTH110
+    return [text] if is_one else [name.strip() for name in text.split(",")]

@@ -51,18 +51,17 @@ def command(
     """Take a seat against any agents."""
     from rich.console import Console
 
-    from bluff_envs.agents.loading import game_of, load_agent
+    from bluff_envs.agents.loading import game_for, load_agent
     from bluff_envs.agents.shipped import PRETRAINED
     from bluff_envs.arena.replays import Move, Replay, ReplayWriter
     from bluff_envs.engine.compiling import announce_compiling
-    from bluff_envs.engine.game import get_game
     from bluff_envs.engine.randomness import check_seed
     from bluff_envs.engine.table import Table
     from bluff_envs.viewing.lineup import compiling_notice, default_adviser, fill_seats, table_options
     from bluff_envs.viewing.sitting import Sitting
 
     opponents = [*(agents or []), *(against or [])] or [PRETRAINED]
-    described = game_of([*opponents, hint]) if game is None else get_game(game)
+    described = game_for(game, [*opponents, hint])
     options = table_options(described, flags.parse_options(option), players, variant, len(opponents), people=1)
     size = options["num_players"]
     seat, seed = whole_number("--seat", seat, 0, size - 1), check_seed(seed)

@@ -44,7 +44,9 @@ def command(
     ] = None,
 ) -> None:
     """Turn a saved game, or a new one between agents, into one HTML page."""
-    from bluff_envs.agents.loading import game_of
+    from bluff_envs.agents.importing import names_code
+    from bluff_envs.agents.loading import game_for
+    from bluff_envs.agents.own_games import load_game
     from bluff_envs.agents.shipped import PRETRAINED
     from bluff_envs.arena.replays import ReplayWriter, read_replay
     from bluff_envs.arena.running import check_outputs
@@ -58,6 +60,9 @@ def command(
     given = sources or [PRETRAINED]
     with announce_compiling(compiling_notice):
         if _is_replay_file(given[0]):
+            if game is not None and names_code(game):  # a user's own game, which the file cannot import
+                load_game(game)
+                game = None
             _refuse_new_game_flags(
                 given, against=against, game=game, players=players, variant=variant, seed=seed, option=option
             )
@@ -70,7 +75,7 @@ def command(
             if number is not None:
                 raise BadInput("--number picks a game of a replay file. Give the file, or leave --number out.")
             given = [*given, *(against or [])]
-            described, seed = game_of(given) if game is None else get_game(game), check_seed(seed)
+            described, seed = game_for(game, given), check_seed(seed)
             options = table_options(described, flags.parse_options(option), players, variant, len(given))
             named = _load_networks(probabilities or [], described, network)
             seated = fill_seats(given, options["num_players"], described, seed, network)

@@ -1,6 +1,7 @@
 """Many games at once."""
 
 import functools
+import math
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -92,18 +93,24 @@ class TableBatch:
         self.restart(self._rows)
 
     def _set_options(self, options: dict[str, Any]) -> None:
-        for name, default in self.game.check_options({}).items():
+        for name, default in self.game.option_values({}).items():
             self._states[name] = self.game.all_options[name].encode(default)
+        period = 1
         for name, given in options.items():
             many = isinstance(given, list | tuple | range) or (isinstance(given, np.ndarray) and given.ndim == 1)
             values = list(given) if many else [given]
             if not values:
                 raise BadInput(f"{name} is an empty list. Give at least one value.")
             for value in {repr(value): value for value in values}.values():
-                self.game.check_options({name: value})
+                self.game.option_values({name: value})
             if name in self.game.all_options and given is not None:
                 encoded = [self.game.all_options[name].encode(value) for value in values]
                 self._states[name] = np.resize(encoded, self.size)
+                period = math.lcm(period, len(values))
+        if self.game.check_table is not None:
+            every = self.game.all_options
+            for stored in dict.fromkeys(self._states[list(every)][:period].tolist()):
+                self.game.check_table({name: every[name].decode(x) for name, x in zip(every, stored, strict=True)})
 
     def __len__(self) -> int:
         return len(self._states)

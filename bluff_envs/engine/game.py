@@ -103,6 +103,8 @@ class Game:
     """The names of `moves` for the seat to act, where they depend on the position."""
     arrange: Callable[[State, Any], None] | None = None
     """Change a freshly dealt position to a user's `setup`, or raise BadInput."""
+    check_table: Callable[[Mapping[str, Any]], None] | None = None
+    """Raise BadInput for options that cannot work together. It gets every option's value, `num_players` included."""
 
     bots: Mapping[str, Bot] = field(default_factory=dict)
     """The ladder after `random`, which every game has."""
@@ -187,7 +189,14 @@ class Game:
         return history_.event_size(len(self.event_kinds), len(self.cards))
 
     def check_options(self, options: Mapping[str, Any]) -> dict[str, OptionValue]:
-        """Every option's value: the given one, checked, or else the default."""
+        """The options of one table: each given value, checked, or else the default."""
+        values = self.option_values(options)
+        if self.check_table is not None:
+            self.check_table(values)
+        return {name: value for name, value in values.items() if self.all_options[name].is_listed(value)}
+
+    def option_values(self, options: Mapping[str, Any]) -> dict[str, OptionValue]:
+        """Every option's value, each checked on its own."""
         given = {name: value for name, value in options.items() if value is not None}
         if "variant" not in self.all_options and "variant" in given:
             Option("variant", "base", "", self.variants).encode(given.pop("variant"))
@@ -278,7 +287,8 @@ def get_game(name: str | Game) -> Game:
                 "Import the module that registers it, or upgrade bluff_envs."
             )
         return versions[int(parts[2])]
-    raise unknown("game", parts[1] if parts else name, [game.short_id for game in _GAMES.values()])
+    error = unknown("game", parts[1] if parts else name, [game.short_id for game in _GAMES.values()])
+    raise BadInput(f"{error} For a game of your own, add --game file.py:name, or import its module first.")
 
 
 def registered_id(game: Game) -> str:

@@ -20,6 +20,14 @@ class Option:
     choices: tuple[str, ...] = ()
     low: int = 0
     high: int = 1
+    listed: bool = True
+    """If False, a table's `options` have it only where it is not the default.
+
+    Use that for an option that is added to a released game, so that the game's texts and files stay as they were.
+    """
+
+    def is_listed(self, value: OptionValue) -> bool:
+        return self.listed or value != self.default
 
     def encode(self, value: Any) -> int:
         """Check a user's value, and give the int that stands for it."""

@@ -49,7 +49,8 @@ class Table:
     ) -> None:
         described = get_game(game)
         states = np.zeros(1, described.dtype)
-        for name, value in described.check_options({"num_players": num_players, **options}).items():
+        checked = described.check_options({"num_players": num_players, **options})
+        for name, value in described.option_values(checked).items():
             states[name] = described.all_options[name].encode(value)
         states["rng"] = streams(check_seed(seed), whole_number("index", index, 0, MAX_SEED))
         self._attach(described, states, check_history(history), [])
@@ -90,7 +91,8 @@ class Table:
     @property
     def options(self) -> dict[str, OptionValue]:
         """Every option's value, `num_players` included."""
-        return {name: option.decode(self._record[name]) for name, option in self.game.all_options.items()}
+        values = ((option, option.decode(self._record[name])) for name, option in self.game.all_options.items())
+        return {option.name: value for option, value in values if option.is_listed(value)}
 
     @property
     def to_act(self) -> int | None:

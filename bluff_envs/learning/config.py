@@ -21,6 +21,7 @@ FORMAT_VERSION = 2
 DEFAULT_MINUTES = 5.0
 DEFAULT_BOTS = {"random": 0.3, "honest": 1.0, "bluffer": 1.0, "skeptic": 0.7, "style": 3.0}
 MAX_OPPONENTS = 64
+MAX_EVALUATIONS = 10_000
 MAX_ROLLOUT_BYTES = 2**32
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3}){2,}")  # 1,000,000 can only be a million; 1,000 could be 1.0
 
@@ -208,7 +209,21 @@ class PartialConfig(BaseModel):
         512, ge=1, le=2**20, description="decisions at each table in a stage; a run resumes from the end of one"
     )
     checkpoints: Whole = Field(10, ge=0, le=10_000, description="how many evenly spaced checkpoints to write")
-    eval_games: Whole = Field(2000, ge=0, le=10**7, description="games against each bot at the end; 0 for none")
+
+    # Evaluation, which never changes the training.
+    eval_every: Annotated[Whole, Field(ge=1, le=10**13)] | None = Field(
+        None, description="steps between two evaluations during the run; by default there are none"
+    )
+    eval_against: Annotated[list[str], Field(max_length=MAX_OPPONENTS), BeforeValidator(_listed)] = Field(
+        [], description="their opponents; by default the ladder, with `expert` only at the end"
+    )
+    eval_players: Annotated[list[Whole], Field(max_length=MAX_SEATS), BeforeValidator(_listed)] = Field(
+        [], description="their table sizes; by default the game's usual size, or else the first of `players`"
+    )
+    curve_games: Annotated[Whole, Field(ge=1, le=10**7)] | None = Field(
+        None, description="games for each result during the run; by default few enough to cost under a tenth of it"
+    )
+    eval_games: Whole = Field(2000, ge=0, le=10**7, description="games for each result at the end; 0 for none")
 
 
 class Config(PartialConfig):

@@ -98,6 +98,10 @@ class Learner:
         """Of training, up to this moment."""
         return self.progress.seconds if self._started is None else time.perf_counter() - self._started
 
+    def stop_clock(self) -> None:
+        """Until the next step, so that work beside the training uses none of its minutes."""
+        self._started = None
+
     def hyperparameters(self) -> Hyperparameters:
         return Hyperparameters.at(self.progress.share(self.config), self.config, self.overrides)
 

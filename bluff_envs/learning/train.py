@@ -8,18 +8,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from stable_baselines3.common.callbacks import BaseCallback
-
 from bluff_envs.agents.agent import Agent
 from bluff_envs.agents.loading import load_agent
 from bluff_envs.agents.network import torch_defaults
+from bluff_envs.arena.reports import Evaluation
+from bluff_envs.arena.rows import Result
 from bluff_envs.engine.compiling import announce_compiling
 from bluff_envs.errors import BadInput, TrainingFailed
 from bluff_envs.files import PathLike
+from bluff_envs.learning.config import Config
 from bluff_envs.learning.distributed import RankLost, Ranks
 from bluff_envs.learning.learner import Diverged, Learner
 from bluff_envs.learning.run import messages
-from bluff_envs.learning.run.callbacks import Callbacks, as_callbacks
+from bluff_envs.learning.run.callbacks import Callbacks, as_callbacks, listeners
+from bluff_envs.learning.run.evaluator import Evaluator, final_evaluation
 from bluff_envs.learning.run.folder import RunFolder
 from bluff_envs.learning.run.metrics import open_logger
 from bluff_envs.learning.run.progress import Display
@@ -43,14 +45,25 @@ class Run:
     seconds: float
     finished: bool
     """False if it was stopped before its budget was spent."""
-    _network: Any = field(default=None, repr=False)
+    _request: Request = field(default_factory=Request, repr=False, compare=False)
 
     def __fspath__(self) -> str:
         return str(self.path)
 
     @functools.cached_property
     def agent(self) -> Agent:
-        return load_agent(self.path, network=self._network)
+        return load_agent(self.path, network=self._request.trusted.get(self.config["network"]))
+
+    @functools.cached_property
+    def evaluation(self) -> Evaluation | None:
+        """The final agent's, as the end of training shows it. It is played on first use, and None without games."""
+        config = Config.model_validate(self.config)
+        return final_evaluation(self.path, config, self._request) if config.eval_games else None
+
+    @property
+    def results(self) -> list[Result]:
+        """The rows of `evaluation`."""
+        return [] if self.evaluation is None else self.evaluation.results
 
 
 def train(
@@ -64,7 +77,8 @@ def train(
     """Train an agent by PPO self-play, and write it to a run folder.
 
     `config` is a YAML file or a dict, and `settings` override it with the same keys. `opponent` and `init` also take
-    agent objects, `network` a class and `loss` a function. `callback` is an SB3 callback or a list of them.
+    agent objects, `network` a class and `loss` a function. `callback` is an SB3 callback, an object with
+    `on_evaluation`, or a list of them.
     """
     return run_request(Request.of(config, (), settings), resume=resume, callback=callback, quiet=quiet)
 
@@ -72,26 +86,40 @@ def train(
 def training_loop(learner: Learner, recorder: Recorder, callbacks: Callbacks, stop: StopRequest) -> None:
     """Train until the budget is spent, a signal comes or a callback returns False."""
     callbacks.on_training_start()
+    if learner.finished:  # a budget that was already spent still gets its last evaluation
+        callbacks.on_evaluation(recorder.evaluate_if_due())
+        recorder.mark_resume_point()
     while not learner.finished:
         metrics = learner.step(callbacks)  # one rollout and one update
+        halt = learner.interrupted
         if metrics is not None:
             recorder.log(metrics)
             recorder.checkpoint_if_due()
+            if evaluations := recorder.evaluate_if_due():
+                halt |= learner.ranks.any(not callbacks.on_evaluation(evaluations))
         if learner.between_stages:
             recorder.mark_resume_point()
             recorder.save_if_due()
-        if learner.interrupted or (learner.between_stages and learner.ranks.any(stop.signal is not None)):
+        if halt or (learner.between_stages and learner.ranks.any(stop.signal is not None)):
             break
     callbacks.on_training_end()
     recorder.finish()
 
 
-def run_request(request: Request, *, resume: bool, callback: Any = None, quiet: bool = False, label: str = "") -> Run:
+def run_request(
+    request: Request,
+    *,
+    resume: bool,
+    callback: Any = None,
+    quiet: bool = False,
+    label: str = "",
+    display: Display | None = None,
+) -> Run:
     """`label` marks a run that is a part of other work: it goes in the folder's name, and no results are shown."""
     callbacks, stop = as_callbacks(callback), StopRequest()
     with _one_at_a_time(), torch_defaults():
         ranks = Ranks.join()
-        display = Display(quiet or not ranks.leads)
+        display = display or Display(quiet or not ranks.leads)
         try:
             with announce_compiling(display.compiling), contextlib.ExitStack() as locks:
                 job = _Job(request, resume, label, ranks, display, locks)
@@ -105,10 +133,13 @@ def run_request(request: Request, *, resume: bool, callback: Any = None, quiet: 
         except RankLost:
             raise TrainingFailed("Another rank was lost. Run the same command with --resume to go on.") from None
     stop.pass_on()
-    network = request.trusted.get(state.config.network or "")
+    run = Run(path, state.config.model_dump(mode="json"), progress.steps, progress.seconds, state.finished, request)
     if state.finished and not (display.quiet or label):
-        messages.results(display, path, state, network)
-    return Run(path, state.config.model_dump(mode="json"), progress.steps, progress.seconds, state.finished, network)
+        if run.evaluation is not None:
+            display.say()
+            run.evaluation.show(behaviour=False)
+        messages.next_commands(display, path, state.config)
+    return run
 
 
 @dataclass
@@ -122,12 +153,13 @@ class _Job:
     display: Display
     locks: contextlib.ExitStack
     folder: RunFolder | None = None
+    evaluator: Evaluator | None = None
 
     @property
     def path(self) -> Path:
         return Path("The run folder") if self.folder is None else self.folder.shown
 
-    def run(self, callbacks: Sequence[BaseCallback], stop: StopRequest) -> tuple[TrainerState, Progress]:
+    def run(self, callbacks: Sequence[Any], stop: StopRequest) -> tuple[TrainerState, Progress]:
         """Returns the state that was saved last, and how far the agent got."""
         state, is_new, nothing_to_do = self.ranks.from_leader(self._read_or_plan)
         if not (is_new or self.ranks.leads):
@@ -138,14 +170,18 @@ class _Job:
             return state, state.progress
 
         learner = build_learner(state, self.request, self.ranks)  # a mistake shows before a folder is made
+        if listeners(callbacks) and not state.config.eval_every:
+            raise BadInput("A callback has on_evaluation, but the run makes none. Set eval_every.")
+        self.ranks.from_leader(lambda: self._make_evaluator(state.config))
         out = self.ranks.from_leader(lambda: self._claim_folder(state, is_new))
         learner.config = state.config = state.config.model_copy(update={"out": out})
         self.display.say(messages.starting(self.path, state, learner.hardware, self.ranks))
-        recorder = Recorder(learner, state, self.folder, self.display)
+        recorder = Recorder(learner, state, self.folder, self.display, self.evaluator)
         recorder.start()
         with learner.hardware.in_use():
             learner.warm_up()
-            with open_logger(self.folder, recorder.rows) as recorder.logger, stop.listening(), self.display.bar():
+            logger = open_logger(self.folder, recorder.rows, recorder.evaluations)
+            with logger as recorder.logger, stop.listening(), self.display.bar():
                 training_loop(learner, recorder, Callbacks(callbacks, learner, recorder, stop, self.display), stop)
         messages.ended(self.display, self.path, learner.progress, recorder.resume_point, whole_command=not self.label)
         return recorder.resume_point, learner.progress
@@ -164,6 +200,9 @@ class _Job:
         had_finished = state.finished  # else a budget that is already spent still has to write the run's files
         state.config = self.request.resolve(state.config)
         return state, False, had_finished and state.finished
+
+    def _make_evaluator(self, config: Config) -> None:
+        self.evaluator = Evaluator(config, self.request) if config.eval_every or config.eval_against else None
 
     def _claim_folder(self, state: TrainerState, is_new: bool) -> str:
         self.folder = self.folder or RunFolder.new(f"{state.config.game}{self.label}")

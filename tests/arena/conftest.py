@@ -9,7 +9,7 @@ from bluff_envs.agents.checkpoint import Header, Shape, write_checkpoint
 def checkpoint(tmp_path):
     """Writes a linear network with random weights, and returns its path."""
 
-    def write(name, seed=0, steps=100, game="coup", history=0, **config):
+    def write(name, seed=0, steps=100, game="coup", history=0, budget=(), **config):
         described = get_game(game)
         shape = (described.num_actions, described.observation_size(history))
         weights = np.random.default_rng([seed, steps]).normal(0, 0.5, shape).astype(np.float32)
@@ -17,7 +17,7 @@ def checkpoint(tmp_path):
             game=game,
             game_version=described.version,
             network=Shape(layers=[], activation="relu", history=history),
-            training={"config": {"seed": seed, "out": name, **config}, "steps": steps},
+            training={"config": {"seed": seed, "out": name, **config, **dict(budget)}, "steps": steps},
         )
         file = tmp_path / name
         file.parent.mkdir(parents=True, exist_ok=True)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from bluff_envs.arena.intervals import over_deals, over_seeds, paired
+from bluff_envs.arena.intervals import between_recipes, over_deals, over_seeds, paired
 
 TRIALS = 1000
 FLOOR = 0.93  # 95% less three standard errors of that many trials
@@ -66,6 +66,43 @@ def test_intervals_over_seeds_cover(spread):
     rng = np.random.default_rng(5)
     rates = 0.4 + rng.normal(0, spread, (TRIALS, 3, 1)) + rng.uniform(-0.2, 0.2, (TRIALS, 1, 200))
     assert coverage(map(over_seeds, rng.binomial(4, rates.clip(0, 1)) / 4), 0.4) >= FLOOR
+
+
+def recipe_scores(rng, luck, seeds, rate, spread):
+    """Shares of four games a deal. A deal's `luck` helps every run, and a seed's luck every deal."""
+    chances = rate + luck + rng.normal(0, spread, (seeds, 1))
+    return rng.binomial(4, chances.clip(0, 1)) / 4
+
+
+@pytest.mark.parametrize(
+    ("seeds", "spreads", "shared"),
+    [
+        ((2, 2), (0.01, 0.06), 0.0),
+        ((3, 3), (0.04, 0.04), 0.1),
+        ((3, 3), (0.005, 0.06), 0.0),
+        ((2, 10), (0.06, 0.03), 0.0),
+        ((3, 8), (0.06, 0.03), 0.0),
+        ((12, 12), (0.06, 0.06), 0.2),
+        ((12, 12), (0.0, 0.0), 0.2),
+    ],
+)
+def test_intervals_of_settings_and_their_differences_cover(seeds, spreads, shared):
+    rng, trials, hits = np.random.default_rng(1), 1000, np.zeros(2)
+    for _ in range(trials):
+        first, second = (
+            recipe_scores(rng, rng.choice([-shared, shared], 120), count, rate, spread)
+            for count, rate, spread in zip(seeds, (0.5, 0.45), spreads, strict=True)
+        )
+        mean, apart = over_seeds(first), between_recipes(first, second)
+        hits += mean.low <= 0.5 <= mean.high, apart.low <= 0.05 <= apart.high
+    assert (hits / trials >= 0.935).all(), hits
+    assert hits[1] / trials < 0.995 or min(seeds) == 2, "the interval is far wider than it must be"
+
+
+def test_one_seed_tells_nothing_of_a_setting():
+    runs = np.random.default_rng(0).integers(2, size=(4, 50))
+    assert over_seeds(runs[:1])[1:] == (0, 1)
+    assert between_recipes(runs[:1], runs[1:])[1:] == (-1, 1)
 
 
 def test_runs_that_agree_still_have_an_interval():

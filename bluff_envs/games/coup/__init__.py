@@ -14,8 +14,11 @@ COUP = Game(
     default_players=4,
     options=(
         Option("max_turns", 500, "declared actions before the game is truncated", low=1, high=1_000_000),
-        Option("duel_handicap", False, "at a table of two, the first player starts with 1 coin"),
+        Option("duel_handicap", False, "at a table of two, the first player starts with one coin fewer"),
+        Option("starting_coins", state.STARTING_COINS, "each seat's coins", high=state.MAX_COINS, listed=False),
+        Option("copies", state.COPIES, "cards of each character", low=1, high=state.MAX_COPIES, listed=False),
     ),
+    check_table=position.check_table,
     cards=state.CARDS,
     moves=text.MOVES,
     events=text.EVENTS,

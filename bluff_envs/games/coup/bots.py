@@ -9,6 +9,7 @@ from bluff_envs.engine.compiling import rule
 from bluff_envs.engine.game import Trait
 from bluff_envs.engine.randomness import below, chance, uniform
 from bluff_envs.engine.state import MAX_SEATS
+from bluff_envs.games.coup.observation import copies_in_play
 from bluff_envs.games.coup.rules import targeted
 from bluff_envs.games.coup.state import (
     AMBASSADOR,
@@ -25,7 +26,6 @@ from bluff_envs.games.coup.state import (
     CHALLENGE,
     CHARACTERS,
     CONTESSA,
-    COPIES,
     COST,
     COUP,
     DUKE,
@@ -125,7 +125,7 @@ def _choose_bluff(o: Any, dice: Any) -> int:
     for claimed in (CAPTAIN, DUKE):
         if o.claims[0, claimed] and not o.hand[claimed] and card != ASSASSIN:
             card = claimed
-    return card if o.lost[card] < COPIES else NO_CARD
+    return card if copies_in_play(o, card) > 0 else NO_CARD
 
 
 @rule
@@ -192,7 +192,7 @@ def _choose_block(o: Any, mask: Any, style: Any, dice: Any) -> int:
         if mask[FIRST_BLOCK + index]:
             if o.hand[card]:
                 return FIRST_BLOCK + index
-            if o.lost[card] < COPIES and (bluff == PASS or o.claims[0, card]):
+            if copies_in_play(o, card) > 0 and (bluff == PASS or o.claims[0, card]):
                 bluff = FIRST_BLOCK + index
     if o.action[ASSASSINATE]:
         nothing_to_lose = o.influence[0] == 1 and style.block_bluff > 0

@@ -6,7 +6,7 @@ expert_beliefs.py infers the hands. expert_table.py prices moves at a table, and
 from typing import Any
 
 from bluff_envs.engine.compiling import rule
-from bluff_envs.games.coup.expert_beliefs import copies_in_play, has, marked, set_of, suspicion
+from bluff_envs.games.coup.expert_beliefs import has, marked, set_of, suspicion
 from bluff_envs.games.coup.expert_duel import (
     BLOCKED_BY,
     Side,
@@ -16,6 +16,7 @@ from bluff_envs.games.coup.expert_duel import (
     duel_worth,
 )
 from bluff_envs.games.coup.expert_table import table_action, table_block_gain, table_challenge_gain
+from bluff_envs.games.coup.observation import copies_in_play
 from bluff_envs.games.coup.rules import targeted
 from bluff_envs.games.coup.state import (
     ASK_ACTION,

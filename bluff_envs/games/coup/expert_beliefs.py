@@ -6,7 +6,7 @@ import numpy as np
 
 from bluff_envs.engine.compiling import rule
 from bluff_envs.engine.state import MAX_SEATS
-from bluff_envs.games.coup.state import CHARACTERS, COPIES, DUKE
+from bluff_envs.games.coup.state import CHARACTERS, DUKE
 
 HANDS = np.array([1 << first | 1 << second for first in range(CHARACTERS) for second in range(first + 1)])
 """The sets of characters that a hand can hold, a bit a character. A pair looks like a single card."""
@@ -107,11 +107,6 @@ def suspicion(o: Any, card: int, style: Any) -> float:
     doubt = 1 + style.doubt_lost * o.lost[card] + style.doubt_caught * o.caught[0]
     doubt += style.doubt_story * (max(kinds - o.influence[0], 0.0) + (o.passed_up[0, card] > 0))
     return float(doubt * (style.doubt_repeat if o.claims[0, card] else 1.0))
-
-
-@rule
-def copies_in_play(o: Any, card: int) -> float:
-    return float(COPIES - o.lost[card])
 
 
 @rule

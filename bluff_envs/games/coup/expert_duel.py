@@ -9,7 +9,6 @@ from bluff_envs.engine.randomness import uniform
 from bluff_envs.games.coup.expert_beliefs import (
     HANDS,
     challenge_rate,
-    copies_in_play,
     hand_odds,
     has,
     marked,
@@ -17,6 +16,7 @@ from bluff_envs.games.coup.expert_beliefs import (
     set_of,
     suspicion,
 )
+from bluff_envs.games.coup.observation import copies_in_play
 from bluff_envs.games.coup.state import (
     ACTIONS,
     AMBASSADOR,

@@ -9,7 +9,6 @@ from bluff_envs.engine.randomness import uniform
 from bluff_envs.engine.state import MAX_SEATS
 from bluff_envs.games.coup.expert_beliefs import (
     challenge_rate,
-    copies_in_play,
     hand_odds,
     holds_any,
     marked,
@@ -18,6 +17,7 @@ from bluff_envs.games.coup.expert_beliefs import (
     suspicion,
 )
 from bluff_envs.games.coup.expert_duel import BLOCKED_BY, Side, duel_worth, own_side
+from bluff_envs.games.coup.observation import copies_in_play
 from bluff_envs.games.coup.rules import targeted
 from bluff_envs.games.coup.state import (
     ASK_CHALLENGE_ACTION,

@@ -98,7 +98,7 @@ def observe(s: State, seat: int, o: Any) -> None:
         o.hand[card] = held
         o.lost[card] = lost
         o.returned[card] = returned
-        o.unseen[card] = COPIES - held - lost - returned
+        o.unseen[card] = s.copies - held - lost - returned
     o.num_players = s.num_players
     o.turns = s.turns
     o.turns_left = s.max_turns - s.turns
@@ -172,7 +172,7 @@ def _observe_claim(s: State, seat: int, o: Any) -> None:
     for other in range(MAX_SEATS):
         rivals += (s.claims[other, card] > 0) & (other != seat) & (other != claimant) & (s.alive[other] > 0)
     o.claim_rivals = rivals
-    o.claim_unseen[int(o.unseen[card])] = 1
+    o.claim_unseen[min(int(o.unseen[card]), COPIES)] = 1
     o.claim_held = s.hands[seat, card] > 0
     o.claim_repeats = s.claims[claimant, card]
     o.claim_passed_up = s.passed_up[claimant, card]
@@ -183,6 +183,12 @@ def _observe_claim(s: State, seat: int, o: Any) -> None:
     o.claimant_proved = s.proved[claimant]
     if s.phase == ASK_CHALLENGE_ACTION or s.phase == ASK_CHALLENGE_BLOCK:
         o.asked_later = place_of(s, int(s.to_act), int(claimant)) - 1
+
+
+@rule
+def copies_in_play(o: Any, card: int) -> float:
+    """For bots: the copies of a character that are not face up, by an observation's fields."""
+    return float(o.hand[card] + o.returned[card] + o.unseen[card])
 
 
 @rule

@@ -15,13 +15,26 @@ from bluff_envs.games.coup.state import (
     ASK_ACTION,
     CARDS,
     CHARACTERS,
-    COPIES,
+    EXCHANGED,
     HAND_SIZE,
     MAX_COINS,
     NO_CARD,
     PHASES,
-    STARTING_COINS,
 )
+
+
+def check_table(options: Mapping[str, Any]) -> None:
+    seats, copies = options["num_players"], options["copies"]
+    needed = HAND_SIZE * seats + EXCHANGED
+    if CHARACTERS * copies < needed:
+        most = (CHARACTERS * copies - EXCHANGED) // HAND_SIZE
+        raise BadInput(
+            f"copies={copies} makes a deck of {CHARACTERS * copies} cards, but {seats} players need {needed}: "
+            f"{HAND_SIZE} each, and {EXCHANGED} for an exchange. Give at least {-(-needed // CHARACTERS)} copies"
+            + (f", or at most {most} players." if most >= 2 else ".")
+        )
+    if options["duel_handicap"] and seats == 2 and not options["starting_coins"]:
+        raise BadInput("duel_handicap takes a coin from the first player, so starting_coins must be at least 1.")
 
 
 def arrange(s: State, setup: Mapping[str, Any]) -> None:
@@ -31,7 +44,7 @@ def arrange(s: State, setup: Mapping[str, Any]) -> None:
     lost = [card_ids("lost", cards, CARDS, HAND_SIZE) for cards in per_seat(s, setup, "lost") or nothing]
     given = per_seat(s, setup, "hands") or nothing
     hands = [card_ids("hands", cards, CARDS, HAND_SIZE) for cards in given]
-    spare = unused_cards([card for cards in (draws, *hands, *lost) for card in cards], CARDS, COPIES)
+    spare = unused_cards([card for cards in (draws, *hands, *lost) for card in cards], CARDS, int(s.copies))
 
     for seat, (hand, gone) in enumerate(zip(hands, lost, strict=True)):
         if given[seat] is None:
@@ -43,7 +56,7 @@ def arrange(s: State, setup: Mapping[str, Any]) -> None:
         s.lost[seat, : len(gone)] = gone
         s.lost_count[seat] = len(gone)
         s.face_up[:] += _counts(gone)
-        s.coins[seat] = STARTING_COINS if hand else 0
+        s.coins[seat] = s.starting_coins if hand else 0
         if not hand:
             sit_out(s, seat)
     s.deck[:] = _counts(spare + draws)

@@ -24,13 +24,13 @@ from bluff_envs.games.coup.state import (
     CHALLENGE,
     CHARACTERS,
     CLAIMS,
-    COPIES,
     COST,
     COUP,
     DEALT,
     DECLARED,
     DREW,
     EXCHANGE,
+    EXCHANGED,
     FIRST_BLOCK,
     FIRST_RETURN,
     FIRST_REVEAL,
@@ -47,7 +47,6 @@ from bluff_envs.games.coup.state import (
     REFUNDED,
     RETURNED,
     SHOWED,
-    STARTING_COINS,
     STEAL,
     STOLE,
     TARGETS,
@@ -60,10 +59,10 @@ from bluff_envs.games.coup.state import (
 @rule
 def deal(s: State) -> None:
     for card in range(CHARACTERS):
-        s.deck[card] = COPIES
+        s.deck[card] = s.copies
     for seat in range(s.num_players):
         s.influence[seat] = HAND_SIZE
-        s.coins[seat] = STARTING_COINS
+        s.coins[seat] = s.starting_coins
         for _ in range(HAND_SIZE):
             s.hands[seat, take_from_deck(s)] += 1
     memory.forget_returned(s)
@@ -74,7 +73,7 @@ def deal(s: State) -> None:
 @rule
 def apply_handicap(s: State) -> None:
     if s.duel_handicap and s.num_players == 2:
-        s.coins[s.actor] = 1
+        s.coins[s.actor] = s.starting_coins - 1
 
 
 @rule
@@ -291,7 +290,7 @@ def take_effect(s: State) -> None:
         end_turn(s)
     elif s.action == EXCHANGE:
         memory.note_exchange(s)
-        s.returns_left = 2
+        s.returns_left = EXCHANGED
         for _ in range(s.returns_left):
             draw(s, s.actor)
         ask(s, s.actor, ASK_RETURN)
@@ -412,7 +411,7 @@ def resample(s: State, seat: int) -> None:
     if s.returned_by != seat:
         memory.forget_returned(s)
     for card in range(CHARACTERS):
-        s.deck[card] = COPIES - s.face_up[card] - s.hands[seat, card] - s.returned[card]
+        s.deck[card] = s.copies - s.face_up[card] - s.hands[seat, card] - s.returned[card]
     for other in range(s.num_players):
         if other != seat:
             held = 0

@@ -10,10 +10,12 @@ CARDS = ("duke", "assassin", "captain", "ambassador", "contessa")
 DUKE, ASSASSIN, CAPTAIN, AMBASSADOR, CONTESSA = range(5)
 NO_CARD = -1
 CHARACTERS = len(CARDS)
-COPIES = 3
+COPIES = 3  # by default, and the most that an observation counts
+MAX_COPIES = 10
+EXCHANGED = 2
 HAND_SIZE = 2
 
-STARTING_COINS = 2
+STARTING_COINS = 2  # by default
 FORCED_COUP = 10
 MAX_COINS = 12  # tax on nine
 

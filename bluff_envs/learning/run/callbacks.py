@@ -1,13 +1,15 @@
 """The learner's hooks during a run: the user's SB3 callbacks, and the stop at a signal or at the end of the time."""
 
+import contextlib
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback, CallbackList, ConvertCallback, ProgressBarCallback
 
 from bluff_envs.errors import BadInput, brief
 from bluff_envs.learning.learner import Hooks, Learner
+from bluff_envs.learning.run.evaluations import RunEvaluation
 from bluff_envs.learning.run.progress import Display
 from bluff_envs.learning.run.recorder import Recorder
 from bluff_envs.learning.run.signals import StopRequest
@@ -17,22 +19,38 @@ SECONDS_TO_FINISH_A_STAGE = 10.0
 """After a signal, a run with `steps` may take this long to reach a point that it can resume from exactly."""
 
 
-def as_callbacks(callback: Any) -> list[BaseCallback]:
+def as_callbacks(callback: Any) -> list[Any]:
+    """Each is an SB3 callback, or has only `on_evaluation`."""
     given = [] if callback is None else list(callback) if isinstance(callback, list | tuple) else [callback]
     for each in given:
-        if not isinstance(each, BaseCallback) and (isinstance(each, type) or not callable(each)):
-            raise BadInput(f"callback must be an SB3 callback object or a list of them, not {brief(each)}.")
-    return [each if isinstance(each, BaseCallback) else ConvertCallback(each) for each in given]
+        if isinstance(each, type) or not (isinstance(each, BaseCallback) or callable(each) or _listens(each)):
+            raise BadInput(
+                f"callback must be an SB3 callback object, an object with on_evaluation, or a list of them, "
+                f"not {brief(each)}."
+            )
+    return [each if isinstance(each, BaseCallback) or _listens(each) else ConvertCallback(each) for each in given]
+
+
+def _listens(callback: Any) -> bool:
+    return callable(getattr(callback, "on_evaluation", None))
+
+
+def listeners(callbacks: Sequence[Any]) -> list[Any]:
+    """Those that have `on_evaluation`."""
+    return [each for each in _flattened(callbacks) if _listens(each)]
 
 
 class Callbacks(Hooks):
     def __init__(
-        self, given: Sequence[BaseCallback], learner: Learner, recorder: Recorder, stop: StopRequest, display: Display
+        self, given: Sequence[Any], learner: Learner, recorder: Recorder, stop: StopRequest, display: Display
     ) -> None:
         self._learner, self._stop, self._display = learner, stop, display
         self._grace = SECONDS_TO_FINISH_A_STAGE if learner.config.steps else 0
         self._told = not self._grace
-        self._users = CallbackList(list(given))
+        self._listeners = listeners(given)
+        given = [each for each in given if isinstance(each, BaseCallback)]  # only these cost time at every step
+        self._users = CallbackList(given)
+        self._bars = [each for each in _flattened(given) if isinstance(each, ProgressBarCallback)]
         self._infos: list[dict[str, Any]] = [{} for _ in range(learner.config.n_envs if given else 0)]
         self._model = LearnerAsMaskablePPO(learner, recorder.logger, recorder.write_row) if given else None
         self.every_step = bool(given)
@@ -55,7 +73,7 @@ class Callbacks(Hooks):
         batch, before = self._learner.rollout.batch, self._users.num_timesteps
         self._users.update_locals({"batch": batch, "rewards": batch.rewards, "dones": batch.done, "infos": self._infos})
         go_on = self._call(self._users.on_step)
-        for bar in _progress_bars(self._users):  # it counts every table's move, but only the learner's are steps
+        for bar in self._bars:  # it counts every table's move, but only the learner's are steps
             bar.pbar.update(self._users.num_timesteps - before - len(batch))
         return go_on and not self._must_stop()
 
@@ -65,6 +83,16 @@ class Callbacks(Hooks):
     def on_attacker_update(self, share: float) -> bool:
         self._display.show_attacker(share)
         return self._stop.signal is None and not self._must_stop()
+
+    def on_evaluation(self, evaluations: Sequence[RunEvaluation]) -> bool:
+        """False stops the run. A method that returns nothing lets it go on."""
+        for evaluation in evaluations:
+            for each in self._listeners:
+                with self._model.watching_optimizers() if self._model else contextlib.nullcontext():
+                    reply = each.on_evaluation(evaluation)
+                if reply is not None and not reply:
+                    return False
+        return True
 
     def on_training_end(self) -> None:
         self._call(self._users.on_training_end)
@@ -78,7 +106,8 @@ class Callbacks(Hooks):
         return self._stop.older_than(self._grace) or (minutes is not None and self._learner.seconds > 60 * minutes + 1)
 
 
-def _progress_bars(callback: BaseCallback) -> list[ProgressBarCallback]:
-    if isinstance(callback, CallbackList):
-        return [bar for each in callback.callbacks for bar in _progress_bars(each)]
-    return [callback] if isinstance(callback, ProgressBarCallback) else []
+def _flattened(callbacks: Sequence[Any]) -> Iterator[Any]:
+    for each in callbacks:
+        yield each
+        if isinstance(each, CallbackList):
+            yield from _flattened(each.callbacks)

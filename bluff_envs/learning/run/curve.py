@@ -1,55 +1,71 @@
-"""The picture of a learning curve."""
+"""The picture of a run's learning curve."""
 
-import io
+from typing import Any
 
-from matplotlib import font_manager
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from bluff_envs.errors import printable
+from bluff_envs.arena.curves import draw_line
+from bluff_envs.arena.plot_style import label, line_style, picture
+from bluff_envs.arena.sheets import grouped, table_name
 from bluff_envs.learning.config import Config
+from bluff_envs.learning.run.evaluations import RunEvaluation
 from bluff_envs.learning.run.state import PAR, SECONDS, STEPS, WIN_RATE, Row
 
-_LONGEST_LABEL = 28
+_LONGEST_LABEL = 30
+_LEGEND: dict[str, Any] = {"loc": "center left", "bbox_to_anchor": (1, 0.5), "title": "against", "alignment": "left"}
+_PAR: dict[str, Any] = {"color": "0.45", "linestyle": "--", "linewidth": 1}
 
 
-def draw_curve(rows: list[Row], config: Config) -> bytes:
-    """A PNG of the win rates at the training tables or, where the learner met only itself, of its entropy."""
-    figure = Figure(figsize=(8, 4.4), dpi=110, layout="constrained")
-    axes = figure.subplots()
-    columns = [name for name in dict.fromkeys(key for row in rows for key in row) if name.startswith(WIN_RATE)]
+def draw_curve(rows: list[Row], evaluations: list[RunEvaluation], config: Config) -> bytes:
+    """A PNG of the evaluations, if there are any, above the win rates at the training tables."""
 
-    def plot(column: str, label: str, sign: int = 1, **style: object) -> None:
+    def draw() -> Figure:
+        figure = Figure(figsize=(8, 7.2 if evaluations else 4.4), layout="constrained")
+        panels = figure.subplots(2 if evaluations else 1, squeeze=False, sharex=True)[:, 0]
+        if evaluations:
+            _evaluations(panels[0], evaluations)
+        _training_tables(panels[-1], rows)
+        minutes = max((row.get(SECONDS, 0) for row in rows), default=0) / 60
+        sizes = ", ".join(map(str, sorted(set(config.players))))
+        panels[0].set_title(f"{label(config.game.capitalize())}, tables of {sizes}: {minutes:.1f} minutes of training")
+        panels[-1].set(xlabel="the learner's decisions", xlim=(0, None))
+        panels[-1].xaxis.set_major_formatter(EngFormatter(sep=""))
+        for panel in panels:
+            panel.grid()
+        return figure
+
+    return picture(draw, "png", dpi=110)
+
+
+def _evaluations(panel: Axes, evaluations: list[RunEvaluation]) -> None:
+    points = [result.model_dump() | {"steps": each.steps} for each in evaluations for result in each.results]
+    lines = grouped(points, lambda point: (point["against"], table_name(point["players"], point["variant"])))
+    tables = {table for _, table in lines}
+    handles = [draw_line(panel, own, index, "steps") for index, own in enumerate(lines.values())]
+    names = [label(against, _LONGEST_LABEL) + f", {table}" * (len(tables) > 1) for against, table in lines]
+    pars = [panel.axhline(par, **_PAR) for par in {point["par"] for point in points}]
+    panel.legend([*handles, pars[0]], [*names, "par"], **_LEGEND, fontsize=min(9, 150 / len(lines)))
+    where = f" at {tables.pop()}" if len(tables) == 1 else ""
+    panel.set(ylim=(0, 1.01), ylabel=f"evaluated win rate{where}, with 95% intervals")
+    panel.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def _training_tables(panel: Axes, rows: list[Row]) -> None:
+    """Where the learner met only itself, this shows its entropy."""
+
+    def plot(column: str, sign: int = 1, **style: Any) -> Any:
         points = [(row[STEPS], sign * row[column]) for row in rows if column in row]
-        label = _drawable(label)
-        label = label if len(label) <= _LONGEST_LABEL else f"...{label[-_LONGEST_LABEL:]}"
-        if points:
-            marker = "." if len(points) < 20 else ""
-            axes.plot(*zip(*points, strict=True), label=" " + label.replace("$", r"\$"), marker=marker, **style)  # type: ignore[arg-type]
+        return panel.plot([x for x, _ in points], [y for _, y in points], marker="." * (len(points) < 20), **style)[0]
 
-    for column in columns:
-        plot(column, column.removeprefix(WIN_RATE), linewidth=1.5)
-    if columns:
-        plot(PAR, "par", color="0.45", linestyle="--", linewidth=1)
-        axes.set(ylim=(0, 1.01), ylabel="win rate of one seat, at the training tables")
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-        figure.legend(loc="outside right center", title="against", frameon=False)
-    else:
-        plot("train/entropy_loss", "entropy", sign=-1)
-        axes.set_ylabel("entropy of the policy")
-    minutes = max((row.get(SECONDS, 0) for row in rows), default=0) / 60
-    sizes = ", ".join(map(str, sorted(set(config.players))))
-    axes.set_title(f"{_drawable(config.game.capitalize())}, tables of {sizes}: {minutes:.1f} minutes of training")
-    axes.set(xlabel="the learner's decisions", xlim=(0, None))
-    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    axes.grid(alpha=0.25)
-    axes.spines[["top", "right"]].set_visible(False)
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png")
-    return picture.getvalue()
-
-
-def _drawable(text: str) -> str:
-    """With escapes for the characters that the font lacks, which would all be drawn as the same box."""
-    glyphs = font_manager.get_font(font_manager.findfont(font_manager.FontProperties())).get_charmap()
-    return "".join(c if ord(c) in glyphs else c.encode("unicode_escape").decode() for c in printable(text))
+    columns = [name for name in dict.fromkeys(key for row in rows for key in row) if name.startswith(WIN_RATE)]
+    if not columns:
+        plot("train/entropy_loss", sign=-1)
+        panel.set_ylabel("entropy of the policy")
+        return
+    handles = [plot(column, linewidth=1.5, **line_style(index)) for index, column in enumerate(columns)]
+    names = [label(column.removeprefix(WIN_RATE), _LONGEST_LABEL) for column in columns]
+    panel.legend([*handles, plot(PAR, **_PAR)], [*names, "par"], **_LEGEND)
+    panel.set(ylim=(0, 1.01), ylabel="win rate of one seat, at the training tables")
+    panel.yaxis.set_major_formatter(PercentFormatter(1))

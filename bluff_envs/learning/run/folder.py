@@ -12,9 +12,11 @@ from filelock import FileLock, Timeout
 from PIL import Image
 
 from bluff_envs.agents.checkpoint import (
+    BEST_AGENT,
     CHECKPOINTS,
     CONFIG,
     CURVE,
+    EVALUATIONS,
     FINAL_AGENT,
     LOCK,
     METRICS,
@@ -33,6 +35,7 @@ from bluff_envs.errors import BadInput, csv_cell
 from bluff_envs.files import PARTIAL_SUFFIX, user_path, write_whole
 from bluff_envs.learning.config import Config
 from bluff_envs.learning.run.config_file import config_text
+from bluff_envs.learning.run.evaluations import RunEvaluation, evaluations_csv
 from bluff_envs.learning.run.state import Row, TrainerState, read_state, write_state
 from bluff_envs.learning.schedule import Progress
 
@@ -50,7 +53,7 @@ class RunFolder:
         """How often the folder was deleted during the run, and made again."""
         self._lock: FileLock | None = None
         self._inodes: dict[str, int | None] = {}
-        self._csv_is_held = False
+        self._held: set[str] = set()
 
     @classmethod
     def new(cls, label: str) -> "RunFolder":
@@ -172,39 +175,56 @@ class RunFolder:
     def write_agent(self, config: Config, progress: Progress, weights: Arrays) -> None:
         self._write(FINAL_AGENT, lambda file: write_checkpoint(file, _header(config, progress), weights))
 
-    def write_curve(self, rows: list[Row], config: Config) -> None:
+    def write_best(self, config: Config, best: RunEvaluation | None, weights: Arrays) -> None:
+        if best is None:
+            return
+        header = _header(config, Progress(steps=best.trained_steps, seconds=60 * best.minutes))
+        header.training |= {"best_at": best.steps, "score": best.score}
+        self._write(BEST_AGENT, lambda file: write_checkpoint(file, header, weights))
+
+    def write_curve(self, rows: list[Row], evaluations: list[RunEvaluation], config: Config) -> None:
         from bluff_envs.learning.run.curve import draw_curve  # matplotlib is slow to import
 
-        self._write(CURVE, lambda file: write_whole(file, draw_curve(rows, config)))
+        self._write(CURVE, lambda file: write_whole(file, draw_curve(rows, evaluations, config)))
 
     def write_metrics(self, rows: list[Row]) -> str:
-        """Write the CSV, beside the usual one if a spreadsheet holds that open. Returns the name of where it went."""
-        text, spare = _csv(rows), f"latest-{METRICS}"
-        for name in (METRICS, spare):
+        return self._write_csv(METRICS, _csv(rows))
+
+    def write_evaluations(self, evaluations: list[RunEvaluation]) -> str:
+        return self._write_csv(EVALUATIONS, evaluations_csv(evaluations))
+
+    def _write_csv(self, usual: str, text: str) -> str:
+        """Write it beside the usual one if a spreadsheet holds that open. Returns the name of where it went."""
+        spare = f"latest-{usual}"
+        for name in (usual, spare):
             try:
-                self._write(name, lambda file: write_whole(file, text, patient=not self._csv_is_held))
+                self._write(name, lambda file: write_whole(file, text, patient=usual not in self._held))
             except PermissionError:
-                self._csv_is_held = True
+                self._held.add(usual)
                 continue
-            if name == METRICS:
-                self._csv_is_held = False
+            if name == usual:
+                self._held.discard(usual)
                 _remove(self.path / spare)
             return name
         return STATE
 
     def restore(self, state: TrainerState) -> list[str]:
         """Write again each file of a finished run that is missing or damaged, and name those. Edited files stay."""
-        config, weights = state.config, state.groups["average"]
+        config, weights, best = state.config, state.groups["average"], state.groups.get("best", {})
         writers = {
             FINAL_AGENT: lambda: self.write_agent(config, state.progress, weights),
+            BEST_AGENT: lambda: self.write_best(config, state.best, best),
             CONFIG: lambda: self.write_config(config),
             METRICS: lambda: self.write_metrics(state.metrics),
-            CURVE: lambda: self.write_curve(state.metrics, config),
+            EVALUATIONS: lambda: self.write_evaluations(state.evaluations),
+            CURVE: lambda: self.write_curve(state.metrics, state.evaluations, config),
         }
         whole = {
             FINAL_AGENT: _holds_an_agent(self.path / FINAL_AGENT, state.progress.steps, weights),
+            BEST_AGENT: not state.best or _holds_an_agent(self.path / BEST_AGENT, state.best.trained_steps, best),
             CONFIG: _is_whole(self._bytes(CONFIG), config_text(config)),
             METRICS: _is_whole(self._bytes(METRICS), _csv(state.metrics)),
+            EVALUATIONS: not state.best or _is_whole(self._bytes(EVALUATIONS), evaluations_csv(state.evaluations)),
             CURVE: _is_a_picture(self._bytes(CURVE)),
         }
         damaged = [name for name in writers if not whole[name]]

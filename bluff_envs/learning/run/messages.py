@@ -1,17 +1,19 @@
 """What training says before it starts and after it ends."""
 
 import contextlib
+import json
 import os
 import shlex
 import shutil
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any
 
-from bluff_envs.agents.bots import ladder
-from bluff_envs.arena.evaluation import evaluate
+from bluff_envs.agents.checkpoint import BEST_AGENT
+from bluff_envs.agents.loading import runs_code
+from bluff_envs.agents.own_games import game_source
 from bluff_envs.engine.game import get_game
+from bluff_envs.learning.config import Config
 from bluff_envs.learning.distributed import Ranks
 from bluff_envs.learning.hardware import Hardware
 from bluff_envs.learning.run.progress import Display
@@ -40,6 +42,11 @@ def ended(display: Display, path: Path, reached: Progress, saved: TrainerState, 
     config = saved.config
     if saved.finished:
         display.say(f"Trained for {_spent(reached)}. The agent, its metrics and its curve are in {path}")
+        if saved.best is not None:
+            display.say(
+                f"{BEST_AGENT} is its agent at step {saved.best.steps:,}, which scored {saved.best.score:.1%}. "
+                "Picking the best flatters that score, so measure it again with evaluate."
+            )
         if not saved.groups.get("optimizer"):
             display.say("It learned nothing: its rollouts had too few outcomes. Raise n_envs, n_steps or stage_length.")
         return
@@ -47,41 +54,34 @@ def ended(display: Display, path: Path, reached: Progress, saved: TrainerState, 
     flags: list[object] = ["--out", path, "--resume"]
     for name, kept in zip(config.opponent, saved.opponents, strict=True):
         flags += ["--opponent", name] if kept is None else []
-    flags += ["--network", config.network] if config.network else []
+    flags += own_code(config)
+    if any(runs_code(name, get_game(config.game)) for name in config.eval_against):
+        flags += ["--set", f"eval_against={json.dumps(config.eval_against)}"]
     flags += ["--set", f"loss={config.loss}"] if config.loss else []
-    command = _command("train", *flags) if whole_command else f"add --out {path} --resume to the same command"
+    command = command_line("train", *flags) if whole_command else f"add --out {path} --resume to the same command"
     display.say(f"To go on from step {saved.progress.steps:,}: {command}")
 
 
-def results(display: Display, path: Path, state: TrainerState, network: Any) -> None:
-    """Play the final agent against the ladder at one table size, and name the next commands."""
-    config = state.config
-    game, sizes = get_game(config.game), config.players
-    if config.eval_games:
-        display.say()
-        evaluate(
-            path,
-            game=game,
-            against=ladder(game),
-            players=game.default_players if game.default_players in sizes else sizes[0],
-            variant=list(dict.fromkeys(config.variant)),
-            games=config.eval_games,
-            options=config.options,
-            network=network,
-        ).show(behaviour=False)
-    own = ["--network", config.network] if config.network else []
+def next_commands(display: Display, path: Path, config: Config) -> None:
+    own = own_code(config)
     display.say()
     display.say("Next:")
-    display.say(f"  every bot at every table size:  {_command('evaluate', path, *own)}")
-    display.say(f"  train against it:               {_command('train', '--opponent', path, *own)}")
-    display.say(f"  play against it:                {_command('play', '--against', path, *own)}")
+    display.say(f"  every bot at every table size:  {command_line('evaluate', path, *own)}")
+    display.say(f"  train against it:               {command_line('train', '--opponent', path, *own)}")
+    display.say(f"  play against it:                {command_line('play', '--against', path, *own)}")
+
+
+def own_code(config: Config) -> list[str]:
+    """The flags that every command needs for this run's agent."""
+    flags = {"--game": game_source(get_game(config.game)), "--network": config.network}
+    return [word for flag, name in flags.items() if name for word in (flag, name)]
 
 
 def _spent(progress: Progress) -> str:
     return f"{progress.steps:,} steps in {progress.seconds / 60:.1f} min"
 
 
-def _command(name: str, *arguments: object) -> str:
+def command_line(name: str, *arguments: object) -> str:
     """A command line that works as this one was started, with or without an activated environment."""
     script = Path(sys.executable).with_name("bluff-envs")
     if shutil.which(script.name, path=script.parent) is None:  # outside a virtual environment it may be elsewhere

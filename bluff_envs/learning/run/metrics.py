@@ -10,6 +10,7 @@ from typing import Any
 from stable_baselines3.common.logger import KVWriter, Logger, TensorBoardOutputFormat
 
 from bluff_envs.agents.checkpoint import TENSORBOARD
+from bluff_envs.learning.run.evaluations import RunEvaluation
 from bluff_envs.learning.run.folder import RunFolder
 from bluff_envs.learning.run.state import STEPS, Row
 
@@ -42,8 +43,8 @@ class _Rows(KVWriter):
 class _Board(TensorBoardOutputFormat):
     """Its file is written anew from the rows at the start, so that it never shows lost work, and if it is deleted."""
 
-    def __init__(self, folder: RunFolder, rows: list[Row]) -> None:
-        self._folder, self._rows = folder, rows
+    def __init__(self, folder: RunFolder, rows: list[Row], evaluations: list[RunEvaluation]) -> None:
+        self._folder, self._rows, self._evaluations = folder, rows, evaluations
         self._open()
 
     def _open(self) -> None:
@@ -55,6 +56,12 @@ class _Board(TensorBoardOutputFormat):
         for row in self._rows:
             for name, value in row.items():
                 self.writer.add_scalar(name, value, int(row[STEPS]))
+        self.add_evaluations(self._evaluations)
+
+    def add_evaluations(self, evaluations: list[RunEvaluation]) -> None:
+        for each in evaluations:
+            for name, value in each.scalars():
+                self.writer.add_scalar(name, value, each.steps)
 
     def write(self, key_values: dict[str, Any], key_excluded: dict[str, tuple[str, ...]], step: int = 0) -> None:
         with contextlib.suppress(FileNotFoundError):  # the next call mends it
@@ -72,13 +79,21 @@ class _Board(TensorBoardOutputFormat):
             super().close()
 
 
+def log_evaluations(logger: Logger, evaluations: list[RunEvaluation]) -> None:
+    """To TensorBoard alone: they have a CSV of their own."""
+    for board in logger.output_formats:
+        if isinstance(board, _Board):
+            with contextlib.suppress(FileNotFoundError):
+                board.add_evaluations(evaluations)
+
+
 @contextlib.contextmanager
-def open_logger(folder: RunFolder | None, rows: list[Row]) -> Iterator[Logger]:
+def open_logger(folder: RunFolder | None, rows: list[Row], evaluations: list[RunEvaluation]) -> Iterator[Logger]:
     """A logger that appends to `rows`, and writes to the folder if there is one."""
     if folder is None:
         yield Logger(None, [])
         return
-    with _quiet_writer_thread(), contextlib.closing(_Board(folder, rows)) as board:
+    with _quiet_writer_thread(), contextlib.closing(_Board(folder, rows, evaluations)) as board:
         yield Logger(str(folder.path / TENSORBOARD), [board, _Rows(rows)])
         board.mend()
 

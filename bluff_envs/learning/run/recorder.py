@@ -1,13 +1,16 @@
-"""What a run writes and shows as it goes: its metrics, its checkpoints and its saved state."""
+"""What a run writes and shows as it goes: its metrics, evaluations, checkpoints and its saved state."""
 
 import dataclasses
 import time
 
 from stable_baselines3.common.logger import Logger
 
-from bluff_envs.agents.checkpoint import CONFIG, CURVE, FINAL_AGENT, METRICS, steps_of
+from bluff_envs.agents.checkpoint import CONFIG, CURVE, EVALUATIONS, FINAL_AGENT, METRICS, steps_of
 from bluff_envs.learning.learner import Learner
+from bluff_envs.learning.run.evaluations import RunEvaluation
+from bluff_envs.learning.run.evaluator import Evaluator, due_points
 from bluff_envs.learning.run.folder import RunFolder
+from bluff_envs.learning.run.metrics import log_evaluations
 from bluff_envs.learning.run.progress import Display, WinRates
 from bluff_envs.learning.run.state import PAR, SECONDS, SPEED, STEPS, WIN_RATE, TrainerState
 
@@ -15,11 +18,18 @@ SECONDS_BETWEEN_SAVES = 5.0
 
 
 class Recorder:
-    """`folder` is None at every rank but the first."""
+    """`folder` and `evaluator` are None at every rank but the first."""
 
     logger: Logger
 
-    def __init__(self, learner: Learner, state: TrainerState, folder: RunFolder | None, display: Display) -> None:
+    def __init__(
+        self,
+        learner: Learner,
+        state: TrainerState,
+        folder: RunFolder | None,
+        display: Display,
+        evaluator: Evaluator | None,
+    ) -> None:
         self._learner, self._config, self._folder, self._display = learner, learner.config, folder, display
         self._opponents = {name: each for name, each in state.groups.items() if name.startswith("opponent.")}
         self._share = learner.progress.share(self._config)
@@ -27,6 +37,9 @@ class Recorder:
         self._times_lost = 0
         self._saved_at = time.perf_counter()
         self.rows = [*state.metrics]
+        self.evaluations = [*state.evaluations]
+        self._evaluator, self._best, self._best_weights = evaluator, state.best, state.groups.get("best", {})
+        self._evaluated_until = learner.progress.steps
         self.resume_point = state
         """The latest state that the run can go on from."""
         self.mark_resume_point()
@@ -37,6 +50,7 @@ class Recorder:
             if not self._learner.finished:  # a finished state is written last
                 self._folder.write_state(self.resume_point)
                 self._folder.write_metrics(self.rows)
+                self._write_evaluations(self._folder)
             self._folder.write_config(self._config)
 
     def log(self, metrics: dict[str, float]) -> None:
@@ -70,10 +84,39 @@ class Recorder:
         if self._folder and int(count * self._share) > int(count * before):
             self._folder.write_checkpoint(self._config, self._learner.progress, self._learner.average)
 
+    def evaluate_if_due(self) -> list[RunEvaluation]:
+        """Returns the new evaluations, at every rank."""
+        learner, evaluator = self._learner, self._evaluator
+        before, self._evaluated_until = self._evaluated_until, learner.progress.steps
+        points = due_points(self._config, before, learner.progress.steps, learner.finished)
+        if self.evaluations:  # a run may be resumed with a budget that its evaluations have passed
+            points = [each for each in points if each > self.evaluations[-1].steps]
+        if not points:
+            return []
+        learner.stop_clock()
+        made = learner.ranks.from_leader(lambda: evaluator.play(learner, points) if evaluator else [])
+        self.evaluations += made
+        latest, best = made[-1], self._best
+        if best is None or latest.tables != best.tables or latest.score > best.score:
+            self._best, self._best_weights = latest, learner.average
+        self._display.show_evaluation(latest, self._best or latest)
+        log_evaluations(self.logger, made)
+        if self._folder:
+            self._write_evaluations(self._folder)
+        return made
+
+    def _write_evaluations(self, folder: RunFolder) -> str:
+        """Returns the name of where the rows went."""
+        if not (self.evaluations or self._config.eval_every):
+            return EVALUATIONS
+        folder.write_best(self._config, self._best, self._best_weights)
+        return folder.write_evaluations(self.evaluations)
+
     def mark_resume_point(self) -> None:
         state = self._learner.state_dict()
-        state["groups"] |= self._opponents
-        self.resume_point = dataclasses.replace(self.resume_point, **state, metrics=[*self.rows])
+        state["groups"] |= self._opponents | ({"best": self._best_weights} if self._best else {})
+        state |= {"metrics": [*self.rows], "evaluations": [*self.evaluations], "best": self._best}
+        self.resume_point = dataclasses.replace(self.resume_point, **state)
 
     def save_if_due(self) -> None:
         if not self._learner.finished and time.perf_counter() - self._saved_at >= SECONDS_BETWEEN_SAVES:
@@ -98,13 +141,16 @@ class Recorder:
         if learner.finished or learner.progress.steps > steps_of(folder.path / FINAL_AGENT):
             folder.write_agent(self._config, learner.progress, learner.average)
         try:
-            folder.write_curve(self.rows, self._config)
+            folder.write_curve(self.rows, self.evaluations, self._config)
         except PermissionError:
             self._display.say(f"{CURVE} is open in another program, so it was not drawn anew.")
-        if (name := folder.write_metrics(self.rows)) != METRICS:
-            self._display.say(
-                f"{METRICS} is open in another program, so the latest metrics are in {folder.shown / name}."
-            )
+        written = {METRICS: folder.write_metrics(self.rows), EVALUATIONS: self._write_evaluations(folder)}
+        for usual, name in written.items():
+            if name != usual:
+                what = usual.removesuffix(".csv")
+                self._display.say(
+                    f"{usual} is open in another program, so the latest {what} are in {folder.shown / name}."
+                )
         self._mend(folder)
         folder.write_state(self.resume_point)
 

@@ -11,6 +11,7 @@ from bluff_envs.agents.bots import is_bot, load_bot
 from bluff_envs.agents.checkpoint import agent_file, last_name
 from bluff_envs.agents.importing import names_code
 from bluff_envs.agents.loading import agent_name, game_of, is_name, options_of, runs_code
+from bluff_envs.agents.own_games import load_game
 from bluff_envs.agents.shipped import shipped_name
 from bluff_envs.engine.game import Game, get_game, registered_id
 from bluff_envs.errors import BadInput, brief, unknown
@@ -18,6 +19,7 @@ from bluff_envs.files import PathLike, user_path
 from bluff_envs.learning.config import (
     DEFAULT_BOTS,
     DEFAULT_MINUTES,
+    MAX_EVALUATIONS,
     Config,
     PartialConfig,
     check_rollout_size,
@@ -30,7 +32,11 @@ from bluff_envs.learning.shaping import shaping_weights
 _CODE = {"network": "--network ", "loss": "--set loss="}
 """The keys that always name code, and how a command gives each."""
 _BUDGET = ("steps", "minutes")
-FREE_ON_RESUME = (*_BUDGET, "out", "threads", "device", "precision", "checkpoints", "eval_games")
+_AGENTS = {"opponent": "--opponent ", "init": "--set init=", "eval_against": "--set eval_against="}
+"""The keys that name agents, which may be code."""
+_EVALUATION = ("eval_every", "eval_against", "eval_players", "curve_games", "eval_games")
+MAY_CHANGE = ("out", "threads", "device", "precision", "checkpoints", *_EVALUATION)
+"""On resume, besides the budget."""
 
 
 @dataclass
@@ -49,6 +55,8 @@ class Request:
         cls, config: PathLike | Mapping[str, Any] | None, overrides: Sequence[str], keywords: Mapping[str, Any]
     ) -> "Request":
         request = cls()
+        if isinstance(keywords.get("game"), str) and names_code(keywords["game"]):
+            load_game(keywords["game"])  # first, since the config's by_game may name it
         if isinstance(config, Mapping):  # it may have been loaded from a file, so it is trusted no more than one
             request._add(check_version(dict(config), "The config"), " in the config", trusted=False)
         elif isinstance(config, str | os.PathLike):
@@ -102,11 +110,15 @@ class Request:
     def _by_name(self, key: str, value: Any, trusted: bool) -> Any:
         if isinstance(value, Game):
             return get_game(registered_id(value)).short_id
-        if key == "opponent" and isinstance(value, list | tuple):
+        if key == "game" and isinstance(value, str) and (names_code(value) or value.lower().endswith(".py")):
+            if not trusted:
+                raise _needs_flag(value, "--game ")
+            return load_game(value).short_id
+        if key in ("opponent", "eval_against") and isinstance(value, list | tuple):
             return [self._by_name(key, each, trusted) for each in value]
-        if key in ("opponent", "init") and shipped_name(value):
+        if key in _AGENTS and shipped_name(value):
             return shipped_name(value)
-        if key not in ("opponent", "init", *_CODE) or value is None or not trusted or isinstance(value, dict | list):
+        if key not in (*_AGENTS, *_CODE) or value is None or not trusted or isinstance(value, dict | list):
             return os.fspath(value) if isinstance(value, os.PathLike) else value
         name = f"{value.__module__}:{value.__qualname__}" if key in _CODE and hasattr(value, "__qualname__") else None
         name = name or agent_name(value)
@@ -116,24 +128,38 @@ class Request:
         return name
 
     def _parse_overrides(self, overrides: Sequence[str]) -> dict[str, Any]:
-        layer: dict[str, Any] = {}
+        entries = []
         for override in overrides:
             path, equals, text = override.partition("=")
             if not equals:
                 raise BadInput(f"--set takes KEY=VALUE, such as learning_rate=3e-4, not {brief(override)}.")
+            entries.append((path, parse_yaml(text, f"The value of --set {brief(path)}")))
+        return self._layer(entries, " in --set")
+
+    def changed(self, entries: Mapping[str, Any], source: str) -> "Request":
+        """A copy with these values, which come from an argument or a flag. A key may be a path, as for `--set`."""
+        twin = Request(dict(self.settings), dict(self.sources), dict(self.trusted), dict(self.by_game))
+        twin._add(twin._layer(list(entries.items()), source), source, trusted=True)
+        validate(twin.settings, twin.sources)
+        return twin
+
+    def _layer(self, entries: Sequence[tuple[str, Any]], source: str) -> dict[str, Any]:
+        """Values by key. A path such as `bots.honest` changes one entry of a mapping, and keeps its others."""
+        layer: dict[str, Any] = {}
+        for path, value in entries:
             key, dot, entry = path.partition(".")
-            key, value = key_name(key), parse_yaml(text, f"The value of --set {brief(path)}")
+            key = key_name(key)
             if dot:
                 if key not in ("bots", "options", "shaping", "by_players"):
-                    raise unknown("config key in --set:", path, Config.model_fields)
+                    raise unknown(f"config key{source}:", path, Config.model_fields)
                 current = layer.get(key, self.settings.get(key))
                 if current is None and key == "bots":
                     current = DEFAULT_BOTS
-                entries = {str(name): each for name, each in current.items()} if isinstance(current, dict) else {}
+                own = {str(name): each for name, each in current.items()} if isinstance(current, dict) else {}
                 if key == "by_players" and "." in entry:
                     entry, _, inner = entry.partition(".")
-                    value = (entries[entry] if isinstance(entries.get(entry), dict) else {}) | {key_name(inner): value}
-                value = entries | {entry: value}
+                    value = (own[entry] if isinstance(own.get(entry), dict) else {}) | {key_name(inner): value}
+                value = own | {entry: value}
             layer[key] = value
         return layer
 
@@ -156,7 +182,7 @@ class Request:
         _check_against(game, config)
         if saved is not None:
             for key, value in config.model_dump().items():
-                if value != before[key] and key not in FREE_ON_RESUME:
+                if value != before[key] and key not in (*_BUDGET, *MAY_CHANGE):
                     raise BadInput(
                         f"The run was started with {key} = {brief(before[key])}, so it cannot resume with "
                         f"{brief(value)}. Leave that out, or start a new run from it with --set init=<run folder>."
@@ -184,10 +210,10 @@ class Request:
             else:
                 self.settings[key] = getattr(saved, key)
 
-    def thing(self, name: str, game: Game) -> Any:
-        """What to load for an agent's name in the config."""
+    def thing(self, name: str, game: Game, key: str = "opponent") -> Any:
+        """What to load for an agent's name under this key of the config."""
         if name not in self.trusted and runs_code(name, game):
-            raise _needs_flag(name, "--opponent ")
+            raise _needs_flag(name, _AGENTS[key])
         return self.trusted.get(name, name)
 
     def own_agent(self, name: str) -> Any:
@@ -232,7 +258,16 @@ def _check_against(game: Game, config: Config) -> None:
     for size, variant in itertools.product(config.players, config.variant):
         if size not in game.players:
             raise BadInput(f"players cannot be {size}: {game.name} is for {game.players[0]} to {game.players[-1]}.")
-        options_of(game, {"variant": variant, **config.options})
+        options_of(game, {"num_players": size, "variant": variant, **config.options})
+    for size, variant in itertools.product(config.eval_players, config.variant):
+        if size not in game.players:
+            raise BadInput(f"eval_players has {size}, but {game.name} is for {game.players[0]} to {game.players[-1]}.")
+        options_of(game, {"num_players": size, "variant": variant, **config.options})
+    if config.eval_every and config.steps and config.steps > MAX_EVALUATIONS * config.eval_every:
+        raise BadInput(
+            f"eval_every = {config.eval_every:,} would make over {MAX_EVALUATIONS:,} evaluations. It counts steps: "
+            f"try {max(config.steps // 10, 1):,}."
+        )
     for size in config.by_players:
         if size not in game.players:
             raise BadInput(f"by_players has {size}, but {game.name} is for {game.players[0]} to {game.players[-1]}.")

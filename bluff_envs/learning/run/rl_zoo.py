@@ -6,7 +6,7 @@ from bluff_envs.errors import BadInput, brief
 from bluff_envs.learning.config import Config
 from bluff_envs.learning.schedule import HYPERPARAMETERS
 
-_SAME = {"n_timesteps": "steps", "total_timesteps": "steps"}
+SAME_KEYS = {"n_timesteps": "steps", "total_timesteps": "steps"}
 _ADVICE = {
     "policy": "there is only MlpPolicy, so leave it out, or give your own layers with --network",
     "policy_kwargs": "write net_arch: [256, 128], critic_arch: [64] and activation_fn: relu as keys of their own",
@@ -32,8 +32,8 @@ def in_our_words(settings: dict[str, Any], source: str) -> dict[str, Any]:
                 f"The settings{source} stand under a heading, as in an RL Zoo file. Take out that line and the "
                 "indent below it, and name the game with game: coup."
             )
-        if _SAME.get(key) in settings and settings[_SAME[key]] is not None:
-            raise BadInput(f"Both {key} and {_SAME[key]} are set{source}. They mean the same, so keep one.")
+        if SAME_KEYS.get(key) in settings and settings[SAME_KEYS[key]] is not None:
+            raise BadInput(f"Both {key} and {SAME_KEYS[key]} are set{source}. They mean the same, so keep one.")
         if key == "net_arch" and (isinstance(value, dict) or (isinstance(value, str) and value[:1].isalpha())):
             raise BadInput(
                 f"net_arch{source} cannot be {brief(value)}. Write the actor's layers as net_arch: [256, 128], and "
@@ -45,11 +45,11 @@ def in_our_words(settings: dict[str, Any], source: str) -> dict[str, Any]:
                 f"or set self.model.{key} in a callback."
             )
         if not (key == "policy" and str(value).strip().lower() == "mlppolicy"):
-            ours[_SAME.get(key, key)] = value
+            ours[SAME_KEYS.get(key, key)] = value
     if advice := [f"{key}: {_ADVICE[key]}." for key in ours if key in _ADVICE]:
         raise BadInput(f"Some of SB3's settings{source} have no place here. {' '.join(advice)}")
     return ours
 
 
 def _holds_settings(entries: dict[Any, Any]) -> bool:
-    return any(key in Config.model_fields or key in _SAME for key in entries)
+    return any(key in Config.model_fields or key in SAME_KEYS for key in entries)

@@ -37,7 +37,7 @@ def first_state(request: Request) -> TrainerState:
     game, network = get_game(config.game), request.trusted.get(config.network or "")
     state = TrainerState(config)
     if config.init is not None:
-        start = network_at(load_agent(request.thing(config.init, game), game, network=network), config.players)
+        start = network_at(load_agent(request.thing(config.init, game, "init"), game, network=network), config.players)
         if start is None:
             raise BadInput(f"init must be a network, and {config.init} is not. Give a checkpoint or a run folder.")
         state.config = _with_shape_of(start, config, request)
@@ -45,7 +45,8 @@ def first_state(request: Request) -> TrainerState:
     for index, name in enumerate(config.opponent):
         given = request.thing(name, game)
         agent = load_agent(given, game, 0, network=network)
-        if isinstance(agent, NetworkAgent) and not (agent.shape.extractor and runs_code(given, game)):
+        samples = isinstance(agent, NetworkAgent) and not agent.deterministic  # a state keeps only the weights
+        if isinstance(agent, NetworkAgent) and samples and not (agent.shape.extractor and runs_code(given, game)):
             state.opponents.append(agent.shape)
             state.groups[f"opponent.{index}"] = agent.weights()
         else:

@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from bluff_envs.agents.checkpoint import Arrays, Shape, checksum, read_arrays, read_metadata, write_arrays
 from bluff_envs.engine.game import get_game
 from bluff_envs.errors import BadInput
 from bluff_envs.learning.config import Config
+from bluff_envs.learning.run.evaluations import RunEvaluation
 from bluff_envs.learning.schedule import Progress, checked
 
 FORMAT_VERSION = 2
@@ -26,6 +28,8 @@ _NAMES_IN_V1 = {
     "belief_net.": "belief_head.",
 }
 
+_EVALUATIONS: TypeAdapter[Any] = TypeAdapter(tuple[list[RunEvaluation], RunEvaluation | None])
+
 Row = dict[str, float]
 """One row of metrics, by column."""
 STEPS, SECONDS, SPEED = "time/total_timesteps", "time/time_elapsed", "time/fps"
@@ -37,12 +41,15 @@ class TrainerState:
     config: Config
     progress: Progress = field(default_factory=Progress)
     groups: dict[str, Arrays] = field(default_factory=dict)
-    """The learner's, and `opponent.<n>` for each opponent that is a network."""
+    """The learner's, `best`, and `opponent.<n>` for each opponent that is a network."""
     overrides: dict[str, Any] = field(default_factory=dict)
     """The hyperparameters that callbacks have set."""
     opponents: list[Shape | str | None] = field(default_factory=list)
     """For each of the config's opponents: a network's shape, a name in the package, or None for a user's own code."""
     metrics: list[Row] = field(default_factory=list)
+    evaluations: list[RunEvaluation] = field(default_factory=list)
+    best: RunEvaluation | None = None
+    """The evaluation of the weights in the group `best`."""
 
     @property
     def finished(self) -> bool:
@@ -56,6 +63,9 @@ def write_state(file: Path, state: TrainerState) -> None:
         len(state.metrics), len(columns)
     )
     arrays |= {"metrics/values": np.where(np.isfinite(table), table, 0), "metrics/present": np.isfinite(table)}
+    if state.evaluations:  # as bytes, since the header has a limit and a long run's rows have none
+        text = _EVALUATIONS.dump_json((state.evaluations, state.best))
+        arrays["evaluations/json"] = np.frombuffer(text, np.uint8)
     details = json.dumps(
         {
             "config": state.config.model_dump(mode="json"),
@@ -93,6 +103,8 @@ def _parse(details: dict[str, Any], arrays: Arrays) -> TrainerState:
         {name: value for name, value, there in zip(details["columns"], values, present, strict=True) if there}
         for values, present in zip(table["values"].tolist(), table["present"].tolist(), strict=True)
     ]
+    evaluated = groups.pop("evaluations", None)
+    evaluations, best = _EVALUATIONS.validate_json(evaluated["json"].tobytes()) if evaluated else ([], None)
     return TrainerState(
         Config.model_validate(details["config"]),
         Progress.model_validate(details["progress"]),
@@ -100,6 +112,8 @@ def _parse(details: dict[str, Any], arrays: Arrays) -> TrainerState:
         {name: checked(name, value) for name, value in details["overrides"].items()},
         [Shape.model_validate(each) if isinstance(each, dict) else each for each in details["opponents"]],
         metrics,
+        evaluations,
+        best,
     )
 
 

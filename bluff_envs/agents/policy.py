@@ -1,0 +1,48 @@
+"""Agents that give every action a logit: networks, whether ours or a user's."""
+
+import copy
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bluff_envs.agents.agent import Agent, Masks
+from bluff_envs.agents.sampling import sample_actions
+from bluff_envs.engine.batch import Ints
+from bluff_envs.engine.layout import Floats
+
+
+class PolicyAgent(Agent):
+    """Samples its moves from the softmax over the legal actions. Subclasses write `logits`."""
+
+    deterministic = False
+    """If True, it plays its likeliest move. Its probabilities are still the network's."""
+
+    def logits(self, observations: Floats) -> Floats:
+        """For every action id, legal or not."""
+        raise NotImplementedError
+
+    def decide(self, observations: Floats, masks: Masks) -> Ints:
+        if self.deterministic:
+            return np.asarray(np.where(masks, self.logits(observations), -np.inf).argmax(axis=1), np.int64)
+        return sample_actions(self.logits(observations), masks, self.rng)[0]
+
+    def probabilities(self, observation: Mapping[str, Any]) -> Floats:
+        """The chance of each action id, which is 0 for the illegal ones."""
+        return np.asarray(self.chances(*self._check_one(observation))[0])
+
+    def probabilities_batch(self, observations: ArrayLike, masks: ArrayLike) -> Floats:
+        """`probabilities` for each row."""
+        return self.chances(*self._check(observations, masks))
+
+    def chances(self, observations: Floats, masks: Masks) -> Floats:
+        """`probabilities_batch` for arrays that are known to be sound."""
+        logits = np.where(masks, self.logits(observations), -np.inf)
+        weights = np.exp(logits - logits.max(axis=1, keepdims=True))
+        return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)
+
+    def as_deterministic(self) -> Self:
+        twin = copy.copy(self)
+        twin.deterministic = True
+        return twin

@@ -1,0 +1,1 @@
+"""Experiments: many runs of several settings, and their comparison."""

@@ -1,0 +1,177 @@
+"""`compare`: which setting trains the better agent, over seeds."""
+
+import dataclasses
+import itertools
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from bluff_envs.agents.bots import ladder
+from bluff_envs.agents.checkpoint import read_header
+from bluff_envs.agents.own_games import load_game
+from bluff_envs.arena.conditions import Conditions, check_conditions
+from bluff_envs.arena.entrants import Entrant, listed, load_entrants, stages_of
+from bluff_envs.arena.intervals import between_recipes, over_seeds
+from bluff_envs.arena.matches import Arena, Scores
+from bluff_envs.arena.running import check_outputs, open_arena
+from bluff_envs.engine.game import Game, get_game
+from bluff_envs.errors import BadInput, brief, switch, unknown
+from bluff_envs.experiments.comparison import Comparison, CurvePoint, Group, GroupDifference, verdict
+from bluff_envs.experiments.groups import Setting, find_runs, group_runs
+from bluff_envs.files import PathLike, pinned
+
+AXES = ("steps", "minutes")
+MOST_POINTS = 20
+
+
+class _Stage(NamedTuple):
+    file: Path
+    steps: int
+    minutes: float
+
+
+def compare(
+    runs: Any,
+    *,
+    game: str | Game | None = None,
+    against: Any = None,
+    players: int | Sequence[int] | None = None,
+    variant: str | Sequence[str] | None = None,
+    games: int = 2000,
+    seed: int | None = 0,
+    options: Mapping[str, Any] | None = None,
+    network: Any = None,
+    deterministic: bool = False,
+    curves: bool = False,
+    x: str = "steps",
+    plot: PathLike | None = None,
+    json: PathLike | None = None,
+    csv: PathLike | None = None,
+    html: PathLike | None = None,
+    progress: bool = False,
+) -> Comparison:
+    """Group the runs in some folders by their settings, and measure each group with intervals over its seeds.
+
+    `runs` are run folders, or folders that hold them, such as sweeps. With `curves`, a `plot` or `html`, the runs'
+    checkpoints are measured too, and drawn over `x`: "steps" or "minutes". The other keywords are `evaluate`'s.
+    """
+    if not isinstance(x, str) or x not in AXES:
+        raise unknown("x", x, AXES)
+    if not isinstance(options, Mapping | None):
+        raise BadInput(f"options must be a dict of the game's options, not {brief(options)}.")
+    curves = switch("curves", curves) or plot is not None or html is not None
+    deterministic = switch("deterministic", deterministic)
+    found, notes = find_runs(given := listed("runs", runs), None if game is None else load_game(game))
+    settings, repeats = group_runs(found)
+    described = get_game(settings[0].config.game)
+    own = _conditions(settings, described, players, variant, dict(options or {}), games, seed)
+    if len({repr(each.options) for each in own}) > 1:
+        notes.append("Each setting plays under the options that it trained with. --option sets one for all.")
+    opponents = load_entrants(ladder(described) if against is None else listed("against", against), described, network)
+    agents = [load_entrants([run.path], described, network)[0] for each in settings for run in each.runs]
+    check_outputs([*agents, *opponents], json=json, csv=csv, html=html, plot=plot)
+    json, csv, html, plot = map(pinned, (json, csv, html, plot))
+
+    shared = {key: value for key, value in own[0].options.items() if all(c.options.get(key) == value for c in own)}
+    conditions = dataclasses.replace(own[0], options=shared)
+    record = conditions.record("compare", agents, opponents, network, deterministic=deterministic)
+    flags = {"against": [each.source for each in opponents], "deterministic": deterministic or [], "x": [x]}
+    asked = dataclasses.replace(conditions, options=shared | _others(options))
+    record |= {
+        "command": asked.command("compare", [str(Path(each)) for each in given], flags, record["network"]),
+        "settings": [
+            {"label": each.label, "values": each.values, "options": played.options}
+            | {"runs": [str(run.path) for run in each.runs]}
+            for each, played in zip(settings, own, strict=True)
+        ],
+        "notes": notes + repeats,
+        "x": x,
+    }
+    del agents  # a thousand networks need not stay in memory
+
+    places = [_places(each, curves) for each in settings]
+    a_file = len(opponents) * sum(conditions.deals(size) * size for size, _ in conditions.tables)
+    total = a_file * sum(len(stages) for each in places for stages in each)
+    groups, points = [], []
+    finals: dict[tuple[str, int, str], dict[str, list[Scores]]] = {}
+    with open_arena(conditions, total, None, progress) as arena:
+        for setting, played, own_places in zip(settings, own, places, strict=True):
+            for stages in own_places:
+                scores = _play(dataclasses.replace(arena, conditions=played), stages, opponents, network, deterministic)
+                place = fmean(each.steps for each in stages), fmean(each.minutes for each in stages)
+                for cell, rows in scores.items() if curves else ():
+                    points.append(CurvePoint(setting.label, *cell, len(rows), *place, *over_seeds(rows)))
+            for cell, rows in scores.items():
+                finals.setdefault(cell, {})[setting.label] = rows
+                seeds, rates = [run.config.seed for run in setting.runs], [float(row.mean()) for row in rows]
+                size = cell[1]
+                groups.append(
+                    Group(setting.label, *cell, seeds, rates, len(rows[0]) * size, *over_seeds(rows), 1 / size)
+                )
+
+    report = Comparison(record, groups, _differences(finals), points)
+    report.save(json=json, csv=csv, html=html)
+    if plot is not None:
+        report.plot(plot)
+    return report
+
+
+def _others(options: Mapping[str, Any] | None) -> dict[str, Any]:
+    return {key: value for key, value in (options or {}).items() if key not in ("num_players", "variant")}
+
+
+def _conditions(
+    settings: Sequence[Setting], game: Game, players: Any, variant: Any, options: dict[str, Any], games: Any, seed: Any
+) -> list[Conditions]:
+    """For each setting. By default: a table that all trained at, and its own options."""
+    if players is None and "num_players" not in options:
+        common = [n for n in (game.default_players, *game.players) if all(n in x.config.players for x in settings)]
+        players = common[0] if common else None
+    if variant is None and "variant" not in options:
+        variant = [each for each in game.variants if all(each in x.config.variant for x in settings)] or None
+    return [
+        check_conditions(game, players, variant, each.config.options | options, games, seed, everywhere=False)
+        for each in settings
+    ]
+
+
+def _places(setting: Setting, curves: bool) -> list[list[_Stage]]:
+    """For each point of the setting's curve, the checkpoint of each run at that place. The last are the final agents."""
+    runs = [[_stage(file) for file in stages_of(run.path)[0 if curves else -1 :]] for run in setting.runs]
+    lead = min(runs, key=len)
+    places = []
+    for mark in lead[::-1][:: -(-len(lead) // MOST_POINTS)][::-1]:
+        share = mark.steps / max(lead[-1].steps, 1)
+        places.append([min(run, key=lambda each: abs(each.steps - share * run[-1].steps)) for run in runs])
+    return places
+
+
+def _stage(file: Path) -> _Stage:
+    training = read_header(file).training
+    steps, minutes = training.get("steps"), training.get("minutes")
+    if not (isinstance(steps, int) and isinstance(minutes, int | float)):
+        raise BadInput(f"The checkpoint {file} does not say how long it trained. Move it out of the run folder.")
+    return _Stage(file, steps, minutes)
+
+
+def _play(
+    arena: Arena, stages: Sequence[_Stage], opponents: Sequence[Entrant], network: Any, deterministic: bool
+) -> dict[tuple[str, int, str], list[Scores]]:
+    """By opponent and table, each run's share of wins in each deal."""
+    scores: dict[tuple[str, int, str], list[Scores]] = {}
+    for stage in stages:
+        (agent,) = load_entrants([stage.file], arena.conditions.game, network, deterministic)
+        for table, opponent in itertools.product(arena.conditions.tables, opponents):
+            scores.setdefault((opponent.name, *table), []).append(arena.match(agent, [opponent], *table)[1])
+    return scores
+
+
+def _differences(finals: Mapping[tuple[str, int, str], Mapping[str, list[Scores]]]) -> list[GroupDifference]:
+    found = []
+    for cell, scores in finals.items():
+        for baseline, label in itertools.combinations(scores, 2):
+            apart = between_recipes(scores[label], scores[baseline])
+            seeds = min(len(scores[label]), len(scores[baseline]))
+            found.append(GroupDifference(label, baseline, *cell, *apart, verdict(apart.low, apart.high, seeds)))
+    return found

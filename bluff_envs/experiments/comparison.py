@@ -1,0 +1,148 @@
+"""The report of `compare`. Its rows' fields are the keys of the JSON, and `docs/experiments.md` describes them."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from bluff_envs.arena import sheets
+from bluff_envs.arena.reports import Report
+from bluff_envs.arena.rows import Row
+from bluff_envs.arena.sheets import Cell, Sheet, cells, grouped, percent, side_of, table_name
+from bluff_envs.experiments.labels import value_text
+
+HIGHER, LOWER, TOO_FEW, UNCLEAR = "higher", "lower", "too few seeds to tell", "no clear difference"
+ENOUGH_SEEDS = 5
+"""With fewer, an interval that holds zero says more of the experiment than of the settings."""
+_MOST_PAIRS = 6  # past this many, only the differences from the first setting are shown
+
+
+@dataclass(frozen=True)
+class Group(Row):
+    """The runs of one setting, against tables of one opponent."""
+
+    label: str
+    against: str
+    players: int
+    variant: str
+    seeds: list[int]
+    win_rates: list[float]
+    """Of each seed."""
+    games: int
+    """Of each seed."""
+    win_rate: float
+    low: float
+    high: float
+    par: float
+
+
+@dataclass(frozen=True)
+class GroupDifference(Row):
+    """The mean win rate of the setting `label` less that of `baseline`."""
+
+    label: str
+    baseline: str
+    against: str
+    players: int
+    variant: str
+    difference: float
+    low: float
+    high: float
+    verdict: str
+
+
+@dataclass(frozen=True)
+class CurvePoint(Row):
+    """A setting's mean at one place in its runs."""
+
+    label: str
+    against: str
+    players: int
+    variant: str
+    seeds: int
+    steps: float
+    minutes: float
+    win_rate: float
+    low: float
+    high: float
+
+
+def verdict(low: float, high: float, seeds: int) -> str:
+    """`seeds` is of the setting that has fewer."""
+    return HIGHER if low > 0 else LOWER if high < 0 else TOO_FEW if seeds < ENOUGH_SEEDS else UNCLEAR
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison(Report):
+    kind: ClassVar[str] = "comparison"
+    groups: list[Group]
+    differences: list[GroupDifference]
+    curves: list[CurvePoint]
+
+    def _sheets(self) -> list[Sheet]:
+        by_table = grouped(self.groups, _where)
+        made = [self._groups(where, rows, last=where == list(by_table)[-1]) for where, rows in by_table.items()]
+        return made + [self._differences(*each) for each in grouped(self.differences, _where).items()]
+
+    def _groups(self, where: str, rows: list[Group], last: bool) -> Sheet:
+        columns: dict[str, Callable[[Group], Any]] = {
+            "setting": lambda row: row.label,
+            "seeds": lambda row: str(len(row.seeds)),
+            "win rate": lambda row: Cell(percent(row.win_rate), side_of(row, row.par)),
+            "95% interval": lambda row: f"{100 * row.low:.1f} to {100 * row.high:.1f}" if row.seeds[1:] else "-",
+            "worst to best": lambda row: f"{100 * min(row.win_rates):.1f} to {100 * max(row.win_rates):.1f}",
+        }
+        notes = [f"Par is {percent(rows[0].par)}."]
+        if any(len(row.seeds) == 1 for row in rows):
+            notes.append("One seed is too few to tell how much runs vary, so it has no interval.")
+        lines = [cells(*(read(row) for read in columns.values())) for row in rows]
+        note = " ".join(notes + self.record["notes"] * last)
+        return Sheet("groups", f"Win rate {where}", list(columns), [lines], note)
+
+    def _differences(self, where: str, rows: list[GroupDifference]) -> Sheet:
+        shown = [row for row in rows if len(rows) <= _MOST_PAIRS or row.baseline == rows[0].baseline]
+        columns: dict[str, Callable[[GroupDifference], Any]] = {
+            "setting": lambda row: row.label,
+            "points": lambda row: Cell(sheets.signed(100 * row.difference), side_of(row, 0)),
+            "95% interval": lambda row: (
+                "-"
+                if (row.low, row.high) == (-1, 1)
+                else " to ".join(sheets.signed(100 * x) for x in (row.low, row.high))
+            ),
+            "verdict": lambda row: row.verdict,
+        }
+        baselines = grouped(shown, lambda row: row.baseline)
+        title = f"Difference from {shown[0].baseline}, {where}"
+        if len(baselines) > 1:
+            columns["setting"] = lambda row: f"{row.label} minus {row.baseline}"
+            title = f"Differences {where}"
+        blocks = [[cells(*(read(row) for read in columns.values())) for row in own] for own in baselines.values()]
+        note = ""
+        if any(row.verdict == TOO_FEW for row in shown):
+            note = (
+                "Too few seeds to tell does not mean that the settings are equal. Train more seeds, and compare again."
+            )
+        return Sheet("settings_apart", title, list(columns), blocks, note)
+
+    def _behaviour_sheets(self) -> list[Sheet]:
+        return []
+
+    def _csv_rows(self) -> list[dict[str, Any]]:
+        """A line a group, with its difference from the first setting."""
+        first = self.groups[0].label
+        apart = {(row.label, _where(row)): row for row in self.differences if row.baseline == first}
+        settings = {each["label"]: each for each in self.record["settings"]}
+        lines = []
+        for row in self.groups:
+            line = dict(row) | {key: " ".join(map(str, row[key])) for key in ("seeds", "win_rates")}
+            if (found := apart.get((row.label, _where(row)))) is not None:
+                line |= {"baseline": first, "difference": found.difference, "verdict": found.verdict}
+                line |= {"difference_low": found.low, "difference_high": found.high}
+            own = settings[row.label]
+            line |= {f"set.{key}": value_text(key, value) for key, value in own["values"].items()}
+            lines.append(line | {"played_with": json.dumps(own["options"])})
+        return lines
+
+
+def _where(row: Group | GroupDifference) -> str:
+    return f"against {row.against} at {table_name(row.players, row.variant)}"

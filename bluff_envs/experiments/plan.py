@@ -1,0 +1,165 @@
+"""The runs of a sweep: each one's settings, number and folder, checked before any trains."""
+
+import hashlib
+import itertools
+import math
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bluff_envs.agents.checkpoint import STATE
+from bluff_envs.agents.network import torch_defaults
+from bluff_envs.arena.entrants import listed
+from bluff_envs.engine.randomness import MAX_SEED
+from bluff_envs.errors import BadInput, brief, whole_number
+from bluff_envs.experiments.labels import BASELINE, value_text
+from bluff_envs.learning.config import Config, validate
+from bluff_envs.learning.distributed import Ranks
+from bluff_envs.learning.run.config_file import key_name, parse_yaml
+from bluff_envs.learning.run.evaluator import Evaluator
+from bluff_envs.learning.run.folder import RunFolder
+from bluff_envs.learning.run.request import MAY_CHANGE, Request
+from bluff_envs.learning.run.rl_zoo import SAME_KEYS
+from bluff_envs.learning.run.start import build_learner, first_state
+
+MAX_RUNS = 1000
+_LONGEST_NAME = 100
+_SOURCE = " in --vary"
+
+
+@dataclass(frozen=True)
+class Member:
+    """One run of a sweep."""
+
+    number: int
+    label: str
+    seed: int
+    path: Path
+    request: Request
+    config: Config
+
+    @property
+    def name(self) -> str:
+        return f"{self.label}, seed {self.seed}"
+
+
+def parse_vary(flags: Iterable[str]) -> dict[str, list[Any]]:
+    """`KEY=A,B` flags as a dict of lists. The values are YAML, so one may itself be a list in brackets."""
+    vary: dict[str, list[Any]] = {}
+    for flag in flags:
+        key, equals, text = (part.strip() for part in flag.partition("="))
+        if not (key and equals and text):
+            raise BadInput(f"--vary takes KEY=A,B, such as learning_rate=1e-3,3e-3, not {brief(flag)}.")
+        vary.setdefault(key, []).extend(parse_yaml(f"[{text}]", f"The values of --vary {brief(key)}"))
+    return vary
+
+
+def plan(base: Request, vary: Any, seeds: Any, out: Path) -> list[Member]:
+    """Every combination at the first seed, then every one at the next: more seeds leave the numbers as they are."""
+    axes, numbers = _axes(vary, base), _seeds(seeds, base)
+    count = len(numbers) * math.prod(map(len, axes.values()))
+    if count > MAX_RUNS:
+        raise BadInput(f"That is {count:,} runs, over the limit of {MAX_RUNS:,}. Vary less, or split the sweep.")
+    if out.exists() and (not out.is_dir() or (out / STATE).exists()):
+        raise BadInput(
+            f"{out} is {'a run' if out.is_dir() else 'a file'}, so it cannot hold a sweep. Give another --out."
+        )
+
+    settings: dict[str, tuple[Request, Config]] = {}
+    for values in itertools.product(*axes.values()):
+        changes = dict(zip(axes, values, strict=True))
+        request = base.changed(changes, _SOURCE)
+        request.settings["threads"] = request.settings.get("threads") or 1  # so a run is the same on any machine
+        try:
+            config = _checked(request)
+        except BadInput as error:
+            where = ", ".join(f"{key}={value_text(key, value)}" for key, value in changes.items())
+            raise BadInput(f"With {where}: {error}" if where else str(error)) from None
+        label = ", ".join(f"{key}={value_text(key, _at(config, key))}" for key in sorted(axes)) or BASELINE
+        if label in settings:
+            raise BadInput(f"The setting {label} comes twice{_SOURCE}. Give each value once, under a name of its own.")
+        settings[label] = request, config
+
+    members = []
+    for number, (seed, label) in enumerate(itertools.product(numbers, settings)):
+        request, config = settings[label]
+        own = {"seed": seed, "out": str(out / _folder_name(label) / f"seed-{seed}")}
+        members.append(
+            Member(number, label, seed, Path(str(own["out"])), request.changed(own, ""), config.model_copy(update=own))
+        )
+    return members
+
+
+def share_done(member: Member) -> float:
+    """How much of its budget the member's folder holds already. A run of other settings there is refused."""
+    folder = RunFolder(member.path)
+    folder.check(resume=True)
+    if (state := folder.saved_state()) is None:
+        return 0.0
+    try:
+        member.request.changed({}, "").resolve(state.config)  # this takes the run's own names for the same files
+    except BadInput as error:
+        raise _other_settings(member, str(error).partition(" Leave that out")[0]) from None
+    # `train` would keep what the command leaves out, and extend a budget. Then the runs would not be alike.
+    for key in Config.model_fields:
+        then, now = getattr(state.config, key), getattr(member.config, key)
+        given = key in member.request.settings and key not in ("steps", "minutes")
+        if then != now and not given and key not in MAY_CHANGE:
+            raise _other_settings(member, f"It has {key} = {value_text(key, then)}, not {value_text(key, now)}.")
+    return state.progress.share(state.config)
+
+
+def _other_settings(member: Member, how: str) -> BadInput:
+    return BadInput(f"{member.path} holds a run with other settings. {how} Repeat its command, or give another --out.")
+
+
+def _axes(vary: Any, base: Request) -> dict[str, list[Any]]:
+    if not isinstance(vary, Mapping | None):
+        raise BadInput(f'vary must be a dict such as {{"learning_rate": [1e-3, 3e-3]}}, not {brief(vary)}.')
+    axes: dict[str, list[Any]] = {}
+    for given, values in (vary or {}).items():
+        key = SAME_KEYS.get(key_name(given), key_name(given))
+        if key in ("seed", "out"):
+            raise BadInput(f"A sweep sets each run's {key} itself. Use --{'seeds' if key == 'seed' else 'out'}.")
+        if key in axes:
+            raise BadInput(f"{key} is varied twice. Give all its values in one list.")
+        if base.sources.get(key) in ("", " in --set") and base.settings[key] is not None:
+            raise BadInput(f"{key} is both set and varied. Keep one.")
+        axes[key] = listed(f"vary[{brief(given)}]", values)
+    return axes
+
+
+def _seeds(seeds: Any, base: Request) -> list[int]:
+    """A count starts from the config's seed."""
+    if isinstance(seeds, str) or not isinstance(seeds, Iterable):
+        first, count = validate(base.settings, base.sources).seed, whole_number("seeds", seeds, 1, MAX_RUNS)
+        seeds = range(first, first + count)
+    numbers = listed("seeds", list(itertools.islice(seeds, MAX_RUNS + 1)))
+    return list(dict.fromkeys(whole_number("A seed in seeds", each, 0, MAX_SEED) for each in numbers))
+
+
+def _checked(request: Request) -> Config:
+    """Make all that a run makes before its folder."""
+    with torch_defaults():
+        state = first_state(request)
+        build_learner(state, request, Ranks())
+        Evaluator(state.config, request)
+    return state.config
+
+
+def _at(config: Config, path: str) -> Any:
+    value: Any = config.model_dump(mode="json")
+    for part in path.split(".", 2 if path.startswith("by_players.") else 1):
+        value = {key_name(name): each for name, each in value.items()}.get(part)
+    return value
+
+
+def _folder_name(label: str) -> str:
+    """One that every file system takes, and that no other label has."""
+    plain = label.replace(", ", ",").replace("[", "").replace("]", "")
+    safe = re.sub(r"[^a-z0-9_.,=+-]+", "_", plain.lower())
+    if safe == plain and len(safe) <= _LONGEST_NAME and not safe.endswith((".", "=")):
+        return safe
+    return f"{safe[: _LONGEST_NAME - 9]}-{hashlib.sha256(label.encode(errors='replace')).hexdigest()[:8]}"
