@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import bluff_envs.games  # noqa: F401  (registers the games)
 from bluff_envs import adapters, coup_v0, coyote_v0
 from bluff_envs.adapters.registry import register_game
+from bluff_envs.agents.agent import Context
 from bluff_envs.agents.loading import load_agent
 from bluff_envs.engine.batch import TableBatch
 from bluff_envs.engine.game import Game, get_game
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from bluff_envs.arena.tournaments import tournament
     from bluff_envs.experiments.compare import compare
     from bluff_envs.experiments.sweep import sweep
+    from bluff_envs.exporting.dataset import dataset
+    from bluff_envs.exporting.export import export
     from bluff_envs.learning.advantages import advantages
     from bluff_envs.learning.exploit import exploit
     from bluff_envs.learning.run.evaluations import RunEvaluation
@@ -29,15 +32,18 @@ _LAZY = {
     "RunEvaluation": "bluff_envs.learning.run.evaluations",
     "advantages": "bluff_envs.learning.advantages",
     "compare": "bluff_envs.experiments.compare",
-    "sweep": "bluff_envs.experiments.sweep",
+    "dataset": "bluff_envs.exporting.dataset",
     "evaluate": "bluff_envs.arena.evaluation",
     "exploit": "bluff_envs.learning.exploit",
+    "export": "bluff_envs.exporting.export",
+    "sweep": "bluff_envs.experiments.sweep",
     "tournament": "bluff_envs.arena.tournaments",
     "train": "bluff_envs.learning.train",
 }
 
 __all__ = [
     "BadInput",
+    "Context",
     "Game",
     "IllegalMove",
     "RunEvaluation",
@@ -51,8 +57,10 @@ __all__ = [
     "compare",
     "coup_v0",
     "coyote_v0",
+    "dataset",
     "evaluate",
     "exploit",
+    "export",
     "get_game",
     "load_agent",
     "register_game",

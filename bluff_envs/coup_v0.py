@@ -1,15 +1,18 @@
 """Coup for PettingZoo.
 
 The game's options are `num_players`, `max_turns`, `duel_handicap`, `starting_coins` and `copies`.
-Every environment also takes `illegal_move`, `history`, `render_mode` and `viewer`.
+Every environment also takes `illegal_move`, `history`, `mask_in`, `render_mode` and `viewer`.
 """
 
 from typing import Any
 
 from bluff_envs import adapters
 from bluff_envs.adapters.aec import TurnEnv
+from bluff_envs.adapters.manual import manual
 from bluff_envs.adapters.parallel import SimultaneousEnv
+from bluff_envs.engine.game import get_game
 
+__doc__ = f"{__doc__ or ''}\n{manual(get_game('coup-v0'))}"
 __all__ = ["env", "parallel_env", "raw_env"]
 
 

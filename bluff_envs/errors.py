@@ -1,9 +1,10 @@
 """The errors that a user's mistake raises, and the checks that word them."""
 
 import difflib
+import itertools
 import numbers
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 
@@ -19,6 +20,7 @@ class TrainingFailed(RuntimeError):
     """A run had to stop. Its folder keeps the last good state, and commands end on it with status 1."""
 
 
+_LONGEST_LIST = 2**20
 _BRIEF = reprlib.Repr()
 _BRIEF.maxstring = _BRIEF.maxother = 80
 _BRIEF.maxlevel = 3
@@ -58,6 +60,28 @@ def whole_number(what: str, value: Any, low: int, high: int) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not low <= int(value) <= high:
         raise BadInput(f"{what} must be a whole number from {low:,} to {high:,}, not {brief(value)}.")
     return int(value)
+
+
+def is_sequence(value: Any) -> bool:
+    """Whether a value stands for a list: a tuple, an array, a range, a generator and the like, but not text."""
+    if isinstance(value, str | bytes | Mapping | type) or not isinstance(value, Iterable):
+        return False
+    if hasattr(value, "ndim"):  # first, since NumPy's arrays have a method `choose`
+        return bool(value.ndim)
+    return not any(hasattr(value, name) for name in ("act", "act_batch", "choose"))
+
+
+def as_list(what: str, value: Any) -> list[Any]:
+    """A sequence's entries, with NumPy's and torch's as Python's own."""
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=repr)  # its own order may differ from one process to the next
+    if not hasattr(value, "tolist"):
+        entries = list(itertools.islice(value, _LONGEST_LIST + 1))
+    else:
+        entries = list(value[: _LONGEST_LIST + 1].tolist())
+    if len(entries) > _LONGEST_LIST:
+        raise BadInput(f"{what} has over {_LONGEST_LIST:,} entries. Give fewer.")
+    return entries
 
 
 def switch(what: str, value: Any) -> bool:

@@ -1,6 +1,7 @@
 """Reading users' files within a size limit, and writing files whole or not at all."""
 
 import codecs
+import contextlib
 import os
 import secrets
 import stat
@@ -99,13 +100,19 @@ def write_whole(path: PathLike, content: bytes | str, *, patient: bool = True) -
     A link stays, and its target is replaced. A pipe or a terminal cannot be replaced, so it is written to.
     Windows refuses while another program has the file open, as virus scanners briefly do: if `patient`, this retries.
     """
-    file = user_path(path)
     data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
+    with replacing(path, patient=patient) as stream:
+        stream.write(data)
+
+
+@contextlib.contextmanager
+def replacing(path: PathLike, *, patient: bool = True) -> Iterator[BinaryIO]:
+    """`write_whole` for content that is written a piece at a time."""
+    file = user_path(path)
     try:
-        if _is_stream(file):
-            file.write_bytes(data)
-        else:
-            _replace(Path(os.path.realpath(file)), data, _RENAME_WAITS if patient else ())
+        waits = _RENAME_WAITS if patient else ()
+        with file.open("wb") if _is_stream(file) else _replacement(Path(os.path.realpath(file)), waits) as stream:
+            yield stream
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(file)) from None
 
@@ -121,11 +128,12 @@ def _is_stream(file: Path) -> bool:
     return stat.S_ISFIFO(mode) or stat.S_ISCHR(mode)
 
 
-def _replace(file: Path, data: bytes, waits: tuple[float, ...]) -> None:
+@contextlib.contextmanager
+def _replacement(file: Path, waits: tuple[float, ...]) -> Iterator[BinaryIO]:
     partial = _partial(file)
     try:
         with partial.open("wb") as stream:
-            stream.write(data)
+            yield stream
             stream.flush()
             os.fsync(stream.fileno())
         for wait in waits:

@@ -5,7 +5,19 @@ import graphlib
 
 from small_runs import ROOT
 
-LAYERS = ["engine", "games", "compute", "agents", "viewing", "adapters", "arena", "learning", "experiments", "cli"]
+LAYERS = [
+    "engine",
+    "games",
+    "compute",
+    "agents",
+    "viewing",
+    "adapters",
+    "arena",
+    "exporting",
+    "learning",
+    "experiments",
+    "cli",
+]
 
 
 def imported_layers(file):

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import numpy as np
 from pettingzoo import AECEnv
 
 from bluff_envs.adapters.referee import already_over, not_started
 from bluff_envs.adapters.seats import NamedSeats
 from bluff_envs.engine.game import Game
 from bluff_envs.engine.state import NOBODY
-from bluff_envs.engine.table import Observation
 from bluff_envs.engine.text import SEAT_NAMES
 from bluff_envs.errors import BadInput, IllegalMove, brief
 
@@ -32,19 +32,31 @@ class TurnEnv(NamedSeats, AECEnv):
         self._over = False
         if self.table.to_act is None:
             self._finish(forfeited=False)
+        if self._flat:
+            self._add_masks()
         if self.render_mode == "human":
             self.render()
 
-    def observe(self, agent: str) -> Observation:
-        return self.table.observe(self._seat(agent))
+    def observe(self, agent: str) -> Any:
+        seen = self.table.observe(self._seat(agent))
+        return seen["observation"] if self._flat else seen
 
-    def last(self, observe: bool = True) -> tuple[Observation | None, float, bool, bool, dict[str, Any]]:
+    def _add_masks(self) -> None:
+        """In new dicts, since a caller may have kept the last ones."""
+        table = self.table
+        masks = np.zeros((len(self._seats), self.game.num_actions), np.int8)
+        if table.to_act is not None:
+            masks[table.to_act] = table.observe(table.to_act, history=0)["action_mask"]
+        self.infos = {agent: info | {"action_mask": masks[self._seats[agent]]} for agent, info in self.infos.items()}
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         table = self._table
         if table is None or not self.agents:
             raise not_started() if table is None else already_over()
         agent = self.agent_selection
+        seen = table.observe(self._seats[agent]) if observe else None
         return (
-            table.observe(self._seats[agent]) if observe else None,
+            seen["observation"] if self._flat and seen else seen,
             self._cumulative_rewards[agent],
             self.terminations[agent],
             self.truncations[agent],
@@ -67,6 +79,8 @@ class TurnEnv(NamedSeats, AECEnv):
             self._finish(forfeited)
         else:
             self.agent_selection = SEAT_NAMES[seat]
+        if self._flat:
+            self._add_masks()
         if self.render_mode == "human":
             self.render()
 
@@ -112,7 +126,8 @@ class TurnEnv(NamedSeats, AECEnv):
 def env(game: str | Game, **options: Any) -> TurnEnv:
     """A PettingZoo AEC environment, in which an illegal move forfeits the game.
 
-    It takes the game's own options, such as `num_players`, and `illegal_move`, `history`, `render_mode` and `viewer`.
+    It takes the game's own options, such as `num_players`, and `illegal_move`, `history`, `mask_in`, `render_mode` and
+    `viewer`.
     """
     return TurnEnv(game, **options)
 

@@ -14,7 +14,7 @@ from bluff_envs.agents.seating import VACANT
 from bluff_envs.engine.batch import Ints
 from bluff_envs.engine.game import Game
 from bluff_envs.engine.state import MAX_SEATS
-from bluff_envs.errors import BadInput
+from bluff_envs.errors import BadInput, as_list, is_sequence
 
 DEFAULT_OPPONENT = "honest"
 MAX_DEALS = 1000
@@ -27,8 +27,8 @@ class Opponents:
     def __init__(self, game: Game, opponents: Any, sizes: Iterable[int], network: Any) -> None:
         if opponents is None:
             opponents = DEFAULT_OPPONENT if DEFAULT_OPPONENT in game.bots else RANDOM
-        others = max(sizes) - 1
-        listed = isinstance(opponents, list | tuple)
+        others, opponents = max(sizes) - 1, one_or_list(opponents)
+        listed = isinstance(opponents, list)
         for size in sizes:
             if listed and len(opponents) != size - 1:
                 raise BadInput(
@@ -60,17 +60,17 @@ class Opponents:
 
     def seed(self, rng: np.random.Generator) -> None:
         for agent in self.agents:
-            agent.seed(int(rng.integers(2**31)))
+            agent.restart_stream(int(rng.integers(2**31)))
         self.seeded = True
+
+
+def one_or_list(opponents: Any) -> Any:
+    return as_list("opponents", opponents) if is_sequence(opponents) else opponents
 
 
 def with_table_size(options: dict[str, Any], opponents: Any, game: Game) -> dict[str, Any]:
     """The game's options, with `num_players` taken from a list of opponents if it is not given."""
-    if (
-        options.get("num_players") is None
-        and isinstance(opponents, list | tuple)
-        and len(opponents) + 1 in game.players
-    ):
+    if options.get("num_players") is None and isinstance(opponents, list) and len(opponents) + 1 in game.players:
         return options | {"num_players": len(opponents) + 1}
     return options
 

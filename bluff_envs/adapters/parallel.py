@@ -8,11 +8,10 @@ from pettingzoo import ParallelEnv
 from bluff_envs.adapters.referee import already_over, check_action
 from bluff_envs.adapters.seats import NamedSeats
 from bluff_envs.engine.game import Game
-from bluff_envs.engine.table import Observation
 from bluff_envs.engine.text import SEAT_NAMES
 from bluff_envs.errors import IllegalMove, brief
 
-Observations = dict[str, Observation]
+Observations = dict[str, Any]
 Infos = dict[str, dict[str, Any]]
 
 
@@ -23,7 +22,7 @@ class SimultaneousEnv(NamedSeats, ParallelEnv):
         self._deal(seed, options)
         if self.render_mode == "human":
             self.render()
-        return self._observations(), self._infos(forfeited=False)
+        return self._report(forfeited=False)
 
     def step(
         self, actions: Mapping[str, Any]
@@ -45,20 +44,26 @@ class SimultaneousEnv(NamedSeats, ParallelEnv):
             self.agents = []
         if self.render_mode == "human":
             self.render()
+        observations, infos = self._report(forfeited)
         return (
-            self._observations(),
+            observations,
             dict(zip(self._seats, table.rewards, strict=True)),
             dict.fromkeys(self._seats, over and not truncated),
             dict.fromkeys(self._seats, truncated),
-            self._infos(forfeited),
+            infos,
         )
 
-    def _observations(self) -> Observations:
+    def _report(self, forfeited: bool) -> tuple[Observations, Infos]:
         table, noop = self.table, self.game.noop
         observations = {agent: table.observe(seat) for agent, seat in self._seats.items()}
         for agent, seat in self._seats.items():
             observations[agent]["action_mask"][noop] = seat != table.to_act
-        return observations
+        infos = self._infos(forfeited)
+        if not self._flat:
+            return observations, infos
+        for agent, seen in observations.items():
+            infos[agent]["action_mask"] = seen["action_mask"]
+        return {agent: seen["observation"] for agent, seen in observations.items()}, infos
 
 
 def parallel_env(game: str | Game, **options: Any) -> SimultaneousEnv:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bluff_envs.engine.game import Game
-from bluff_envs.engine.table import Table, is_action
+from bluff_envs.engine.table import Table, as_array, is_action
 from bluff_envs.errors import BadInput, IllegalMove, brief, unknown
 
 ILLEGAL_MOVE_RULES = ("forfeit", "raise")
@@ -46,7 +46,7 @@ def check_action(game: Game, action: Any) -> int:
 def check_actions(game: Game, actions: Any, count: int) -> NDArray[np.int64]:
     """A vector of actions as a new int64 array inside the action space."""
     try:
-        ids = np.asarray(actions)
+        ids = as_array(actions)
     except (ValueError, TypeError, RuntimeError):
         ids = np.empty(0)
     if ids.shape != (count,) or ids.dtype.kind not in "iu":
@@ -91,9 +91,9 @@ class Referee:
         if not self._warned:
             self._warned = True
             warnings.warn(
-                "An illegal move forfeited a game: the offender gets -1 and the others share +1. Choose only actions "
-                "whose action mask is 1, as action_space.sample(mask) does. The mask is observation['action_mask'] in "
-                "PettingZoo, and info['action_mask'] or action_masks() in Gymnasium. With illegal_move='raise' an "
-                "illegal move is an error.",
+                "An illegal move forfeited a game, and the offender gets -1. Choose only actions whose action mask is "
+                "1, as action_space.sample(mask) does. The mask is observation['action_mask'] in PettingZoo, and "
+                "info['action_mask'] or action_masks() in Gymnasium. With illegal_move='raise' an illegal move is an "
+                "error.",
                 stacklevel=4,
             )

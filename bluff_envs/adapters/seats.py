@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from bluff_envs.adapters.manual import Documented
 from bluff_envs.adapters.referee import Referee, not_started, reset_option
 from bluff_envs.adapters.rendering import Renderer, metadata
 from bluff_envs.engine.game import Game, get_game
@@ -13,10 +14,12 @@ from bluff_envs.engine.history import check_history
 from bluff_envs.engine.layout import Floats
 from bluff_envs.engine.table import Table
 from bluff_envs.engine.text import SEAT_NAMES
-from bluff_envs.errors import unknown
+from bluff_envs.errors import BadInput, unknown
+
+MASK_PLACES = ("observation", "info")
 
 
-class NamedSeats:
+class NamedSeats(Documented):
     """Every seat stays in `agents` until the game is over, because libraries fail when one leaves earlier."""
 
     def __init__(
@@ -27,10 +30,17 @@ class NamedSeats:
         history: int = 0,
         render_mode: str | None = None,
         viewer: int | str | None = None,
+        mask_in: str = "observation",
         **options: Any,
     ) -> None:
         self.game = get_game(game)
+        self._point_to_manual()
         self.history = check_history(history)
+        if not isinstance(mask_in, str) or mask_in not in MASK_PLACES:
+            raise unknown("mask_in", mask_in, MASK_PLACES)
+        self._flat = mask_in == "info"
+        if "max_cycles" in options:
+            raise BadInput(f"{self.game.name} has no max_cycles. Its options are: {', '.join(self.game.all_options)}.")
         self._options: dict[str, Any] = self.game.check_options(options)
         size = int(self._options["num_players"])
         self._referee = Referee(illegal_move)
@@ -46,7 +56,9 @@ class NamedSeats:
         self.action_spaces = {agent: self.game.action_space() for agent in self._seats}
         self.state_space = self.game.state_space()
 
-    def _observation_space(self) -> spaces.Dict:
+    def _observation_space(self) -> spaces.Space[Any]:
+        if self._flat:
+            return self.game.observation_space(self.history)
         mask = spaces.Box(0, 1, (self.game.num_actions,), np.int8)
         return spaces.Dict({"observation": self.game.observation_space(self.history), "action_mask": mask})
 
@@ -57,7 +69,7 @@ class NamedSeats:
             raise not_started()
         return self._table
 
-    def observation_space(self, agent: str) -> spaces.Dict:
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[SEAT_NAMES[self._seat(agent)]]
 
     def action_space(self, agent: str) -> spaces.Discrete:

@@ -6,7 +6,8 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from bluff_envs.adapters.opponents import MAX_DEALS, Opponents, never_asked, with_table_size
+from bluff_envs.adapters.manual import Documented
+from bluff_envs.adapters.opponents import MAX_DEALS, Opponents, never_asked, one_or_list, with_table_size
 from bluff_envs.adapters.referee import Referee, already_over, idle_mask, not_started, reset_option
 from bluff_envs.adapters.rendering import Renderer, metadata
 from bluff_envs.agents.agent import Masks, Player
@@ -18,7 +19,7 @@ from bluff_envs.engine.table import Table
 from bluff_envs.errors import whole_number
 
 
-class LearnerEnv(gymnasium.Env[Any, Any]):
+class LearnerEnv(Documented, gymnasium.Env[Any, Any]):
     """An episode is one game, from the learner's first decision until it is out or the game is over.
 
     The learner sits at `seat`, or by default at a seat drawn for each game.
@@ -40,7 +41,9 @@ class LearnerEnv(gymnasium.Env[Any, Any]):
         **options: Any,
     ) -> None:
         self.game = get_game(game)
+        self._point_to_manual()
         self.history = check_history(history)
+        opponents = one_or_list(opponents)
         self._options: dict[str, Any] = self.game.check_options(with_table_size(options, opponents, self.game))
         self._size = int(self._options["num_players"])
         self._fixed_seat = None if seat is None else whole_number("seat", seat, 0, self._size - 1)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bluff_envs.adapters.opponents import MAX_DEALS, Opponents, never_asked, with_table_size
+from bluff_envs.adapters.opponents import MAX_DEALS, Opponents, never_asked, one_or_list, with_table_size
 from bluff_envs.adapters.referee import Referee, ResetNeeded, check_actions, idle_mask, not_started, reset_option
 from bluff_envs.adapters.rendering import Renderer
 from bluff_envs.agents.agent import Masks
@@ -19,7 +19,7 @@ from bluff_envs.engine.history import check_history
 from bluff_envs.engine.layout import Floats
 from bluff_envs.engine.randomness import check_seed
 from bluff_envs.engine.state import NOBODY
-from bluff_envs.errors import BadInput, brief, whole_number
+from bluff_envs.errors import BadInput, as_list, brief, is_sequence, whole_number
 
 Flags = NDArray[np.bool_]
 
@@ -52,12 +52,19 @@ class LearnerTables:
         history: int = 0,
         render_mode: str | None = None,
         viewer: int | str | None = None,
+        max_episode_steps: int | None = None,
+        disable_env_checker: bool | None = None,  # Gymnasium's own, for a checker that vector environments lack
         **options: Any,
     ) -> None:
         self.game = get_game(game)
         self.size = whole_number("num_envs", num_envs, 1, MAX_TABLES)
         self.history = check_history(history)
+        opponents = one_or_list(opponents)
+        options = {name: as_list(name, value) if is_sequence(value) else value for name, value in options.items()}
         self._options = with_table_size(options, opponents, self.game)
+        unlimited = max_episode_steps is None or (type(max_episode_steps) is int and max_episode_steps == -1)
+        self._most_steps = None if unlimited else whole_number("max_episode_steps", max_episode_steps, 1, 2**62)
+        self._steps = np.zeros(self.size, np.int64)
         self.game.check_options({name: 0 for name in options if name not in (*self.game.all_options, "variant")})
         self._sizes = TableBatch(self.game, self.size, history=self.history, **self._options).num_players
         smallest = int(self._sizes.min())
@@ -102,12 +109,12 @@ class LearnerTables:
     def reset(self, seed: int | Sequence[int] | None, options: Mapping[str, Any] | None) -> None:
         """Start a game at every table. Without a seed, the seed is drawn from the last one's stream."""
         refuse_setup(options)
-        if isinstance(seed, list | tuple):
-            if len(seed) != self.size:
+        if is_sequence(seed):
+            if len(seeds := as_list("seed", seed)) != self.size:
                 raise BadInput(f"seed must be one number, or one for each of {self.size} tables, not {brief(seed)}.")
-            seeds = [check_seed(each) for each in seed]
+            seeds = [check_seed(each) for each in seeds]
             seed = int(np.random.default_rng(seeds).integers(2**63))
-        seed = int(self.rng.integers(2**63)) if seed is None else check_seed(seed)
+        seed = int(self.rng.integers(2**63)) if seed is None else check_seed(seed)  # type: ignore[arg-type]
         opponents = self.waiting or self._opponents
         needs = batch_needs(opponents.agents, self.history)
         needs["keep_events"] |= self.renderer.mode is not None
@@ -140,6 +147,7 @@ class LearnerTables:
             batch.forfeit(rows[outcome.forfeited])
         moving = ~fresh & ~outcome.forfeited
         batch.play(rows[moving], ids[moving])
+        self._steps += 1
         if fresh.any():
             batch.restart(rows[fresh])
         self._run(outcome, rows, fresh, autoreset)
@@ -157,7 +165,10 @@ class LearnerTables:
         self._take_seats(seating, np.flatnonzero(fresh))
         while len(rows):
             to_act, seats = batch.to_act[rows], self.seats[rows]
-            stopped = rows[(to_act == NOBODY) | ~batch.alive[rows, seats]]
+            over = (to_act == NOBODY) | ~batch.alive[rows, seats]
+            if self._most_steps is not None:
+                over |= (to_act == seats) & (self._steps[rows] >= self._most_steps)
+            stopped = rows[over]
             if len(stopped):
                 # A game that ends before its learner's first decision is no episode: it is dealt again.
                 self._settle(batch, outcome, stopped[deals[stopped] == 0], autoreset)
@@ -186,7 +197,7 @@ class LearnerTables:
             )
         sizes = self._sizes[rows]
         self.seats[rows] = self.rng.integers(sizes) if self._fixed_seat is None else self._fixed_seat
-        self.finished[rows] = False
+        self.finished[rows], self._steps[rows] = False, 0
         seating.seat(rows, self._opponents.lineups[sizes, self.seats[rows]])
 
     def _settle(self, batch: TableBatch, outcome: Outcome, rows: Ints, keep_observations: bool) -> None:
@@ -195,7 +206,7 @@ class LearnerTables:
         seats = self.seats[rows]
         self.finished[rows] = True
         outcome.rewards[rows] = batch.payouts_of(rows, seats)
-        outcome.truncated[rows] = batch.truncated[rows] & batch.alive[rows, seats]
+        outcome.truncated[rows] = (batch.truncated[rows] | (batch.to_act[rows] != NOBODY)) & batch.alive[rows, seats]
         outcome.terminated[rows] = ~outcome.truncated[rows]
         if keep_observations:
             finals = self.game.with_history(batch.observe(rows, seats), self.history)

@@ -8,6 +8,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
+from bluff_envs.adapters.manual import Documented
 from bluff_envs.adapters.referee import ResetNeeded, idle_mask, reset_option
 from bluff_envs.adapters.rendering import metadata
 from bluff_envs.adapters.tables import Flags, LearnerTables, Outcome, refuse_setup
@@ -20,7 +21,7 @@ from bluff_envs.errors import BadInput, brief, unknown
 Infos = dict[str, Any]
 
 
-class LearnerVectorEnv(VectorEnv[Floats, Any, NDArray[Any]]):
+class LearnerVectorEnv(Documented, VectorEnv[Floats, Any, NDArray[Any]]):
     """`num_envs` tables with the options of the single environment. A game's own option may also be a list."""
 
     def __init__(
@@ -37,6 +38,7 @@ class LearnerVectorEnv(VectorEnv[Floats, Any, NDArray[Any]]):
             raise unknown("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode]) from None
         self._tables = LearnerTables(game, num_envs, **options)
         self.game = self._tables.game
+        self._point_to_manual()
         self.num_envs = self._tables.size
         self.metadata = metadata(self.game) | {"autoreset_mode": self.autoreset_mode}
         self.render_mode = self._tables.renderer.mode

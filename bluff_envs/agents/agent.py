@@ -1,6 +1,7 @@
 """The one form that every agent has once it is loaded."""
 
 import copy
+import functools
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ from bluff_envs.engine.batch import Ints
 from bluff_envs.engine.game import Game
 from bluff_envs.engine.layout import Floats
 from bluff_envs.engine.randomness import check_seed
-from bluff_envs.engine.table import Table
+from bluff_envs.engine.table import Table, as_array
 from bluff_envs.errors import BadInput, brief
 
 Masks = NDArray[np.int8]
@@ -24,6 +25,17 @@ class Decision(NamedTuple):
     note: str | None = None
     replaced: bool = False
     """The agent's own replies were illegal, so this is a random legal move."""
+
+
+class Context(NamedTuple):
+    """For an agent with memory: whose decision each row of a batch is."""
+
+    tables: Ints
+    seats: Ints
+    starts: NDArray[np.bool_]
+    """True at a seat's first decision of a game."""
+    memories: list[dict[Any, Any]]
+    """A dict for each row, in which to keep anything. It is that seat's alone, and empty again in its next game."""
 
 
 Player = Callable[[Table], Decision]
@@ -42,6 +54,10 @@ class Agent:
     """How many events its observations must carry."""
     needs_view = False
     """True for an agent that reads a View, and so plays only through `sit`."""
+    has_memory = False
+    """True for an agent that writes `decide_in_context` in place of `decide`."""
+    deterministic: bool = False
+    """If True, a network plays its likeliest move. Other agents ignore it."""
     training: Mapping[str, Any] | None = None
     """For a checkpoint: how it was trained."""
 
@@ -57,12 +73,16 @@ class Agent:
         """Restart the agent's own random stream."""
         self.rng = np.random.default_rng(check_seed(seed))
 
+    def restart_stream(self, seed: int | None) -> None:
+        """`seed` for an agent that will only be seated, and so draws nothing ahead of its games."""
+        self.seed(seed)
+
     def with_seed(self, seed: int | None) -> "Agent":
         """A copy with a random stream of its own, or for None the agent itself."""
         if seed is None:
             return self
         twin = copy.copy(self)
-        twin.seed(seed)
+        twin.restart_stream(seed)
         return twin
 
     def act(self, observation: Mapping[str, Any]) -> int:
@@ -75,15 +95,31 @@ class Agent:
 
     def sit(self) -> Player:
         """The agent as one seat's player for one game."""
-        return self._play
+        return functools.partial(self._play, memory=[]) if self.has_memory else self._play
 
     def decide(self, observations: Floats, masks: Masks) -> Ints:
         """`act_batch` for arrays that are known to be sound: C-contiguous, with `history` events and a legal move."""
         raise NotImplementedError
 
-    def _play(self, table: Table) -> Decision:
-        seen = table.observe(self._seat_to_act(table), None if self.history == table.history else self.history)
-        return Decision(int(self.decide(seen["observation"][None], seen["action_mask"][None])[0]))
+    def decide_in_context(self, observations: Floats, masks: Masks, context: Context) -> Ints:
+        raise NotImplementedError
+
+    def _play(self, table: Table, memory: list[dict[Any, Any]] | None = None) -> Decision:
+        seat = self._seat_to_act(table)
+        seen = table.observe(seat, None if self.history == table.history else self.history)
+        arrays = seen["observation"][None], seen["action_mask"][None]
+        if memory is None:
+            return Decision(int(self.decide(*arrays)[0]))
+        starts = np.array([not memory])
+        memory[:] = memory or [{}]
+        context = Context(np.zeros(1, np.int64), np.array([seat]), starts, [*memory])
+        return Decision(int(self.decide_in_context(*arrays, context)[0]))
+
+    def _refuse_without_a_seat(self, because: str) -> BadInput:
+        return BadInput(
+            f"{self.name} has {because}, so an observation is not enough for it. "
+            "Use player = agent.sit() once a game, and then table.play(player(table).action)."
+        )
 
     def check_game(self, game: Game) -> None:
         if game is not self.game:
@@ -103,7 +139,7 @@ class Agent:
     def _check(self, observations: ArrayLike, masks: ArrayLike) -> tuple[Floats, Masks]:
         """Compiled code checks no bounds, so every array from a user passes through here."""
         try:
-            vectors, legal = np.asarray(observations), np.asarray(masks)
+            vectors, legal = as_array(observations), as_array(masks)
         except (ValueError, TypeError, RuntimeError):
             raise BadInput("Observations and masks must be arrays of numbers, with one row a table.") from None
         vectors = self._own_history(vectors)
@@ -124,6 +160,7 @@ class Agent:
     def _own_history(self, observations: Floats) -> Floats:
         return self.game.with_history(observations, self.history)
 
-    def decide_rows(self, observations: Floats, masks: Masks) -> Ints:
+    def decide_rows(self, observations: Floats, masks: Masks, context: Context | None = None) -> Ints:
         """`decide` for rows of a TableBatch, which may carry more history than the agent reads."""
-        return self.decide(np.ascontiguousarray(self._own_history(observations)), masks)
+        own = np.ascontiguousarray(self._own_history(observations))
+        return self.decide(own, masks) if context is None else self.decide_in_context(own, masks, context)

@@ -66,6 +66,15 @@ class StyleAgent(BotAgent):
         super().__init__(game, name, Bot(game.style_policy, {trait.name: 0.0 for trait in game.traits}), seed)
         self.style = self._one_style()
 
+    def seed(self, seed: int | None) -> None:
+        """Also draws the style that `act` plays, as loading the bot with this seed would."""
+        super().seed(seed)
+        if hasattr(self, "style"):
+            self.style = self._one_style()
+
+    def restart_stream(self, seed: int | None) -> None:
+        super().seed(seed)
+
     def sample_styles(self, count: int) -> NDArray[np.float64]:
         return np.asarray(self._low + (self._high - self._low) * self.rng.random((count, len(self._low))) ** self._skew)
 

@@ -5,17 +5,18 @@ import functools
 import inspect
 import random
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from bluff_envs.agents.agent import Agent, Decision, Masks, Player
+from bluff_envs.agents.agent import Agent, Context, Decision, Masks, Player
+from bluff_envs.agents.waiting import reply_of
 from bluff_envs.engine.batch import Ints
 from bluff_envs.engine.game import Game
 from bluff_envs.engine.history import check_history
 from bluff_envs.engine.layout import Floats
-from bluff_envs.engine.table import Table, is_action
+from bluff_envs.engine.table import Table, as_array, is_action
 from bluff_envs.engine.view import View
 from bluff_envs.errors import BadInput, IllegalMove, brief
 
@@ -27,29 +28,54 @@ _ARGUMENTS = {"choose": ["view"], "act": ["observation"], "act_batch": ["observa
 
 def wrap(thing: Any, game: Game, name: str, seed: int | None) -> Agent:
     """An Agent for a user's class, object, or function without arguments that makes one."""
+    if isinstance(thing, np.ndarray | np.generic):  # they have a method `choose`
+        raise BadInput(f"{brief(thing)} is not an agent. Give one agent here, or its name.")
+    if is_sb3_model(thing):
+        return _from_sb3(thing, game, name, seed)
     if hasattr(thing, "choose"):
         _check_method(thing, "choose", name)
         return ChoosingAgent(thing if isinstance(thing, type) else functools.partial(_copy, thing), game, name, seed)
     made = thing
-    if isinstance(thing, type) or (callable(thing) and not hasattr(thing, "act")):
+    if isinstance(thing, type) or (callable(thing) and not _acts(thing)):
         made = _make(thing, name)
+    if is_sb3_model(made):
+        return _from_sb3(made, game, name, seed)
     if isinstance(made, Agent):
         made.check_game(game)
         return made.with_seed(seed)
     if hasattr(made, "choose"):
         _check_method(made, "choose", name)
         return ChoosingAgent(thing, game, name, seed)
-    if hasattr(made, "act"):
-        _check_method(made, "act_batch" if hasattr(made, "act_batch") else "act", name)
+    if _acts(made):
+        if getattr(made, "has_memory", False) is True and hasattr(made, "act_batch"):
+            _check_method(made, "act_batch", name, more=["context"])
+        else:
+            _check_method(made, "act_batch" if hasattr(made, "act_batch") else "act", name)
         if callable(getattr(made, "seed", None)):
             _check_method(made, "seed", name)
         return ActingAgent(made, game, name, seed)
     raise BadInput(f"{name} is not an agent. Give it a method act(observation) or choose(view).")
 
 
-def _check_method(own: Any, method: str, name: str) -> None:
+def _acts(thing: Any) -> bool:
+    return hasattr(thing, "act") or hasattr(thing, "act_batch")
+
+
+def is_sb3_model(thing: Any) -> bool:
+    """An algorithm of SB3's, or its policy. One that has our own methods is taken by those."""
+    bases = {base.__name__ for base in type(thing).__mro__ if base.__module__.startswith("stable_baselines3.")}
+    return bool(bases & {"BaseAlgorithm", "BasePolicy"}) and not (_acts(thing) or hasattr(thing, "choose"))
+
+
+def _from_sb3(model: Any, game: Game, name: str, seed: int | None) -> Agent:
+    from bluff_envs.agents.sb3_model import from_sb3  # needs torch
+
+    return from_sb3(model, game, name, seed)
+
+
+def _check_method(own: Any, method: str, name: str, more: Sequence[str] = ()) -> None:
     """Refuse a method, of an object or of its class, that cannot take what it will be called with."""
-    arguments = _ARGUMENTS[method]
+    arguments = [*_ARGUMENTS[method], *more]
     unbound = isinstance(own, type) and inspect.isfunction(inspect.getattr_static(own, method, None))
     if isinstance(own, type) and not callable(getattr(own, method)):
         return  # perhaps a property, which only an instance can answer
@@ -110,6 +136,7 @@ class ActingAgent(Agent):
     def __init__(self, own: Any, game: Game, name: str, seed: int | None) -> None:
         self._own = own
         self.history = check_history(getattr(own, "history", 0) if is_action(getattr(own, "history", 0)) else 0)
+        self.has_memory = getattr(own, "has_memory", False) is True and hasattr(own, "act_batch")
         super().__init__(game, name, seed)
 
     def seed(self, seed: int | None) -> None:
@@ -118,7 +145,12 @@ class ActingAgent(Agent):
             self._own = _seedable_copy(self._own)
             self._own.seed(seed)
 
+    def decide_in_context(self, observations: Floats, masks: Masks, context: Context) -> Ints:
+        return self._legal(self._own.act_batch(observations.copy(), masks.copy(), context), masks)
+
     def decide(self, observations: Floats, masks: Masks) -> Ints:
+        if self.has_memory:
+            raise self._refuse_without_a_seat("memory")
         given = observations.copy(), masks.copy()
         if hasattr(self._own, "act_batch"):
             replies = self._own.act_batch(*given)
@@ -126,8 +158,11 @@ class ActingAgent(Agent):
             replies = [
                 self._own.act({"observation": row, "action_mask": mask}) for row, mask in zip(*given, strict=True)
             ]
+        return self._legal(replies, masks)
+
+    def _legal(self, replies: Any, masks: Masks) -> Ints:
         try:
-            actions = np.asarray(replies)
+            actions = as_array(replies)
         except (ValueError, TypeError, RuntimeError):
             actions = np.empty(0)
         if actions.shape != (len(masks),) or actions.dtype.kind not in "iu":
@@ -156,16 +191,13 @@ class ChoosingAgent(Agent):
         return functools.partial(self._ask, _make(self._factory, self.name))
 
     def decide(self, observations: Floats, masks: Masks) -> Ints:
-        raise BadInput(
-            f"{self.name} has choose(view), so an observation is not enough for it. "
-            "Use player = agent.sit() once a game, and then table.play(player(table).action)."
-        )
+        raise self._refuse_without_a_seat("choose(view)")
 
     def _ask(self, own: Any, table: Table) -> Decision:
         view = View(table, self._seat_to_act(table), seed=int(self.rng.integers(2**31)))
         for _ in range(TRIES):
             view.note = None
-            reply = own.choose(view)
+            reply = reply_of(own.choose, view)
             note = None if view.note is None else str(view.note)[:MAX_NOTE]
             try:
                 table.clone().play(reply)

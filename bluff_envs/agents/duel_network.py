@@ -1,5 +1,7 @@
 """An agent that has a separate network for tables of two."""
 
+from typing import Any
+
 import numpy as np
 
 from bluff_envs.agents.agent import Agent
@@ -18,8 +20,12 @@ class WithDuelNetwork(PolicyAgent):
         self._column = self.game.observation.slices["num_players"].start
         self._between_two_and_three = 2.5 / float(self.game.observation.divisors[self._column])
 
+    def are_duels(self, observations: Any) -> Any:
+        """For an array or a tensor."""
+        return observations[:, self._column] < self._between_two_and_three
+
     def logits(self, observations: Floats) -> Floats:
-        duels = observations[:, self._column] < self._between_two_and_three
+        duels = self.are_duels(observations)
         if (count := np.count_nonzero(duels)) in (0, len(duels)):
             return (self.duel if count else self.usual).logits(observations)
         logits = np.empty((len(observations), self.game.num_actions), np.float32)

@@ -1,5 +1,6 @@
 """`load_agent`: from whatever names an agent to the agent."""
 
+import copy
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,10 +9,9 @@ from typing import Any
 from bluff_envs.agents.agent import Agent, wrong_game
 from bluff_envs.agents.bots import STYLE, is_bot, ladder, load_bot
 from bluff_envs.agents.checkpoint import agent_file, checkpoint_game
-from bluff_envs.agents.custom import wrap
+from bluff_envs.agents.custom import is_sb3_model, wrap
 from bluff_envs.agents.importing import Origin, code_hint, import_named, names_code
 from bluff_envs.agents.own_games import load_game
-from bluff_envs.agents.policy import PolicyAgent
 from bluff_envs.agents.shipped import CHAMPION, PRETRAINED, shipped_files, shipped_name
 from bluff_envs.engine.game import Game, registered_games
 from bluff_envs.engine.options import OptionValue
@@ -32,14 +32,17 @@ def load_agent(
     """An agent for `game`, which by default is a checkpoint's own or else the first game.
 
     `agent` is tried as a bot's name, "pretrained" or "champion", then as the path of a checkpoint, a run folder or a
-    MaskablePPO zip, then as `module:name` or `file.py:name`. It may also be an object with `act` or `choose`, or its
-    class.
+    MaskablePPO zip, then as `module:name` or `file.py:name`. It may also be an SB3 model, which is copied, or an
+    object with `act` or `choose`, or its class.
     `network` is the features extractor of a checkpoint that was trained with one. With `deterministic`, a network
     plays its likeliest move, and any other agent plays as usual.
     """
     switch("deterministic", deterministic)
     loaded = _load(agent, game_for(game, [agent]), seed, network)
-    return loaded.as_deterministic() if deterministic and isinstance(loaded, PolicyAgent) else loaded
+    if deterministic:
+        loaded = copy.copy(loaded)
+        loaded.deterministic = True
+    return loaded
 
 
 def _load(agent: Any, described: Game, seed: int | None, network: Any) -> Agent:
@@ -84,6 +87,10 @@ def game_of(agents: list[Any]) -> Game:
     for agent in agents:
         if isinstance(agent, Agent):
             return agent.game
+        if is_sb3_model(agent):
+            from bluff_envs.agents.sb3_model import sb3_game
+
+            return sb3_game(agent)
         if _is_path(agent) and not is_name(default, agent):
             file = _weights_file(agent)
             if _is_zip(file):

@@ -1,8 +1,7 @@
 """Agents that give every action a logit: networks, whether ours or a user's."""
 
-import copy
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,19 +13,21 @@ from bluff_envs.engine.layout import Floats
 
 
 class PolicyAgent(Agent):
-    """Samples its moves from the softmax over the legal actions. Subclasses write `logits`."""
-
-    deterministic = False
-    """If True, it plays its likeliest move. Its probabilities are still the network's."""
+    """Samples its moves from the softmax over the legal actions. Subclasses write `logits` or `masked_logits`."""
 
     def logits(self, observations: Floats) -> Floats:
         """For every action id, legal or not."""
         raise NotImplementedError
 
+    def masked_logits(self, observations: Floats, masks: Masks) -> Floats:
+        """The same, for a network that may read the masks too."""
+        return self.logits(observations)
+
     def decide(self, observations: Floats, masks: Masks) -> Ints:
+        logits = self.masked_logits(observations, masks)
         if self.deterministic:
-            return np.asarray(np.where(masks, self.logits(observations), -np.inf).argmax(axis=1), np.int64)
-        return sample_actions(self.logits(observations), masks, self.rng)[0]
+            return np.asarray(np.where(masks, logits, -np.inf).argmax(axis=1), np.int64)
+        return sample_actions(logits, masks, self.rng)[0]
 
     def probabilities(self, observation: Mapping[str, Any]) -> Floats:
         """The chance of each action id, which is 0 for the illegal ones."""
@@ -38,11 +39,6 @@ class PolicyAgent(Agent):
 
     def chances(self, observations: Floats, masks: Masks) -> Floats:
         """`probabilities_batch` for arrays that are known to be sound."""
-        logits = np.where(masks, self.logits(observations), -np.inf)
+        logits = np.where(masks, self.masked_logits(observations, masks), -np.inf)
         weights = np.exp(logits - logits.max(axis=1, keepdims=True))
         return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)
-
-    def as_deterministic(self) -> Self:
-        twin = copy.copy(self)
-        twin.deterministic = True
-        return twin

@@ -14,7 +14,6 @@ from bluff_envs.agents.checkpoint import MAX_FILE_BYTES, MAX_LAYERS, MAX_WEIGHTS
 from bluff_envs.agents.network import ACTIVATIONS, NetworkAgent, build_actor, count_weights
 from bluff_envs.agents.state_dict import Archive, StateDict, TooLarge
 from bluff_envs.engine.game import Game, get_game, registered_games
-from bluff_envs.engine.history import MAX_HISTORY
 from bluff_envs.errors import BadInput, brief
 from bluff_envs.files import read_bytes
 
@@ -23,7 +22,7 @@ MAX_SETTINGS_BYTES = 2**26
 MAX_SETTINGS = 100_000
 
 GAME_KEY = "bluff_envs_game"
-"""The id of the game, in a zip that a callback of `train` saved."""
+"""The id of the game, in a zip that we saved."""
 
 _POLICIES = "sb3_contrib.common.maskable.policies"
 _FIRST_RELEASE = "bluff_envs.learning.policy"  # its callbacks saved a subclass, with the same actor
@@ -57,8 +56,7 @@ class _Policy(NamedTuple):
         """How many events its inputs hold if it plays this game, or None if it cannot."""
         if self.game_id not in (None, game.id):
             return None
-        history, rest = divmod(self.inputs - game.observation.size, game.event_size)
-        return history if self.actions == game.num_actions and 0 <= history <= MAX_HISTORY and not rest else None
+        return game.history_in(self.inputs) if self.actions == game.num_actions else None
 
 
 def load_zip(file: Path, game: Game, name: str, seed: int | None, network: Any) -> NetworkAgent:
@@ -79,6 +77,20 @@ def load_zip(file: Path, game: Game, name: str, seed: int | None, network: Any) 
         )
     shape = Shape(layers=policy.layers, activation=policy.activation, history=history, extractor=policy.extractor)
     return NetworkAgent(game, name, build_actor(game, shape, policy.weights, str(file), network), shape, seed)
+
+
+def stock_model(game: Game, history: int, policy_kwargs: dict[str, Any], **settings: Any) -> Any:
+    """An untrained MaskablePPO for a game, without an environment. Its zip names the game."""
+    from sb3_contrib import MaskablePPO  # reading a zip needs no SB3
+
+    no_env: Any = None
+    model = MaskablePPO(
+        "MlpPolicy", no_env, policy_kwargs=policy_kwargs, device="cpu", _init_setup_model=False, **settings
+    )
+    model.observation_space, model.action_space, model.n_envs = game.observation_space(history), game.action_space(), 1
+    model._setup_model()
+    vars(model)[GAME_KEY] = game.id
+    return model
 
 
 def zip_game(file: Path) -> Game:
@@ -186,6 +198,6 @@ def _actor(file: Path, saved: StateDict, has_extractor: bool) -> tuple[list[int]
 
 def _cannot_rebuild(file: Path, reason: str) -> BadInput:
     return BadInput(
-        f"{file} cannot be rebuilt without running code from it: {reason}. If you trust the file, load it yourself in "
-        "a class with act(observation), and give that as file.py:name."
+        f"{file} cannot be rebuilt without running code from it: {reason}. If you trust the file, load it yourself "
+        "with SB3, and give that model as the agent, or as file.py:name."
     )

@@ -1,11 +1,13 @@
 """Agents at the tables of a batch."""
 
+import itertools
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bluff_envs.agents.agent import Agent, Decision, Player
+from bluff_envs.agents.agent import Agent, Context, Decision, Player
 from bluff_envs.agents.bots import StyleAgent
 from bluff_envs.engine.batch import Ints, TableBatch
 from bluff_envs.engine.state import MAX_SEATS
@@ -42,6 +44,7 @@ class Seating:
         """By table: the decisions of the last `decide` that have a note or were replaced."""
         self._styles = np.zeros((batch.size, MAX_SEATS, len(batch.game.traits)))
         self._players: dict[tuple[int, int], Player] = {}
+        self._memories: dict[tuple[int, int], dict[Any, Any]] = {}
 
     def seat(self, rows: Ints, who: ArrayLike) -> None:
         """Seat agents for the new games at `rows`. `who` has six entries a row, or one row for all."""
@@ -50,10 +53,10 @@ class Seating:
             if isinstance(agent, StyleAgent):
                 tables, seats = np.nonzero(self.who[rows] == index)
                 self._styles[rows[tables], seats] = agent.sample_styles(len(tables))
-        if self._players:
-            for row in rows.tolist():
-                for seat in range(MAX_SEATS):
-                    self._players.pop((row, seat), None)
+        for kept in (self._players, self._memories):
+            if kept:
+                for place in itertools.product(rows.tolist(), range(MAX_SEATS)):
+                    kept.pop(place, None)
 
     def to_act(self, rows: Ints) -> Ints:
         """The agent to act at each of `rows`, whose games must not be over."""
@@ -81,7 +84,13 @@ class Seating:
         observations, masks = self.batch.observations.take(rows, axis=0), self.batch.masks.take(rows, axis=0)
         if isinstance(agent, StyleAgent):
             return agent.decide_in_styles(observations, masks, self._styles[rows, self.batch.to_act[rows]])
-        return agent.decide_rows(observations, masks)
+        return agent.decide_rows(observations, masks, self._context(rows) if agent.has_memory else None)
+
+    def _context(self, rows: Ints) -> Context:
+        seats = self.batch.to_act[rows]
+        places = list(zip(rows.tolist(), seats.tolist(), strict=True))
+        starts = np.array([place not in self._memories for place in places])
+        return Context(rows.copy(), seats, starts, [self._memories.setdefault(place, {}) for place in places])
 
     def _ask(self, agent: Agent, row: int) -> int:
         place = (row, int(self.batch.to_act[row]))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bluff_envs.agents.seating import Seating
+from bluff_envs.arena.rounds import Watcher
 from bluff_envs.arena.rows import Behaviour, CardClaims
 from bluff_envs.engine import events
 from bluff_envs.engine.batch import Ints
@@ -19,58 +20,63 @@ class Tally:
 
     def __init__(self, game: Game, agents: int) -> None:
         self._cards = game.cards
-        self._challenge = game.move_names.index(CHALLENGE) if CHALLENGE in game.move_names else None
+        self.challenge = game.move_names.index(CHALLENGE) if CHALLENGE in game.move_names else None
         self._counts = {name: np.zeros(agents, np.int64) for name in _COUNTS}
-        self._by_card = np.zeros((agents, len(game.cards), 2), np.int64)  # true claims, then bluffs
+        self.by_card = np.zeros((agents, len(game.cards), 2), np.int64)  # true claims, then bluffs
         self.replaced = np.zeros(agents, np.int64)
 
-    def watch(self, seating: Seating) -> None:
-        """Turn to a new batch."""
-        self._seating = seating
+    def watch(self, seating: Seating) -> Watcher:
+        return _Counter(self, seating)
+
+    def add(self, name: str, agents: Ints) -> None:
+        self._counts[name] += np.bincount(agents, minlength=len(self.replaced))
+
+    def behaviour(self, agent: int) -> Behaviour:
+        by_card = zip(self._cards, self.by_card[agent].tolist(), strict=True)
+        return _behaviour(
+            {name: int(counts[agent]) for name, counts in self._counts.items()},
+            {str(card): (true + bluffs, bluffs) for card, (true, bluffs) in by_card if true + bluffs},
+        )
+
+
+class _Counter(Watcher):
+    """Adds the games of one batch to a tally."""
+
+    def __init__(self, tally: Tally, seating: Seating) -> None:
+        self._tally, self._seating = tally, seating
         self._read = np.zeros(seating.batch.size, np.int64)
         self._bluffing = np.zeros(seating.who.shape, np.bool_)  # each seat's latest claim
         self.after_moves()
 
-    def before_moves(self, rows: Ints) -> None:
-        """Call this once the agents at `rows` have decided."""
+    def before_moves(self, rows: Ints, actions: Ints) -> None:
         seating = self._seating
-        if self._challenge is not None:
-            self._add("chances", seating.to_act(rows[seating.batch.masks[rows, self._challenge] != 0]))
+        if self._tally.challenge is not None:
+            self._tally.add("chances", seating.to_act(rows[seating.batch.masks[rows, self._tally.challenge] != 0]))
         for row, decision in seating.remarks.items():
-            self.replaced[seating.who[row, seating.batch.to_act[row]]] += decision.replaced
+            self._tally.replaced[seating.who[row, seating.batch.to_act[row]]] += decision.replaced
 
     def after_moves(self) -> None:
         tables, stored = self._seating.batch.stored_events_since(self._read)
         who, kinds, seats = self._seating.who, stored[:, events.KIND], stored[:, events.SEAT]
 
         found = np.flatnonzero(kinds == events.CHALLENGED)
-        self._add("challenges", who[tables[found], seats[found]])
+        self._tally.add("challenges", who[tables[found], seats[found]])
 
         # A true claim can lose a challenge too, if its maker hides the proof. That is no caught bluff.
         found = np.flatnonzero(kinds == events.CAUGHT)
         claimants = tables[found], seats[found]
-        self._add("caught", who[claimants][self._bluffing[claimants]])
+        self._tally.add("caught", who[claimants][self._bluffing[claimants]])
         found = found[stored[found, events.TARGET] != events.NONE]
-        self._add("right", who[tables[found], stored[found, events.TARGET]])
+        self._tally.add("right", who[tables[found], stored[found, events.TARGET]])
 
         found = np.flatnonzero(stored[:, events.BLUFF] != events.NONE)
         claimants = tables[found], seats[found]
         agents, bluffs, cards = who[claimants], stored[found, events.BLUFF], stored[found, events.CARD]
         self._bluffing[claimants] = bluffs
-        self._add("claims", agents)
-        self._add("bluffs", agents[bluffs == 1])
+        self._tally.add("claims", agents)
+        self._tally.add("bluffs", agents[bluffs == 1])
         named = cards != events.NONE
-        np.add.at(self._by_card, (agents[named], cards[named], bluffs[named]), 1)
-
-    def _add(self, name: str, agents: Ints) -> None:
-        self._counts[name] += np.bincount(agents, minlength=len(self.replaced))
-
-    def behaviour(self, agent: int) -> Behaviour:
-        by_card = zip(self._cards, self._by_card[agent].tolist(), strict=True)
-        return _behaviour(
-            {name: int(counts[agent]) for name, counts in self._counts.items()},
-            {str(card): (true + bluffs, bluffs) for card, (true, bluffs) in by_card if true + bluffs},
-        )
+        np.add.at(self._tally.by_card, (agents[named], cards[named], bluffs[named]), 1)
 
 
 def pooled(parts: Sequence[Behaviour]) -> Behaviour:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from bluff_envs.agents.importing import source_file
 from bluff_envs.agents.loading import agent_name, load_agent, runs_code
 from bluff_envs.agents.shipped import shipped_files, shipped_name
 from bluff_envs.engine.game import Game
-from bluff_envs.errors import BadInput
+from bluff_envs.errors import BadInput, as_list, is_sequence
 from bluff_envs.files import user_path
 from bluff_envs.viewing.advice import is_network
 
@@ -47,9 +47,7 @@ class Entrant:
 
 def listed(what: str, given: Any) -> list[Any]:
     """One value, or several, as a list that is not empty."""
-    is_agent = hasattr(given, "act") or hasattr(given, "choose")
-    many = isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping) and not is_agent
-    values = list(given) if many and getattr(given, "ndim", None) != 0 else [given]
+    values = as_list(what, given) if is_sequence(given) else [given]
     if not values:
         raise BadInput(f"{what} is an empty list. Give at least one.")
     return values

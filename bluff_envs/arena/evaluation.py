@@ -39,6 +39,7 @@ def evaluate(
     checkpoints: bool = False,
     deterministic: bool = False,
     plot: PathLike | None = None,
+    concurrency: int = 1,
 ) -> Evaluation:
     """Play each agent in one seat against copies of each opponent, on the same deals from every seat.
 
@@ -46,6 +47,7 @@ def evaluate(
     game's bots, at every table size and in every variant. `games` is for each result, rounded up to whole deals.
     `lineup` fills one table with different opponents, clockwise from the agent. With `checkpoints`, a run folder stands
     for all of its checkpoints, and `plot` draws their curve. `deterministic` is for the agents, not their opponents.
+    With a slow `choose` agent, `concurrency` plays that many games at once, and gives the same results.
     """
     given = listed("agents", agents)
     rivals = [] if against is None else listed("against", against)
@@ -80,7 +82,7 @@ def evaluate(
     results: dict[str, list[Result]] = {each.name: [] for each in entrants}
     differences, over_runs = [], []
     total = len(entrants) * len(lineups) * sum(conditions.deals(size) * size for size, _ in conditions.tables)
-    with open_arena(conditions, total, replays, progress) as arena:
+    with open_arena(conditions, total, replays, progress, concurrency) as arena:
         for (size, kind), others in itertools.product(conditions.tables, lineups):
             cell, scores = (lineup_name(others), size, kind), {}
             for entrant in entrants:

@@ -1,6 +1,6 @@
 """Playing deals: each once from every seat, and every game to its end."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,23 +8,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bluff_envs.agents.agent import Agent
-from bluff_envs.agents.loading import load_agent
-from bluff_envs.agents.seating import VACANT, Seating, batch_needs
+from bluff_envs.agents.seating import VACANT
 from bluff_envs.arena.behaviour import Tally
+from bluff_envs.arena.concurrency import play_apart
 from bluff_envs.arena.conditions import Conditions
 from bluff_envs.arena.entrants import Entrant, lineup_name
 from bluff_envs.arena.intervals import over_deals
 from bluff_envs.arena.recording import Recorder
 from bluff_envs.arena.replays import ReplayWriter
+from bluff_envs.arena.rounds import Round
 from bluff_envs.arena.rows import Result
-from bluff_envs.engine.batch import Ints, TableBatch
+from bluff_envs.engine.batch import Ints
 from bluff_envs.engine.state import MAX_SEATS
 
 Scores = NDArray[np.float64]
 
-# Agents draw their random numbers a batch at a time, so changing these changes the games that a seed gives.
+# Agents draw their random numbers a batch at a time, so changing this changes the games that a seed gives.
 _TABLES = 4096
-_TABLES_WITH_VIEWS = 24  # such agents gain nothing from a batch, and each seat holds an instance
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,7 @@ class Arena:
     writer: ReplayWriter | None
     advance: Callable[[int], None]
     """Is told how many more games have ended."""
+    concurrency: int = 1
 
     def match(self, agent: Entrant, against: Sequence[Entrant], players: int, variant: str) -> tuple[Result, Scores]:
         """One seat against copies of one opponent, or against a lineup that follows it clockwise.
@@ -86,62 +87,55 @@ class Arena:
         options: dict[str, Any] = game.check_options(
             {**self.conditions.options, "num_players": players, "variant": variant}
         )
-        # An agent's stream depends on its place here, and not on its name or on what else the report holds.
-        streams = np.random.SeedSequence(seed, spawn_key=(players, game.variants.index(variant)))
-        seeds = streams.generate_state(len(entrants)).tolist()
-        agents = [load_agent(each.agent, game, own) for each, own in zip(entrants, seeds, strict=True)]
-
         wins, payouts = np.zeros((deals, players), np.int8), np.zeros((deals, players))
         truncated, least, most = np.zeros(deals, np.int8), np.inf, -np.inf
-        tally = Tally(game, len(agents))
+        tally = Tally(game, len(entrants))
         turns = np.arange(players)
         seat_of = (turns[:, None] + turns) % players  # by game of the deal, then by place in the lineup
-        at_once = (_TABLES_WITH_VIEWS if any(each.needs_view for each in agents) else _TABLES) // players
-        for start in range(0, deals, at_once):
-            numbers = np.arange(start, min(start + at_once, deals))
-            indices = np.repeat(numbers, players)
-            seats = np.tile(seat_of, (len(numbers), 1))
-            seating = self._deal(agents, lineups[indices], seats, indices, options)
-            recorder = None
-            if self.writer is not None:
-                recorder = Recorder(
-                    self.writer, seating, [each.saved_name for each in entrants], options, seed, indices
-                )
-            self._finish(seating, tally, recorder)
+        names = [each.saved_name for each in entrants]
 
-            batch, by_deal = seating.batch, (len(numbers), players, -1)
+        def deal(agents: Sequence[Agent], games: Ints) -> Round:
+            """Game g is deal `g // players`, with its lineup moved on by the rest."""
+            indices, seats = games // players, seat_of[games % players]
+            who = np.full((len(games), MAX_SEATS), VACANT)
+            np.put_along_axis(who, seats, lineups[indices], axis=1)
+            played = Round(game, agents, who, seed, indices, options, self.advance)
+            played.watchers.append(tally.watch(played.seating))
+            return played
+
+        def score(played: Round, games: Ints) -> None:
+            nonlocal least, most
+            batch, indices, seats = played.seating.batch, games // players, seat_of[games % players]
             paid = np.take_along_axis(batch.payouts, seats, axis=1)
-            wins[numbers] = (seats == batch.winners[:, None]).reshape(by_deal).sum(axis=1)
-            payouts[numbers] = paid.reshape(by_deal).sum(axis=1)
-            truncated[numbers] = batch.truncated.reshape(by_deal).sum(axis=(1, 2))
+            np.add.at(wins, indices, seats == batch.winners[:, None])
+            np.add.at(payouts, indices, paid)
+            np.add.at(truncated, indices, batch.truncated)
             least, most = min(least, float(paid.min())), max(most, float(paid.max()))
+
+        # An agent's stream depends on its place here, and not on its name or on what else the report holds.
+        key = (players, game.variants.index(variant))
+        if any(each.agent.needs_view for each in entrants):
+            # Each game has streams of its own, so the order in which replies come changes nothing.
+            def alone(number: int) -> Round:
+                seated = set(lineups[number // players].tolist())
+                return deal(_seeded(entrants, seed, (*key, number), seated), np.array([number]))
+
+            def take(number: int, played: Round) -> None:
+                score(played, np.array([number]))
+
+            play_apart(alone, deals * players, self.concurrency, self.writer, names, take)
+        else:
+            agents, at_once = _seeded(entrants, seed, key, range(len(entrants))), _TABLES // players * players
+            for start in range(0, deals * players, at_once):
+                games = np.arange(start, min(start + at_once, deals * players))
+                played = deal(agents, games)
+                if self.writer is not None:
+                    played.watchers.append(Recorder(self.writer.write, played, names))
+                played.finish()
+                score(played, games)
         return Outcomes(wins, payouts, truncated, (least, most), tally)
 
-    def _deal(self, agents: list[Agent], lineups: Ints, seats: Ints, indices: Ints, options: dict[str, Any]) -> Seating:
-        keywords: dict[str, Any] = options | batch_needs(agents)
-        batch = TableBatch(self.conditions.game, len(indices), seed=self.conditions.seed, indices=indices, **keywords)
-        who = np.full((batch.size, MAX_SEATS), VACANT)
-        np.put_along_axis(who, seats, lineups, axis=1)
-        seating = Seating(batch, agents)
-        seating.seat(np.arange(batch.size), who)
-        return seating
 
-    def _finish(self, seating: Seating, tally: Tally, recorder: Recorder | None) -> None:
-        batch = seating.batch
-        tally.watch(seating)
-        rows = np.arange(batch.size)
-        while True:
-            over = batch.to_act[rows] < 0
-            if over.any():
-                if recorder is not None:
-                    recorder.save(rows[over])
-                self.advance(int(over.sum()))
-                rows = rows[~over]
-            if not len(rows):
-                return
-            actions = seating.decide(rows)
-            tally.before_moves(rows)
-            if recorder is not None:
-                recorder.note(rows, actions)
-            batch.play(rows, actions)
-            tally.after_moves()
+def _seeded(entrants: Sequence[Entrant], seed: int, key: tuple[int, ...], seated: Container[int]) -> list[Agent]:
+    seeds = np.random.SeedSequence(seed, spawn_key=key).generate_state(len(entrants)).tolist()
+    return [each.agent.with_seed(seeds[index] if index in seated else None) for index, each in enumerate(entrants)]

@@ -1,13 +1,15 @@
 """The files that no report or page may replace, because they hold work that cannot be had again."""
 
+import contextlib
 import os
+import zipfile
 from pathlib import Path
 
 from bluff_envs.agents.checkpoint import CHECKPOINTS, CONFIG, FINAL_AGENT, LOCK, RUN_FILES, STATE
 from bluff_envs.arena.replays import holds_replays
 from bluff_envs.errors import BadInput
 
-SAVED_GAMES = "saved games"
+SAVED_GAMES, ZIP = "saved games", "a zip"
 _OF_A_RUN = (*RUN_FILES, LOCK)
 
 
@@ -28,10 +30,16 @@ def precious(path: Path) -> str | None:
     except OSError as error:
         raise BadInput(f"Cannot see what {path} holds: {error.strerror}. Choose another name.") from None
     if start.startswith(b"PK\x03\x04"):
-        return "a zip"
+        return ZIP
     if start[4:9] == b"\0\0\0\0{":  # safetensors: the length of a JSON header in eight bytes, then the header
         return "a checkpoint"
     return SAVED_GAMES if holds_replays(start) else None
+
+
+def has_member(file: Path, name: str) -> bool:
+    with contextlib.suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(file) as archive:
+        return name in archive.namelist()
+    return False
 
 
 def _is_run(folder: Path) -> bool:

@@ -1,31 +1,22 @@
-"""Saving the games of a batch as replays."""
+"""Saving the games of a round as replays."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
-from bluff_envs.agents.seating import VACANT, Seating
-from bluff_envs.arena.replays import Move, Replay, ReplayWriter
+from bluff_envs.agents.seating import VACANT
+from bluff_envs.arena.replays import Move, Replay
+from bluff_envs.arena.rounds import Round, Watcher
 from bluff_envs.engine.batch import Ints
 
 
-class Recorder:
-    """Keeps each table's moves until its game ends."""
+class Recorder(Watcher):
+    """Keeps each table's moves until its game ends, and then gives `save` the replay."""
 
-    def __init__(
-        self,
-        writer: ReplayWriter,
-        seating: Seating,
-        names: Sequence[str],
-        options: dict[str, Any],
-        seed: int,
-        indices: Ints,
-    ) -> None:
-        self._writer, self._seating, self._names = writer, seating, names
-        self._options, self._seed, self._indices = options, seed, indices
-        self._moves: dict[int, list[Move | int]] = {row: [] for row in range(seating.batch.size)}
+    def __init__(self, save: Callable[[Replay], None], played: Round, names: Sequence[str]) -> None:
+        self._save, self._seating, self._names = save, played.seating, names
+        self._options, self._seed, self._indices = played.options, played.seed, played.indices
+        self._moves: dict[int, list[Move | int]] = {row: [] for row in played.rows.tolist()}
 
-    def note(self, rows: Ints, actions: Ints) -> None:
-        """Call this before the moves are made."""
+    def before_moves(self, rows: Ints, actions: Ints) -> None:
         for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
             remark = self._seating.remarks.get(row)
             if remark is None:
@@ -34,9 +25,9 @@ class Recorder:
                 name = self._seating.batch.table(row).move_name(action)
                 self._moves[row].append(Move(name, remark.note, remark.replaced))
 
-    def save(self, rows: Ints) -> None:
+    def ended(self, rows: Ints) -> None:
         game = self._seating.batch.game
         for row in rows.tolist():
             names = [self._names[agent] for agent in self._seating.who[row] if agent != VACANT]
             index, moves = int(self._indices[row]), self._moves.pop(row)
-            self._writer.write(Replay.from_moves(game, self._options, self._seed, index, names, moves))
+            self._save(Replay.from_moves(game, self._options, self._seed, index, names, moves))

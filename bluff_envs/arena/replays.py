@@ -5,6 +5,7 @@ A line holds the deal and the moves, and all else follows from them. So reading 
 
 import io
 import json
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from itertools import count, pairwise
 from pathlib import Path
 from typing import Any, Self
 
+from bluff_envs.agents.loading import AGENT_SUFFIXES
+from bluff_envs.agents.shipped import shipped_name
 from bluff_envs.engine.game import Game, game_id, get_game
 from bluff_envs.engine.options import OptionValue
 from bluff_envs.engine.randomness import MAX_SEED
@@ -181,6 +184,15 @@ class ReplayWriter:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def is_replay_file(source: PathLike) -> bool:
+    """Whether a command's argument names saved games, and not an agent."""
+    path = user_path(source)
+    if path.suffix.lower() in (".jsonl", ".json"):
+        return True
+    is_agent = path.suffix.lower() in AGENT_SUFFIXES or shipped_name(source)
+    return os.path.isfile(path) and not is_agent  # noqa: PTH113
 
 
 def holds_replays(start: bytes) -> bool:

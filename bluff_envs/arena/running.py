@@ -4,17 +4,19 @@ import contextlib
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
+from bluff_envs.arena.concurrency import MAX_CONCURRENCY
 from bluff_envs.arena.conditions import Conditions
 from bluff_envs.arena.entrants import Entrant
 from bluff_envs.arena.matches import Arena
-from bluff_envs.arena.overwriting import SAVED_GAMES, precious
+from bluff_envs.arena.overwriting import SAVED_GAMES, ZIP, precious
 from bluff_envs.arena.replays import ReplayWriter, count_games
 from bluff_envs.engine.compiling import announce_compiling
-from bluff_envs.errors import BadInput, brief
+from bluff_envs.errors import BadInput, brief, whole_number
 from bluff_envs.files import PathLike, check_writable, user_path
 
 PICTURES = ("png", "svg", "pdf")
@@ -28,10 +30,13 @@ def picture_format(path: PathLike) -> str:
     return form
 
 
-def check_outputs(entrants: Sequence[Entrant], **paths: PathLike | None) -> None:
+def check_outputs(
+    entrants: Sequence[Entrant], may_replace: Callable[[Path], bool] | None = None, **paths: PathLike | None
+) -> None:
     """Refuse a path that cannot be written, or that would overwrite a user's work or another output.
 
     Each path is to be replaced, but for `replays`, which is to be added to. No file is made or changed.
+    `may_replace` says whether a zip is only an earlier output of the same kind.
     """
     taken = {os.path.realpath(each.file): f"the agent {each.name}" for each in entrants if each.file is not None}
     for kind, path in paths.items():
@@ -44,6 +49,8 @@ def check_outputs(entrants: Sequence[Entrant], **paths: PathLike | None) -> None
         file = check_writable(path, f"{kind} file")
         place = os.path.realpath(file)
         lost = taken.get(place) or precious(file)
+        if lost == ZIP and may_replace is not None and may_replace(file):
+            lost = None
         if lost is not None and not (kind == "replays" and lost == SAVED_GAMES):
             raise BadInput(f"The {kind} file {path} would overwrite {lost}. Choose another name.")
         if kind == "replays" and file.is_file():
@@ -52,16 +59,22 @@ def check_outputs(entrants: Sequence[Entrant], **paths: PathLike | None) -> None
 
 
 @contextlib.contextmanager
-def open_arena(conditions: Conditions, games: int, replays: PathLike | None, progress: bool) -> Iterator[Arena]:
+def open_arena(
+    conditions: Conditions, games: int, replays: PathLike | None, progress: bool, concurrency: int = 1
+) -> Iterator[Arena]:
     """An arena in which `games` games are about to be played."""
+    concurrency = whole_number("concurrency", concurrency, 1, MAX_CONCURRENCY)
     with contextlib.ExitStack() as stack:
         writer = None if replays is None else stack.enter_context(ReplayWriter(replays))
-        yield Arena(conditions, writer, stack.enter_context(_progress(games)) if progress else lambda ended: None)
+        yield Arena(conditions, writer, stack.enter_context(show_progress(games, progress)), concurrency)
 
 
 @contextlib.contextmanager
-def _progress(games: int) -> Iterator[Callable[[int], None]]:
+def show_progress(games: int, shown: bool) -> Iterator[Callable[[int], None]]:
     """A bar on a terminal, and elsewhere a plain line now and then. Both go to stderr."""
+    if not shown:
+        yield lambda ended: None
+        return
     console = Console(stderr=True, highlight=False, soft_wrap=True)
     columns = (BarColumn(), TextColumn("{task.completed:,.0f} of {task.total:,.0f} games"), TimeRemainingColumn())
     bar = Progress(*columns, console=console, transient=True, redirect_stdout=False)

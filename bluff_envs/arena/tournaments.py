@@ -35,6 +35,7 @@ def tournament(
     html: PathLike | None = None,
     replays: PathLike | None = None,
     progress: bool = False,
+    concurrency: int = 1,
 ) -> Tournament:
     """Rate agents at mixed tables, and play each against a table of each other.
 
@@ -59,7 +60,7 @@ def tournament(
 
     ratings, cross_play = [], []
     total = count * (count + 1) * sum(conditions.deals(size) * size for size, _ in conditions.tables)
-    with open_arena(conditions, total, replays, progress) as arena:
+    with open_arena(conditions, total, replays, progress, concurrency) as arena:
         for table in conditions.tables:
             ratings += _mixed_tables(arena, entrants, *table)
             cross_play += [arena.match(row, [column], *table)[0] for row in entrants for column in entrants]

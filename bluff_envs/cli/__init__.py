@@ -5,15 +5,35 @@ import importlib
 import os
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import typer
+from typer.core import TyperArgument, TyperCommand
 
 from bluff_envs.errors import BadInput, TrainingFailed, printable
 from bluff_envs.version import __version__
 
-COMMANDS = ("train", "evaluate", "tournament", "exploit", "sweep", "compare", "play", "replay")
+COMMANDS = ("train", "evaluate", "tournament", "exploit", "sweep", "compare", "export", "dataset", "play", "replay")
 FAILED, USER_ERROR, INTERRUPTED = 1, 2, 130
+
+
+class _PlainUsage(TyperCommand):
+    """Shows each argument as its metavar alone. Typer would add its own brackets, and Python's name of its type."""
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return ["[OPTIONS]", *(str(each.metavar) for each in self._arguments(ctx))]
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        others = [each.get_help_record(ctx) for each in self.get_params(ctx) if not isinstance(each, TyperArgument)]
+        arguments = [(each.metavar, each.help) for each in self._arguments(ctx)]
+        sections: dict[str, list[Any]] = {"Arguments": arguments, "Options": others}
+        for title, rows in sections.items():
+            if any(rows):
+                with formatter.section(title):
+                    formatter.write_dl(list(filter(None, rows)))
+
+    def _arguments(self, ctx: Any) -> list[TyperArgument]:
+        return [each for each in self.get_params(ctx) if isinstance(each, TyperArgument)]
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
@@ -25,14 +45,14 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     app = _new_app()
     app.callback(help="Reinforcement learning on the bluffing games Coup and Coyote.")(lambda: None)
     for name in given[:1] if given and given[0] in COMMANDS else COMMANDS:  # import only the one that runs
-        app.command(name)(importlib.import_module(f"{__name__}.{name}").command)
+        app.command(name, cls=_PlainUsage)(importlib.import_module(f"{__name__}.{name}").command)
     _run(app, given or ["--help"], "bluff-envs")
 
 
 def run_command(name: str) -> NoReturn:
     """Run one subcommand as a script of its own, and exit."""
     app = _new_app()
-    app.command()(importlib.import_module(f"{__name__}.{name}").command)
+    app.command(cls=_PlainUsage)(importlib.import_module(f"{__name__}.{name}").command)
     _run(app, sys.argv[1:], f"python {sys.argv[0]}")
 
 

@@ -15,7 +15,7 @@ def _whole(text: str) -> int | None:
     return None
 
 
-def _count(value: str | int) -> int:
+def count(value: str | int) -> int:
     number = _whole(str(value).strip().lower())
     if number is None:
         raise typer.BadParameter(f"give a whole number, such as 500, 10_000 or 1e4, not {brief(value)}.")
@@ -23,7 +23,7 @@ def _count(value: str | int) -> int:
 
 
 Games = Annotated[
-    int, typer.Option(metavar="N", parser=_count, help="Games for each result, rounded up to whole deals.")
+    int, typer.Option(metavar="N", parser=count, help="Games for each result, rounded up to whole deals.")
 ]
 Game = Annotated[
     str | None, typer.Option(metavar="NAME", help="coup, coyote or file.py:name. Default: the checkpoint's, or coup.")
@@ -40,6 +40,9 @@ Network = Annotated[
 ]
 Deterministic = Annotated[
     bool, typer.Option("--deterministic", help="The measured networks play their likeliest moves. Opponents do not.")
+]
+Concurrency = Annotated[
+    int, typer.Option(metavar="N", help="Games to play at once, for a choose agent behind a slow call.")
 ]
 Json = Annotated[str | None, typer.Option(metavar="FILE", help="Write the whole report as JSON.")]
 Csv = Annotated[str | None, typer.Option(metavar="FILE", help="Write the main table as CSV.")]

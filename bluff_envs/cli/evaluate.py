@@ -34,6 +34,7 @@ def command(
         bool, typer.Option("--checkpoints", help="Measure every checkpoint of each run folder, for its curve.")
     ] = False,
     deterministic: flags.Deterministic = False,
+    concurrency: flags.Concurrency = 1,
     option: flags.Options = None,
     network: flags.Network = None,
     json: flags.Json = None,
@@ -62,6 +63,7 @@ def command(
         html=html,
         replays=replays,
         progress=True,
+        concurrency=concurrency,
         lineup=[name for text in lineup or [] for name in _seats(text)] or None,
         checkpoints=checkpoints,
         deterministic=deterministic,

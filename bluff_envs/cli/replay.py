@@ -48,7 +48,7 @@ def command(
     from bluff_envs.agents.loading import game_for
     from bluff_envs.agents.own_games import load_game
     from bluff_envs.agents.shipped import PRETRAINED
-    from bluff_envs.arena.replays import ReplayWriter, read_replay
+    from bluff_envs.arena.replays import ReplayWriter, is_replay_file, read_replay
     from bluff_envs.arena.running import check_outputs
     from bluff_envs.engine.compiling import announce_compiling
     from bluff_envs.engine.game import get_game
@@ -59,7 +59,7 @@ def command(
     check_outputs([], replays=save, page=out)
     given = sources or [PRETRAINED]
     with announce_compiling(compiling_notice):
-        if _is_replay_file(given[0]):
+        if is_replay_file(given[0]):
             if game is not None and names_code(game):  # a user's own game, which the file cannot import
                 load_game(game)
                 game = None
@@ -88,17 +88,6 @@ def command(
     print(_caption(replay))
     flags.say_written(save)
     print(f"Wrote {printable(out)}. Open it in a browser: {user_path(out).resolve().as_uri()}")
-
-
-def _is_replay_file(source: str) -> bool:
-    from bluff_envs.agents.loading import AGENT_SUFFIXES
-    from bluff_envs.agents.shipped import shipped_name
-
-    path = user_path(source)
-    if path.suffix.lower() in (".jsonl", ".json"):
-        return True
-    is_agent = path.suffix.lower() in AGENT_SUFFIXES or shipped_name(source)
-    return os.path.isfile(path) and not is_agent  # noqa: PTH113
 
 
 def _refuse_new_game_flags(sources: list[str], **given: object) -> None:

@@ -24,6 +24,7 @@ def command(
     checkpoints: Annotated[
         bool, typer.Option("--checkpoints", help="Enter every checkpoint of each run folder, beside the other agents.")
     ] = False,
+    concurrency: flags.Concurrency = 1,
     option: flags.Options = None,
     network: flags.Network = None,
     json: flags.Json = None,
@@ -49,6 +50,7 @@ def command(
         html=html,
         replays=replays,
         progress=True,
+        concurrency=concurrency,
     )
     report.show()
     flags.say_written(json, csv, html, replays)

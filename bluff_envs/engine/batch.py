@@ -17,8 +17,8 @@ from bluff_envs.engine.kernels import DEAL, FORFEIT
 from bluff_envs.engine.layout import Floats
 from bluff_envs.engine.randomness import check_seed, streams
 from bluff_envs.engine.state import MAX_SEATS, NOBODY
-from bluff_envs.engine.table import Table, copy_records
-from bluff_envs.errors import BadInput, IllegalMove, brief, whole_number
+from bluff_envs.engine.table import Table, as_array, copy_records
+from bluff_envs.errors import BadInput, IllegalMove, as_list, brief, is_sequence, whole_number
 
 Ints = NDArray[np.int64]
 
@@ -97,8 +97,7 @@ class TableBatch:
             self._states[name] = self.game.all_options[name].encode(default)
         period = 1
         for name, given in options.items():
-            many = isinstance(given, list | tuple | range) or (isinstance(given, np.ndarray) and given.ndim == 1)
-            values = list(given) if many else [given]
+            values = as_list(name, given) if is_sequence(given) else [given]
             if not values:
                 raise BadInput(f"{name} is an empty list. Give at least one value.")
             for value in {repr(value): value for value in values}.values():
@@ -179,7 +178,7 @@ class TableBatch:
         refused = self.game.kernels.first_refused(self._states, rows, ids)
         if refused >= 0:
             try:
-                self.table(int(rows[refused])).play(int(np.asarray(actions)[refused]))
+                self.table(int(rows[refused])).play(int(as_array(actions)[refused]))
             except IllegalMove as error:
                 raise IllegalMove(f"At table {rows[refused]}: {error} No table has changed.") from None
         return ids
@@ -267,7 +266,7 @@ def _integers(
 ) -> Ints:
     """A user's whole numbers as a fresh int64 vector, which nobody else can change once it is checked."""
     try:
-        given = np.asarray(values)
+        given = as_array(values)
     except (ValueError, TypeError, RuntimeError):
         raise error(f"{what} must be an array of whole numbers, not {brief(values)}.") from None
     if given.ndim != 1 or (length is not None and len(given) != length):

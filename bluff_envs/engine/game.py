@@ -68,11 +68,14 @@ class Game:
     cards: Sequence[Card]
     moves: Sequence[str]
     """A name for each action id. The engine adds the no-op after them."""
+    move_notes: str = ""
+    """What the names of `moves` leave unsaid, for people and language models."""
     events: Sequence[EventKind]
     """The game's own kinds of event, numbered from FIRST_GAME_EVENT."""
     state: Sequence[Any]
     """The game's own fields, as for `numpy.dtype`. They are zero when `deal` starts."""
     observation: Layout
+    observation_notes: str = ""
     secrets: Layout = field(default_factory=lambda: Layout([Field("nothing", "always 0")]))
     """What `observation` hides, for centralised critics."""
 
@@ -223,6 +226,11 @@ class Game:
         """The space of `Table.state()`."""
         layouts = (self.observation, self.secrets)
         return spaces.Box(np.concatenate([x.low for x in layouts]), np.concatenate([x.high for x in layouts]))
+
+    def history_in(self, width: int) -> int | None:
+        """How many events an observation of this width carries, or None if none has this width."""
+        history, rest = divmod(width - self.observation.size, self.event_size)
+        return int(history) if 0 <= history <= history_.MAX_HISTORY and not rest else None
 
     def history_of(self, observations: np.ndarray) -> int:
         """How many events these observations carry. Raises if they are not this game's."""

@@ -9,7 +9,7 @@ import numpy as np
 from bluff_envs.engine.events import Card
 from bluff_envs.engine.randomness import below
 from bluff_envs.engine.state import State, count_living
-from bluff_envs.errors import BadInput, brief, unknown, whole_number
+from bluff_envs.errors import BadInput, as_list, brief, is_sequence, unknown, whole_number
 
 MAX_DRAWS = 8
 
@@ -24,11 +24,11 @@ def check_keys(setup: object, keys: Sequence[str]) -> None:
 
 def listed(what: str, value: Any, shortest: int, longest: int) -> list[Any]:
     """`value` as a list of an allowed length."""
-    entries = value.tolist() if isinstance(value, np.ndarray) else value
-    if not isinstance(entries, list | tuple) or not shortest <= len(entries) <= longest:
+    entries = as_list(f"setup: {what}", value) if is_sequence(value) else None
+    if entries is None or not shortest <= len(entries) <= longest:
         length = f"{longest}" if shortest == longest else f"{shortest} to {longest}"
         raise BadInput(f"setup: {what} must be a list of {length} entries, not {brief(value)}.")
-    return list(entries)
+    return entries
 
 
 def per_seat(s: State, setup: Mapping[str, Any], key: str) -> list[Any] | None:

@@ -119,9 +119,18 @@ def truncate(s: State) -> None:
 
 @rule
 def forfeit(s: State) -> None:
-    """End the game on an illegal move: the seat to act gets -1, and the others share +1."""
+    """End the game on an illegal move. The seat to act gets -1, and those who are out keep their payouts.
+
+    The others share what makes the sum zero.
+    """
+    s.payout[s.to_act] = -1.0
+    lost = 1.0
     for seat in range(s.num_players):
-        s.payout[seat] = -1.0 if seat == s.to_act else 1.0 / (s.num_players - 1)
+        if not s.alive[seat]:
+            lost -= s.payout[seat]
+    for seat in range(s.num_players):
+        if s.alive[seat] and seat != s.to_act:
+            s.payout[seat] = lost / (count_living(s) - 1)
     emit(s, FORFEITURE, s.to_act)
     finish(s, NOBODY)
 

@@ -136,7 +136,7 @@ class Table:
 
     def move_name(self, action: int) -> str:
         """What an action id means for the seat to act."""
-        action = whole_number("An action id", action, 0, self.game.noop)
+        action = whole_number("An action id", int(action) if is_action(action) else action, 0, self.game.noop)
         return NO_OP if action == self.game.noop else self._names()[action]
 
     def move_id(self, name: str) -> int:
@@ -165,7 +165,7 @@ class Table:
             raise self._refusal(move)
 
     def forfeit(self) -> None:
-        """End the game against the seat to act: it gets -1, and the others share +1."""
+        """End the game against the seat to act: it gets -1, and those still in share the rest of a zero sum."""
         if self._to_act == NOBODY:
             raise self._refusal("forfeit")
         self._command(FORFEIT)
@@ -304,10 +304,17 @@ class Table:
 
 
 def is_action(value: object) -> bool:
-    """Whether a value is a whole number that can stand for an action id: an int, or NumPy's, but not a boolean."""
+    """Whether a value is a whole number that can stand for an action id: an int, NumPy's or torch's, not a boolean."""
     if isinstance(value, np.ndarray):
         return value.shape == () and value.dtype.kind in "iu"
+    if type(value).__module__.startswith("torch") and getattr(value, "ndim", None) == 0:
+        value = value.item()  # type: ignore[attr-defined]
     return isinstance(value, numbers.Integral) and not isinstance(value, bool)
+
+
+def as_array(values: Any) -> NDArray[Any]:
+    """`np.asarray`, which also takes a torch tensor that is on a GPU or has a gradient."""
+    return np.asarray(values.detach().cpu() if hasattr(values, "detach") else values)
 
 
 def copy_records(states: NDArray[Any]) -> NDArray[Any]:

@@ -137,7 +137,7 @@ def _conditions(
 
 
 def _places(setting: Setting, curves: bool) -> list[list[_Stage]]:
-    """For each point of the setting's curve, the checkpoint of each run at that place. The last are the final agents."""
+    """For each point of the setting's curve, each run's checkpoint at that place. The last are the final agents."""
     runs = [[_stage(file) for file in stages_of(run.path)[0 if curves else -1 :]] for run in setting.runs]
     lead = min(runs, key=len)
     places = []

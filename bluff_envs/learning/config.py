@@ -15,7 +15,7 @@ from bluff_envs.engine.game import Game
 from bluff_envs.engine.history import MAX_HISTORY
 from bluff_envs.engine.randomness import MAX_SEED
 from bluff_envs.engine.state import MAX_SEATS
-from bluff_envs.errors import BadInput, brief, unknown
+from bluff_envs.errors import BadInput, as_list, brief, is_sequence, unknown
 
 FORMAT_VERSION = 2
 DEFAULT_MINUTES = 5.0
@@ -51,13 +51,14 @@ def _lower(value: Any) -> Any:
 
 
 def _listed(value: Any) -> Any:
-    return list(value) if isinstance(value, list | tuple | range) else [value]
+    return as_list("it", value) if is_sequence(value) else [value]
 
 
 def _start_and_end(value: Any) -> Any:
     if isinstance(value, str) and _lower(value).startswith("lin_"):  # RL Zoo's straight line down to 0
         return [_lower(value).removeprefix("lin_"), 0]
-    return _listed(value) * 2 if len(_listed(value)) == 1 else _listed(value)
+    ends = _listed(value)
+    return ends * 2 if len(ends) == 1 else ends
 
 
 def _activation(value: Any) -> Any:

@@ -20,7 +20,7 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from bluff_envs.adapters.sb3 import SB3VecEnv
 from bluff_envs.agents.network import torch_defaults
-from bluff_envs.agents.sb3_zip import GAME_KEY
+from bluff_envs.agents.sb3_zip import stock_model
 from bluff_envs.errors import BadInput
 from bluff_envs.learning.config import Config, check_rollout_size
 from bluff_envs.learning.learner import Learner
@@ -145,14 +145,10 @@ class LearnerAsMaskablePPO(MaskablePPO):
         layers = {"pi": config.net_arch, "vf": [*config.net_arch, *config.critic_arch]}
         policy_kwargs = self.policy_kwargs | {"net_arch": layers}
         with torch_defaults():
-            stock = MaskablePPO(
-                "MlpPolicy", None, policy_kwargs=policy_kwargs, device="cpu", _init_setup_model=False, **settings  # type: ignore[arg-type]
-            )  # fmt: skip
-            stock.observation_space, stock.action_space, stock.n_envs = self.observation_space, self.action_space, 1
-            stock._setup_model()
+            stock = stock_model(self.learner.game, config.history, policy_kwargs, **settings)
         weights = self.policy.state_dict()
         stock.policy.load_state_dict({name: weights[self._shared_name(name)] for name in stock.policy.state_dict()})
-        vars(stock).update({"num_timesteps": self.num_timesteps, GAME_KEY: self.learner.game.id})
+        stock.num_timesteps = self.num_timesteps
         stock.save(path, exclude, include)
 
     load = MaskablePPO.load  # type: ignore[assignment]

@@ -7,7 +7,7 @@ from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback, CallbackList, ConvertCallback, ProgressBarCallback
 
-from bluff_envs.errors import BadInput, brief
+from bluff_envs.errors import BadInput, as_list, brief, is_sequence
 from bluff_envs.learning.learner import Hooks, Learner
 from bluff_envs.learning.run.evaluations import RunEvaluation
 from bluff_envs.learning.run.progress import Display
@@ -21,7 +21,7 @@ SECONDS_TO_FINISH_A_STAGE = 10.0
 
 def as_callbacks(callback: Any) -> list[Any]:
     """Each is an SB3 callback, or has only `on_evaluation`."""
-    given = [] if callback is None else list(callback) if isinstance(callback, list | tuple) else [callback]
+    given = [] if callback is None else as_list("callback", callback) if is_sequence(callback) else [callback]
     for each in given:
         if isinstance(each, type) or not (isinstance(each, BaseCallback) or callable(each) or _listens(each)):
             raise BadInput(

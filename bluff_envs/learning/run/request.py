@@ -14,7 +14,7 @@ from bluff_envs.agents.loading import agent_name, game_of, is_name, options_of, 
 from bluff_envs.agents.own_games import load_game
 from bluff_envs.agents.shipped import shipped_name
 from bluff_envs.engine.game import Game, get_game, registered_id
-from bluff_envs.errors import BadInput, brief, unknown
+from bluff_envs.errors import BadInput, as_list, brief, is_sequence, unknown
 from bluff_envs.files import PathLike, user_path
 from bluff_envs.learning.config import (
     DEFAULT_BOTS,
@@ -114,7 +114,9 @@ class Request:
             if not trusted:
                 raise _needs_flag(value, "--game ")
             return load_game(value).short_id
-        if key in ("opponent", "eval_against") and isinstance(value, list | tuple):
+        if is_sequence(value):
+            value = as_list(key, value)  # once, since a generator cannot be read again
+        if key in ("opponent", "eval_against") and isinstance(value, list):
             return [self._by_name(key, each, trusted) for each in value]
         if key in _AGENTS and shipped_name(value):
             return shipped_name(value)

@@ -1,0 +1,69 @@
+"""Some games that are played to their ends on one batch, while watchers count or record them."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from bluff_envs.agents.agent import Agent
+from bluff_envs.agents.seating import Seating, batch_needs
+from bluff_envs.engine.batch import Ints, TableBatch
+from bluff_envs.engine.game import Game
+
+
+class Watcher:
+    def before_moves(self, rows: Ints, actions: Ints) -> None:
+        pass
+
+    def after_moves(self) -> None:
+        pass
+
+    def ended(self, rows: Ints) -> None:
+        pass
+
+
+class Round:
+    """Table i plays `Table(game, seed=seed, index=indices[i], **options)`, with `agents[who[i, seat]]` in each seat."""
+
+    def __init__(
+        self,
+        game: Game,
+        agents: Sequence[Agent],
+        who: Ints,
+        seed: int,
+        indices: Ints,
+        options: dict[str, Any],
+        count_ended: Callable[[int], None],
+        history: int = 0,
+    ) -> None:
+        self.seed, self.indices, self.options, self._count_ended = seed, indices, options, count_ended
+        keywords: dict[str, Any] = options | batch_needs(agents, history)
+        self.seating = Seating(TableBatch(game, len(indices), seed=seed, indices=indices, **keywords), agents)
+        self.rows = np.arange(len(indices))
+        """The tables that are still playing."""
+        self.seating.seat(self.rows, who)
+        self.watchers: list[Watcher] = []
+
+    def goes_on(self) -> bool:
+        """Drop the games that have ended, and say whether any are left."""
+        over = self.seating.batch.to_act[self.rows] < 0
+        if over.any():
+            for watcher in self.watchers:
+                watcher.ended(self.rows[over])
+            self._count_ended(int(over.sum()))
+            self.rows = self.rows[~over]
+        return bool(len(self.rows))
+
+    def decide(self) -> Ints:
+        return self.seating.decide(self.rows)
+
+    def move(self, actions: Ints) -> None:
+        for watcher in self.watchers:
+            watcher.before_moves(self.rows, actions)
+        self.seating.batch.play(self.rows, actions)
+        for watcher in self.watchers:
+            watcher.after_moves()
+
+    def finish(self) -> None:
+        while self.goes_on():
+            self.move(self.decide())

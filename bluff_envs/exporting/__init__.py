@@ -1,0 +1,1 @@
+"""Taking agents and their games to other programs."""

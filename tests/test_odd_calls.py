@@ -1,0 +1,196 @@
+"""Every public function, given one wrong argument at a time, returns or raises a BadInput that names the argument."""
+
+import inspect
+import random
+import re
+import warnings
+
+import gymnasium
+import numpy as np
+import pytest
+from small_runs import SMALL, small_run
+
+import bluff_envs as be
+from bluff_envs.arena import replays
+from bluff_envs.learning.config import Config
+
+ODD = [
+    *(None, True, -1, 2.5, 10**30, float("nan"), 1j, "", "a\0b", "nonsense", b"coup", object(), print),
+    *([], [None], [[1, 2], [3]], ["x", 1], {}, {"a": 1}, {1: 2}, {3}),
+    *(np.array(2.0), np.zeros((2, 3)), np.array(["a"]), np.zeros(0)),
+]
+OTHER_WORDS = {
+    "agents": "agent",
+    "against": "agent",
+    "lineup": "agent|lineup",
+    "opponents": "agent|opponent",
+    "opponent": "agent|opponent",
+    "eval_against": "agent|eval_against",
+    "init": "agent|init",
+    "sources": "agent|source",
+    "options": "option",
+    "players": "players",
+    "size": "size",
+    "row": "number",
+    "move": "move",
+    "name": "move|game",
+    "action": "action",
+    "actions": "action|step|agent",
+    "observations": "observation",
+    "masks": "mask",
+    "path": "path|file|plot",
+    "runs": "run",
+    "vary": "vary",
+    "overrides": "overrides|--set",
+    "seeds": "seed",
+    "agent": "agent",
+}
+"""What a message may call an argument, where that is not its name."""
+DRAWS = 8
+"""Odd values for each key of a config, of which there are many. Other arguments get them all."""
+
+
+def table():
+    return be.Table("coup", seed=1, setup={"start": 0})
+
+
+def batch():
+    return be.TableBatch("coup", 2, seed=1)
+
+
+def started(env):
+    env.reset()
+    return env
+
+
+def single():
+    return started(gymnasium.make("bluff_envs/Coup-v0").unwrapped)
+
+
+def vector():
+    return started(gymnasium.make_vec("bluff_envs/Coup-v0", 2))
+
+
+def report():
+    return be.evaluate("random", against="random", players=2, games=2)
+
+
+ROWS, PLAYED = {"rows": [0, 1]}, {"against": "random", "players": 2, "games": 2}
+SEEN = {"observations": batch().observations, "masks": batch().masks}
+STEPS = {
+    "seats": np.zeros((3, 2), int),
+    "values": np.zeros((3, 2)),
+    "rewards": np.zeros((3, 2, 6)),
+    "done": np.ones((3, 2), bool),
+}
+ENV = dict.fromkeys(["num_players", "viewer", "render_mode"]) | {"history": 0, "illegal_move": "raise"}
+LEARNER = ENV | {"opponents": "random", "seat": 0, "network": None}
+TRAINED = SMALL | {"steps": 1, "n_envs": 4, "n_steps": 2}
+OBJECTS = {
+    table: {
+        "play": {"move": 0},
+        **{name: {"seat": 0} for name in ("observe", "describe", "events", "snapshot", "info_key", "resample")},
+        **{"move_id": {"name": "tax"}, "move_name": {"action": 0}, "restart": {}, "next_game": {}, "clone": {}},
+    },
+    batch: {
+        **{"step": {"actions": [0, 0]}, "play": ROWS | {"actions": [0, 0]}, "restart": ROWS, "forfeit": ROWS},
+        **{"observe": ROWS | {"seats": [0, 0]}, "secrets": ROWS | {"seats": [0, 0]}, "table": {"row": 0}},
+    },
+    lambda: be.get_game("coup"): {
+        **{"fields": {"observation": table().observe(0)}, "observation_space": {}, "observation_size": {}},
+        "check_options": {"options": {}},
+    },
+    lambda: be.load_agent("champion"): {
+        **{"act": {"observation": table().observe(0)}, "probabilities": {"observation": table().observe(0)}},
+        **{"act_batch": SEEN, "probabilities_batch": SEEN, "seed": {"seed": 1}},
+    },
+    lambda: be.View(table(), 0): {"resample": {}},
+    lambda: started(be.coup_v0.raw_env()): {
+        **{name: {"agent": "player_0"} for name in ("observe", "observation_space", "action_space")},
+        **{"reset": {}, "step": {"action": 0}, "agent_iter": {}},
+    },
+    lambda: started(be.coup_v0.parallel_env()): {"reset": {}, "step": {"actions": {}}},
+    single: {"reset": {}, "step": {"action": 0}, "set_opponents": {"opponents": "random"}},
+    vector: {"reset": {}, "step": {"actions": [0, 0]}, "set_opponents": {"opponents": "random"}},
+    report: {"save": {}, "plot": {"path": "a.png"}},
+}
+FUNCTIONS = {
+    "Table": {"game": "coup", "max_turns": 9},
+    "TableBatch": {"game": "coup", "size": 2, "max_turns": 9},
+    "View": {"table": table(), "seat": 0},
+    "get_game": {"name": "coup"},
+    "register_game": {"game": be.get_game("coup")},
+    "load_agent": {"agent": "pretrained"},
+    "advantages": STEPS,
+    "evaluate": PLAYED | {"agents": "random"},
+    "tournament": {"agents": ["random", "honest"], "players": 2, "games": 2},
+    "train": TRAINED | {"quiet": True},
+    "exploit": TRAINED | {"agent": "random", "players": 2, "games": 2, "checkpoints": 0, "start": "random"},
+    "sweep": TRAINED | {"out": "sweep", "seeds": 1, "member": 0, "quiet": True},
+    "compare": PLAYED | {"runs": "run"},
+    "export": {"agent": "run", "path": "a.zip"},
+    "dataset": {"sources": "random", "out": "a.npz", "games": 1},
+}
+CALLS = {name: (lambda name=name: getattr(be, name), good) for name, good in FUNCTIONS.items()}
+CALLS |= {
+    "env": (lambda: be.adapters.env, ENV | {"game": "coup", "mask_in": "info"}),
+    "parallel_env": (lambda: be.coyote_v0.parallel_env, ENV | {"variant": "base"}),
+    "gymnasium": (lambda: type(single()), LEARNER | {"game": "coup"}),
+    "SB3VecEnv": (lambda: be.adapters.SB3VecEnv, LEARNER | {"game": "coup", "num_envs": 2, "max_episode_steps": 5}),
+    "vector": (lambda: type(vector()), {"game": "coup"}),
+    "read_replays": (lambda: lambda path: list(replays.read_replays(path)), {"path": "games.jsonl"}),
+    "ReplayWriter": (lambda: lambda path: replays.ReplayWriter(path).close(), {"path": "games.jsonl"}),
+    "from_moves": (
+        lambda: replays.Replay.from_moves,
+        {"game": "coup", "options": {"num_players": 2}, "seed": 0, "index": 0, "agents": ["a", "b"], "moves": [0]},
+    ),
+    "config": (lambda: lambda **keys: be.train(**keys), TRAINED | {"quiet": True}),
+}
+CALLS |= {
+    f"{type(make()).__name__}.{name}": (lambda make=make, name=name: getattr(make(), name), good)
+    for make, methods in OBJECTS.items()
+    for name, good in methods.items()
+}
+
+
+class Trained(Exception):
+    """The checks are passed, and the rest would only take time."""
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return small_run(tmp_path_factory.mktemp("odd") / "run", steps=1).path.parent
+
+
+def test_every_public_function_is_here():
+    names = {name for name in be.__all__ if callable(getattr(be, name))}
+    assert names - FUNCTIONS.keys() == {"BadInput", "IllegalMove", "TrainingFailed", "Game", "Context", "RunEvaluation"}
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_one_wrong_argument(name, folder, monkeypatch):
+    def stop(*_):
+        raise Trained
+
+    monkeypatch.chdir(folder)
+    monkeypatch.setattr("bluff_envs.learning.train._Job._claim_folder", stop)
+    make, good = CALLS[name]
+    parameters = inspect.signature(make()).parameters.values()
+    keys = [each.name for each in parameters if each.kind is not each.VAR_KEYWORD and each.name != "console"]
+    keys += [key for key in good if key not in keys and key not in TRAINED]
+    rng, faults = random.Random(0), []
+    for key in Config.model_fields if name == "config" else keys:
+        for value in rng.sample(ODD, DRAWS) if name == "config" else ODD:
+            if value is None and key in ("against", "players", "games", "member", "path"):
+                continue  # the default, which is slow
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    make()(**good | {key: value})
+            except Trained:
+                pass
+            except be.BadInput as error:
+                if not re.search(OTHER_WORDS.get(key, key), str(error), re.I):
+                    faults.append(f"{key}={value!r} is not named: {error}")
+            except Exception as error:
+                faults.append(f"{key}={value!r}: {type(error).__name__}: {error}")
+    assert not faults, "\n".join(faults)
