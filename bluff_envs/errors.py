@@ -84,6 +84,14 @@ def as_list(what: str, value: Any) -> list[Any]:
     return entries
 
 
+def truth(what: str, value: Any) -> bool:
+    """`bool(value)`, for the switches that have always taken any value."""
+    try:
+        return bool(value)
+    except (ValueError, RuntimeError):
+        raise BadInput(f"{what} must be True or False, not {brief(value)}.") from None
+
+
 def switch(what: str, value: Any) -> bool:
     """`value` as a bool. Text such as "false" is refused, since it would count as true."""
     if not (isinstance(value, numbers.Integral) or type(value).__name__ in ("bool", "bool_")) or value not in (0, 1):

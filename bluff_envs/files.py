@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from bluff_envs.errors import BadInput
+from bluff_envs.errors import BadInput, brief
 
 PathLike = str | os.PathLike[str]
 PARTIAL_SUFFIX = ".partial"
@@ -23,8 +23,10 @@ _ENCODINGS = (
 )
 
 
-def user_path(path: PathLike) -> Path:
+def user_path(path: PathLike, what: str = "A path") -> Path:
     """A path as a user typed it, with `~` expanded."""
+    if not isinstance(path, str | os.PathLike) or "\0" in str(os.fspath(path)):
+        raise BadInput(f"{what} must be the path of a file, not {brief(path)}.")
     return Path(os.path.expanduser(path))  # noqa: PTH111  (Path.expanduser raises on an unknown user)
 
 
@@ -35,7 +37,7 @@ def pinned(path: PathLike | None) -> Path | None:
 
 def read_bytes(path: PathLike, what: str, limit: int) -> bytes:
     """A copy of a file of at most `limit` bytes. `what` names its kind in errors."""
-    file = user_path(path)
+    file = user_path(path, f"The {what}")
     try:
         if file.is_dir():
             raise BadInput(f"The {what} {file} is a folder. Give a file.")

@@ -12,6 +12,7 @@ CHECKS = Path(__file__).resolve().parent
 EXAMPLES = CHECKS.parent / "examples"
 ISOLATED = CHECKS / "isolated.sh"
 LIBRARIES_PYTHON = os.environ.get("LIBRARIES_PYTHON", sys.executable)
+AGILERL_PYTHON = os.environ.get("AGILERL_PYTHON", sys.executable)
 RLLIB_PYTHON = os.environ.get("RLLIB_PYTHON", sys.executable)
 
 
@@ -43,6 +44,29 @@ def isolated():
 @pytest.mark.parametrize("name", ["tianshou_ppo.py", "torchrl_ppo.py"])
 def test_an_example_trains(name, tmp_path):
     train([LIBRARIES_PYTHON, EXAMPLES / name], "--game coyote --steps 1 --games 8", tmp_path)
+
+
+def test_agilerl_learns(tmp_path):
+    assert train([AGILERL_PYTHON, EXAMPLES / "agilerl_ippo.py"], "--steps 8000 --games 400", tmp_path) > 30
+
+
+def test_supersuit_stacks_frames():
+    script = """if True:
+        import supersuit
+        from bluff_envs import coup_v0
+
+        turns = supersuit.frame_stack_v1(coup_v0.raw_env(mask_in="info"), 2)
+        together = supersuit.frame_stack_v1(coup_v0.parallel_env(mask_in="info"), 2)
+        turns.reset(seed=0)
+        for agent in turns.agent_iter():
+            observation, _, over, _, info = turns.last()
+            turns.step(None if over else info["action_mask"].argmax())
+        observations, infos = together.reset(seed=0)
+        while together.agents:
+            observations, *_, infos = together.step({agent: infos[agent]["action_mask"].argmax() for agent in infos})
+        assert len(observation) == len(observations["player_0"]) == 2 * turns.unwrapped.game.observation_size()
+    """
+    subprocess.run([AGILERL_PYTHON, "-c", script], check=True)
 
 
 def test_isolation_leaves_only_loopback_and_a_scratch_home(isolated):

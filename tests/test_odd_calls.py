@@ -3,6 +3,7 @@
 import inspect
 import random
 import re
+import shutil
 import warnings
 
 import gymnasium
@@ -19,32 +20,10 @@ ODD = [
     *([], [None], [[1, 2], [3]], ["x", 1], {}, {"a": 1}, {1: 2}, {3}),
     *(np.array(2.0), np.zeros((2, 3)), np.array(["a"]), np.zeros(0)),
 ]
-OTHER_WORDS = {
-    "agents": "agent",
-    "against": "agent",
-    "lineup": "agent|lineup",
-    "opponents": "agent|opponent",
-    "opponent": "agent|opponent",
-    "eval_against": "agent|eval_against",
-    "init": "agent|init",
-    "sources": "agent|source",
-    "options": "option",
-    "players": "players",
-    "size": "size",
-    "row": "number",
-    "move": "move",
-    "name": "move|game",
-    "action": "action",
-    "actions": "action|step|agent",
-    "observations": "observation",
-    "masks": "mask",
-    "path": "path|file|plot",
-    "runs": "run",
-    "vary": "vary",
-    "overrides": "overrides|--set",
-    "seeds": "seed",
-    "agent": "agent",
-}
+OTHER_WORDS = dict.fromkeys(["agents", "against", "lineup", "opponents", "opponent", "eval_against", "init"], "agent")
+OTHER_WORDS |= {"sources": "agent|source", "options": "option", "runs": "run", "seeds": "seed", "overrides": "--set"}
+OTHER_WORDS |= {"action": "move", "actions": "action|step|agent", "moves": "move", "name": "move|game", "row": "number"}
+OTHER_WORDS |= {"observations": "observation", "masks": "mask", "path": "file|plot"}
 """What a message may call an argument, where that is not its name."""
 DRAWS = 8
 """Odd values for each key of a config, of which there are many. Other arguments get them all."""
@@ -168,11 +147,12 @@ def test_every_public_function_is_here():
 
 
 @pytest.mark.parametrize("name", CALLS)
-def test_one_wrong_argument(name, folder, monkeypatch):
+def test_one_wrong_argument(name, folder, tmp_path, monkeypatch):
     def stop(*_):
         raise Trained
 
-    monkeypatch.chdir(folder)
+    shutil.copytree(folder / "run", tmp_path / "run")
+    monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("bluff_envs.learning.train._Job._claim_folder", stop)
     make, good = CALLS[name]
     parameters = inspect.signature(make()).parameters.values()
@@ -189,7 +169,7 @@ def test_one_wrong_argument(name, folder, monkeypatch):
             except Trained:
                 pass
             except be.BadInput as error:
-                if not re.search(OTHER_WORDS.get(key, key), str(error), re.I):
+                if not re.search(f"{key}|{OTHER_WORDS.get(key, key)}", str(error), re.I):
                     faults.append(f"{key}={value!r} is not named: {error}")
             except Exception as error:
                 faults.append(f"{key}={value!r}: {type(error).__name__}: {error}")

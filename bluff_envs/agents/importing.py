@@ -20,9 +20,9 @@ def names_code(text: str) -> bool:
     return _dotted(name) and (source.lower().endswith(".py") or _dotted(source))
 
 
-def import_named(text: str) -> Any:
+def import_named(text: str, what: str = "") -> Any:
     if not names_code(text):
-        raise BadInput(f"{text!r} does not name code. Write module:name or file.py:name.")
+        raise BadInput(f"{what}{text!r} does not name code. Write module:name or file.py:name.")
     source, _, name = text.rpartition(":")
     module = _import(source)
     try:

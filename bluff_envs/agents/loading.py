@@ -15,7 +15,7 @@ from bluff_envs.agents.own_games import load_game
 from bluff_envs.agents.shipped import CHAMPION, PRETRAINED, shipped_files, shipped_name
 from bluff_envs.engine.game import Game, registered_games
 from bluff_envs.engine.options import OptionValue
-from bluff_envs.errors import BadInput, switch, unknown
+from bluff_envs.errors import BadInput, brief, switch, unknown
 from bluff_envs.files import user_path
 
 AGENT_SUFFIXES = (".zip", ".safetensors", ".py")
@@ -38,6 +38,8 @@ def load_agent(
     plays its likeliest move, and any other agent plays as usual.
     """
     switch("deterministic", deterministic)
+    if not isinstance(network, str | type | None):
+        raise BadInput(f"network must be the class of a features extractor, or its name, not {brief(network)}.")
     loaded = _load(agent, game_for(game, [agent]), seed, network)
     if deterministic:
         loaded = copy.copy(loaded)
@@ -132,7 +134,8 @@ def is_name(game: Game, agent: Any) -> bool:
 
 
 def _is_path(agent: Any) -> bool:
-    return isinstance(agent, str | os.PathLike) and bool(os.fspath(agent)) and os.path.exists(user_path(agent))  # noqa: PTH110
+    text = os.fspath(agent) if isinstance(agent, str | os.PathLike) else ""
+    return bool(text) and "\0" not in str(text) and os.path.exists(user_path(text))  # noqa: PTH110
 
 
 def _weights_file(given: Any) -> Path:

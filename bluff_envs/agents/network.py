@@ -84,7 +84,7 @@ def extractor_class(network: Any) -> type[nn.Module]:
     """A user's SB3 features extractor, from its class or from `module:Class`."""
     from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
-    found = import_named(network) if isinstance(network, str) else network
+    found = import_named(network, "The network ") if isinstance(network, str) else network
     if not (isinstance(found, type) and issubclass(found, BaseFeaturesExtractor)):
         raise BadInput(f"The network {brief(network)} must be a subclass of SB3's BaseFeaturesExtractor.")
     return found

@@ -19,7 +19,7 @@ from bluff_envs.engine.game import Game, game_id, get_game
 from bluff_envs.engine.options import OptionValue
 from bluff_envs.engine.randomness import MAX_SEED
 from bluff_envs.engine.table import Table
-from bluff_envs.errors import BadInput, brief, whole_number
+from bluff_envs.errors import BadInput, as_list, brief, is_sequence, whole_number
 from bluff_envs.files import PathLike, check_writable, encoding_of, read_text, user_path, write_whole
 
 __all__ = ["Move", "Replay", "ReplayWriter", "read_replay", "read_replays"]
@@ -83,8 +83,13 @@ class Replay:
         game = get_game(game)
         seed, index = whole_number("seed", seed, 0, MAX_SEED), whole_number("index", index, 0, MAX_SEED)
         table = _deal(game, game.check_options(options), seed, index)
-        if len(agents) != table.num_players or not all(isinstance(name, str) for name in agents):
-            raise BadInput(f"agents must be {table.num_players} names, one a seat, not {brief(agents)}.")
+        agents = as_list("agents", agents) if is_sequence(agents) else agents
+        if not is_sequence(moves):
+            raise BadInput(f"moves must be a list of Moves or action ids, not {brief(moves)}.")
+        if not isinstance(agents, list) or [isinstance(name, str) for name in agents] != [True] * table.num_players:
+            raise BadInput(
+                f"agents must be {table.num_players} names, one for each seat that the options give, not {brief(agents)}."
+            )
         named, seats, marks = [], [], [table.event_count]
         for number, given in enumerate(moves, 1):
             seat = table.to_act
@@ -188,7 +193,7 @@ class ReplayWriter:
 
 def is_replay_file(source: PathLike) -> bool:
     """Whether a command's argument names saved games, and not an agent."""
-    path = user_path(source)
+    path = user_path(source, "A source")
     if path.suffix.lower() in (".jsonl", ".json"):
         return True
     is_agent = path.suffix.lower() in AGENT_SUFFIXES or shipped_name(source)

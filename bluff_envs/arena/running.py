@@ -16,7 +16,7 @@ from bluff_envs.arena.matches import Arena
 from bluff_envs.arena.overwriting import SAVED_GAMES, ZIP, precious
 from bluff_envs.arena.replays import ReplayWriter, count_games
 from bluff_envs.engine.compiling import announce_compiling
-from bluff_envs.errors import BadInput, brief, whole_number
+from bluff_envs.errors import BadInput, truth, whole_number
 from bluff_envs.files import PathLike, check_writable, user_path
 
 PICTURES = ("png", "svg", "pdf")
@@ -42,8 +42,7 @@ def check_outputs(
     for kind, path in paths.items():
         if path is None:
             continue
-        if not isinstance(path, str | os.PathLike):
-            raise BadInput(f"{kind} must be the path of a file, not {brief(path)}.")
+        user_path(path, kind)
         if kind == "plot":
             picture_format(path)
         file = check_writable(path, f"{kind} file")
@@ -72,7 +71,7 @@ def open_arena(
 @contextlib.contextmanager
 def show_progress(games: int, shown: bool) -> Iterator[Callable[[int], None]]:
     """A bar on a terminal, and elsewhere a plain line now and then. Both go to stderr."""
-    if not shown:
+    if not truth("progress", shown):
         yield lambda ended: None
         return
     console = Console(stderr=True, highlight=False, soft_wrap=True)

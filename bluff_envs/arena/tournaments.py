@@ -15,7 +15,7 @@ from bluff_envs.arena.rows import Rating
 from bluff_envs.arena.running import check_outputs, open_arena
 from bluff_envs.engine.batch import Ints
 from bluff_envs.engine.game import Game
-from bluff_envs.errors import BadInput
+from bluff_envs.errors import BadInput, truth
 from bluff_envs.files import PathLike, pinned
 
 
@@ -45,7 +45,8 @@ def tournament(
     given = listed("agents", agents)
     described = game_for(game, given)
     conditions = check_conditions(described, players, variant, options, games, seed, everywhere=False)
-    entrants = (load_checkpoints if checkpoints or len(given) == 1 else load_entrants)(given, described, network)
+    load = load_checkpoints if truth("checkpoints", checkpoints) or len(given) == 1 else load_entrants
+    entrants = load(given, described, network)
     count = len(entrants)
     if count < 2:
         raise BadInput(

@@ -18,7 +18,7 @@ from bluff_envs.engine.layout import Floats
 from bluff_envs.engine.randomness import check_seed, streams
 from bluff_envs.engine.state import MAX_SEATS, NOBODY
 from bluff_envs.engine.table import Table, as_array, copy_records
-from bluff_envs.errors import BadInput, IllegalMove, as_list, brief, is_sequence, whole_number
+from bluff_envs.errors import BadInput, IllegalMove, as_list, brief, is_sequence, truth, whole_number
 
 Ints = NDArray[np.int64]
 
@@ -88,7 +88,9 @@ class TableBatch:
             *(self.observations, self.masks, self.to_act, self.alive),
             *(self.rewards, self.done, self.truncated),
         )
-        self._logs: list[list[list[int]]] | None = [[] for _ in self._rows] if keep_events else None
+        self._logs: list[list[list[int]]] | None = (
+            [[] for _ in self._rows] if truth("keep_events", keep_events) else None
+        )
         self._logged = np.zeros(self.size, np.int64)
         self.restart(self._rows)
 
@@ -270,7 +272,7 @@ def _integers(
     except (ValueError, TypeError, RuntimeError):
         raise error(f"{what} must be an array of whole numbers, not {brief(values)}.") from None
     if given.ndim != 1 or (length is not None and len(given) != length):
-        wanted = "one dimension" if length is None else f"shape ({length},)"
+        wanted = "one dimension" if length is None else f"shape ({length},), with one entry for each of the rows"
         raise error(f"{what} must have {wanted}, not shape {given.shape}.")
     if len(given) and given.dtype.kind not in "iu":
         raise error(f"{what} must be whole numbers, not {given.dtype}.")

@@ -200,6 +200,8 @@ class Game:
 
     def option_values(self, options: Mapping[str, Any]) -> dict[str, OptionValue]:
         """Every option's value, each checked on its own."""
+        if not isinstance(options, Mapping):
+            raise BadInput(f"options must be a dict of the game's options, not {brief(options)}.")
         given = {name: value for name, value in options.items() if value is not None}
         if "variant" not in self.all_options and "variant" in given:
             Option("variant", "base", "", self.variants).encode(given.pop("variant"))
@@ -212,7 +214,7 @@ class Game:
         }
 
     def observation_size(self, history: int = 0) -> int:
-        return self.observation.size + history * self.event_size
+        return self.observation.size + history_.check_history(history) * self.event_size
 
     def observation_space(self, history: int = 0) -> spaces.Box:
         """The space of the flat observation, the same for every seat, table size and variant."""
@@ -257,7 +259,10 @@ class Game:
 
     def fields(self, observation: Any) -> dict[str, Floats]:
         """The named fields, in the game's units, of an observation, its flat vector or a batch of vectors."""
-        vectors = np.asarray(observation["observation"] if isinstance(observation, Mapping) else observation)
+        try:
+            vectors = np.asarray(observation["observation"] if isinstance(observation, Mapping) else observation)
+        except (KeyError, ValueError):
+            raise BadInput(f"An observation is an array, or a dict that holds one, not {brief(observation)}.") from None
         self.history_of(vectors)
         return self.observation.unpack(vectors)
 

@@ -5,12 +5,15 @@ from bluff_envs.engine.game import Game, Position
 from bluff_envs.engine.layout import Floats
 from bluff_envs.engine.options import OptionValue
 from bluff_envs.engine.table import Observation, Table
+from bluff_envs.errors import BadInput, brief
 
 
 class View:
     """What one seat knows at one moment. It holds a copy from which all hidden cards have been removed."""
 
     def __init__(self, table: Table, seat: int, seed: int = 0) -> None:
+        if not isinstance(table, Table):
+            raise BadInput(f"table must be a Table, not {brief(table)}.")
         self._table = table.resample(seat, seed=0)
         self.seat = seat
         self.seed = seed

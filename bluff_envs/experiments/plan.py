@@ -13,7 +13,7 @@ from bluff_envs.agents.checkpoint import STATE
 from bluff_envs.agents.network import torch_defaults
 from bluff_envs.arena.entrants import listed
 from bluff_envs.engine.randomness import MAX_SEED
-from bluff_envs.errors import BadInput, brief, whole_number
+from bluff_envs.errors import BadInput, brief, is_sequence, whole_number
 from bluff_envs.experiments.labels import BASELINE, value_text
 from bluff_envs.learning.config import Config, validate
 from bluff_envs.learning.distributed import Ranks
@@ -133,7 +133,7 @@ def _axes(vary: Any, base: Request) -> dict[str, list[Any]]:
 
 def _seeds(seeds: Any, base: Request) -> list[int]:
     """A count starts from the config's seed."""
-    if isinstance(seeds, str) or not isinstance(seeds, Iterable):
+    if not is_sequence(seeds):
         first, count = validate(base.settings, base.sources).seed, whole_number("seeds", seeds, 1, MAX_RUNS)
         seeds = range(first, first + count)
     numbers = listed("seeds", list(itertools.islice(seeds, MAX_RUNS + 1)))

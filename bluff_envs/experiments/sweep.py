@@ -12,7 +12,7 @@ import joblib
 
 from bluff_envs.agents.checkpoint import FINAL_AGENT
 from bluff_envs.engine.compiling import announce_compiling
-from bluff_envs.errors import BadInput, brief, whole_number
+from bluff_envs.errors import BadInput, brief, truth, whole_number
 from bluff_envs.experiments.plan import MAX_RUNS, Member, plan, share_done
 from bluff_envs.experiments.pool import order_for, run_side_by_side
 from bluff_envs.experiments.progress import SweepDisplay
@@ -58,6 +58,7 @@ def sweep(
     `seeds` is a count or a list. `config` and `settings` are as for `train`. `jobs` runs train at once, by default one
     a core, and `member` trains only the run with that number. The same call goes on with what `out` holds.
     """
+    resume, quiet = truth("resume", resume), truth("quiet", quiet)
     folder, members = members_of(config, out, vary, seeds, overrides, settings, Display(quiet))
     if not resume and any(RunFolder(each.path).has_state for each in members):
         raise BadInput(f"{folder} already holds runs of this sweep. Leave out resume=False, or give another out.")

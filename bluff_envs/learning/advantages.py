@@ -1,5 +1,6 @@
 """Advantages along each seat's own decisions."""
 
+import contextlib
 import functools
 from collections.abc import Callable
 from typing import Any
@@ -10,7 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from bluff_envs.engine.batch import Ints
 from bluff_envs.engine.compiling import array, compile_kernel
 from bluff_envs.engine.layout import Floats
-from bluff_envs.errors import BadInput, real_number
+from bluff_envs.engine.table import as_array
+from bluff_envs.errors import BadInput, brief, real_number
 
 Flags = NDArray[np.bool_]
 
@@ -30,8 +32,8 @@ def advantages(
     A seat's next state is its own next decision, and it is paid when the game ends, finished or truncated. Its last
     decision in a game that the rollout cuts short only lends its value to the earlier ones: it is marked as not known.
     """
-    movers, ends = np.asarray(seats), np.asarray(done, np.bool_)
-    estimates, payouts = np.asarray(values, np.float32), np.asarray(rewards, np.float32)
+    movers, ends = _numbers("seats", seats), _numbers("done", done).astype(np.bool_)
+    estimates, payouts = _numbers("values", values).astype(np.float32), _numbers("rewards", rewards).astype(np.float32)
     if not (payouts.ndim == 3 and movers.shape == estimates.shape == ends.shape == payouts.shape[:2]):
         raise BadInput(
             "seats, values and done must have the shape (steps, tables), and rewards (steps, tables, seats), not "
@@ -56,6 +58,13 @@ def advantages(
     discounts = real_number("gamma", gamma, 0, 1), real_number("gae_lambda", gae_lambda, 0, 1)
     result[learning], known[learning] = advantages_by_owner(owners, estimates[learning], earned, final, *discounts)
     return result, known
+
+
+def _numbers(what: str, given: Any) -> np.ndarray:
+    with contextlib.suppress(ValueError, TypeError, RuntimeError):
+        if (found := as_array(given)).dtype.kind in "fiub":
+            return found
+    raise BadInput(f"{what} must be an array of numbers, not {brief(given)}.")
 
 
 def advantages_by_owner(

@@ -14,7 +14,7 @@ from bluff_envs.agents.network import torch_defaults
 from bluff_envs.arena.reports import Evaluation
 from bluff_envs.arena.rows import Result
 from bluff_envs.engine.compiling import announce_compiling
-from bluff_envs.errors import BadInput, TrainingFailed
+from bluff_envs.errors import BadInput, TrainingFailed, truth
 from bluff_envs.files import PathLike
 from bluff_envs.learning.config import Config
 from bluff_envs.learning.distributed import RankLost, Ranks
@@ -116,6 +116,7 @@ def run_request(
     display: Display | None = None,
 ) -> Run:
     """`label` marks a run that is a part of other work: it goes in the folder's name, and no results are shown."""
+    resume, quiet = truth("resume", resume), truth("quiet", quiet)
     callbacks, stop = as_callbacks(callback), StopRequest()
     with _one_at_a_time(), torch_defaults():
         ranks = Ranks.join()

@@ -53,6 +53,21 @@ def test_self_play_ppo_learns(run):
     assert low > 30
 
 
+def test_the_recurrent_example_learns(run):
+    low, _ = interval(run("recurrent_ppo.py", "--steps 12000 --games 200"))
+    assert low > 40
+
+
+def test_the_sb3_loop_plays_its_last_generation(run):
+    output = run("sb3_self_play.py", "--steps 2 --generations 2 --games 8")
+    assert "Generation 2 wins" in output and interval(output)
+
+
+def test_the_clone_of_expert_beats_random(run):
+    low, _ = interval(run("clone_expert.py", "--played 100 --games 100"))
+    assert low > 50
+
+
 def test_the_text_agent_runs_without_a_model(run):
     low, high = interval(run("text_agent.py", "--games 20"))
     assert low < 25 < high

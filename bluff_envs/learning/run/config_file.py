@@ -19,7 +19,7 @@ _PLAIN_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("timestamp", "value", "m
 
 def read_config(path: PathLike) -> dict[str, Any]:
     """The settings in a YAML file, not yet validated."""
-    source = f"The config {user_path(path)}"
+    source = f"The config {user_path(path, 'config')}"
     settings = parse_yaml(read_text(path, "config", MAX_FILE_BYTES), source)
     if settings is None:
         raise BadInput(f"{source} is empty. Put a setting in it, or leave it out to train with the defaults.")

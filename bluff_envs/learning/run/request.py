@@ -130,8 +130,10 @@ class Request:
         return name
 
     def _parse_overrides(self, overrides: Sequence[str]) -> dict[str, Any]:
-        entries = []
-        for override in overrides:
+        entries, texts = [], as_list("overrides", overrides) if is_sequence(overrides) else None
+        if texts is None or not all(isinstance(each, str) for each in texts):
+            raise BadInput(f"overrides must be a list of KEY=VALUE texts, not {brief(overrides)}.")
+        for override in texts:
             path, equals, text = override.partition("=")
             if not equals:
                 raise BadInput(f"--set takes KEY=VALUE, such as learning_rate=3e-4, not {brief(override)}.")

@@ -18,7 +18,7 @@ _FORM = "a function (output, batch, hyper) that returns the loss and a dict of m
 
 
 def users_loss(given: Any, name: str) -> Loss:
-    function = import_named(given) if isinstance(given, str) else given
+    function = import_named(given, "The loss ") if isinstance(given, str) else given
     try:
         inspect.signature(function).bind("output", "batch", "hyper")
     except (TypeError, ValueError):
