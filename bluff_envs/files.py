@@ -26,7 +26,7 @@ _ENCODINGS = (
 def user_path(path: PathLike, what: str = "A path") -> Path:
     """A path as a user typed it, with `~` expanded."""
     if not isinstance(path, str | os.PathLike) or "\0" in str(os.fspath(path)):
-        raise BadInput(f"{what} must be the path of a file, not {brief(path)}.")
+        raise BadInput(f"{what} must be the path of a file or folder, not {brief(path)}.")
     return Path(os.path.expanduser(path))  # noqa: PTH111  (Path.expanduser raises on an unknown user)
 
 

@@ -5,6 +5,7 @@ import random
 import re
 import shutil
 import warnings
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -102,7 +103,7 @@ FUNCTIONS = {
     "load_agent": {"agent": "pretrained"},
     "advantages": STEPS,
     "evaluate": PLAYED | {"agents": "random"},
-    "tournament": {"agents": ["random", "honest"], "players": 2, "games": 2},
+    "tournament": {"agents": ["random", "pretrained"], "players": 2, "games": 1},
     "train": TRAINED | {"quiet": True},
     "exploit": TRAINED | {"agent": "random", "players": 2, "games": 2, "checkpoints": 0, "start": "random"},
     "sweep": TRAINED | {"out": "sweep", "seeds": 1, "member": 0, "quiet": True},
@@ -163,6 +164,8 @@ def test_one_wrong_argument(name, folder, tmp_path, monkeypatch):
         for value in rng.sample(ODD, DRAWS) if name == "config" else ODD:
             if value is None and key in ("against", "players", "games", "member", "path"):
                 continue  # the default, which is slow
+            if Path("nonsense").is_file():
+                Path("nonsense").unlink()  # an earlier call's output
             try:
                 with warnings.catch_warnings(action="ignore"):
                     make()(**good | {key: value})

@@ -117,7 +117,7 @@ def is_folder(given: Any, game: Game) -> bool:
 
 
 def _files_of(given: Any, game: Game) -> list[Path]:
-    if runs_code(given, game) or (isinstance(given, str) and is_bot(game, given)) or given == "":
+    if runs_code(given, game) or (isinstance(given, str) and is_bot(game, given)) or given == "" or "\0" in str(given):
         return []
     name = shipped_name(given)
     return [agent_file(user_path(given))] if name is None else shipped_files(name, game)

@@ -87,9 +87,7 @@ class Replay:
         if not is_sequence(moves):
             raise BadInput(f"moves must be a list of Moves or action ids, not {brief(moves)}.")
         if not isinstance(agents, list) or [isinstance(name, str) for name in agents] != [True] * table.num_players:
-            raise BadInput(
-                f"agents must be {table.num_players} names, one for each seat that the options give, not {brief(agents)}."
-            )
+            raise BadInput(f"agents must be {table.num_players} names, as the options give seats, not {brief(agents)}.")
         named, seats, marks = [], [], [table.event_count]
         for number, given in enumerate(moves, 1):
             seat = table.to_act

@@ -46,7 +46,7 @@ def find_runs(given: Sequence[Any], game: Game | None) -> tuple[list[FinishedRun
     for each in given:
         if not isinstance(each, str | os.PathLike) or not os.fspath(each):
             raise BadInput(f"runs must be the paths of run folders or sweeps, not {brief(each)}.")
-        if not os.path.isdir(path := user_path(each)):  # noqa: PTH112
+        if not os.path.isdir(path := user_path(each, "Each of runs")):  # noqa: PTH112
             raise BadInput(f"{path} is not a folder. Give run folders or sweeps; evaluate takes files and bots.")
         inside = False
         for folder in _run_folders(path, _DEEPEST):

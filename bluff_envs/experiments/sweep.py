@@ -12,7 +12,7 @@ import joblib
 
 from bluff_envs.agents.checkpoint import FINAL_AGENT
 from bluff_envs.engine.compiling import announce_compiling
-from bluff_envs.errors import BadInput, brief, truth, whole_number
+from bluff_envs.errors import BadInput, truth, whole_number
 from bluff_envs.experiments.plan import MAX_RUNS, Member, plan, share_done
 from bluff_envs.experiments.pool import order_for, run_side_by_side
 from bluff_envs.experiments.progress import SweepDisplay
@@ -101,15 +101,14 @@ def sweep(
 def members_of(
     config: Any, out: Any, vary: Any, seeds: Any, overrides: Sequence[str], settings: dict[str, Any], display: Display
 ) -> tuple[Path, list[Member]]:
-    if not isinstance(out, str | os.PathLike | None):
-        raise BadInput(f"out must be the path of a folder, not {brief(out)}.")
     if settings.pop("callback", None) is not None:
         raise BadInput("A sweep's runs are in other processes, so it takes no callback. Call train in a loop for that.")
     base = Request.of(config, overrides, settings | {"out": out})
     if base.out is None:
         raise BadInput("A sweep needs a folder, in which the same command can go on. Add --out <folder>.")
+    folder = user_path(base.out, "out")
     with announce_compiling(display.compiling):
-        return user_path(base.out), plan(base, vary, seeds, user_path(base.out))
+        return folder, plan(base, vary, seeds, folder)
 
 
 def _ended_before(member: Member) -> dict[str, Any]:

@@ -55,7 +55,7 @@ def dataset(
     the table, and the lineup moves on a seat each game. With `secrets`, the hidden cards get a column of their own.
     """
     given, history, secrets = listed("sources", sources), check_history(history), switch("secrets", secrets)
-    if not isinstance(out, str | os.PathLike) or user_path(out).suffix.lower() != ".npz":
+    if user_path(out, "out").suffix.lower() != ".npz":
         raise BadInput(f"out must be a path that ends in .npz, not {brief(out)}.")
     files = [user_path(each) for each in given if isinstance(each, str | os.PathLike) and is_replay_file(each)]
     entrants: list[Entrant] = []

@@ -1,6 +1,5 @@
 """`export`: a network as a file that other programs run."""
 
-import os
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +25,7 @@ def export(
 
     `agent` is anything that `load_agent` takes. Of an agent with two networks, `players` picks the one for that table.
     """
-    if not isinstance(path, str | os.PathLike) or user_path(path).suffix.lower() not in _FORMS:
+    if user_path(path).suffix.lower() not in _FORMS:
         raise BadInput(f"The path to export to must end in .onnx or .zip, not {brief(path)}.")
     file, described = user_path(path), game_for(game, [agent])
     (entrant,) = load_entrants([agent], described, network)

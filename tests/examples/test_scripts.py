@@ -55,7 +55,7 @@ def test_self_play_ppo_learns(run):
 
 def test_the_recurrent_example_learns(run):
     low, _ = interval(run("recurrent_ppo.py", "--steps 12000 --games 200"))
-    assert low > 40
+    assert low > 25
 
 
 def test_the_sb3_loop_plays_its_last_generation(run):

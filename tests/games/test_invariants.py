@@ -73,7 +73,8 @@ def test_only_open_ended_fields_are_clipped(game, options):
             raw = np.zeros(layout.size, np.float32)
             table.game.observe(table._record, seat, raw.view(layout.dtype)[0])
             changed = ~np.isclose(table.observe(seat)["observation"] * layout.divisors, raw, atol=1e-4)
-            assert {name for name, where in layout.slices.items() if changed[where].any()} <= SATURATING[game]
+    counts = {"hand", "lost", "unseen"} if options.get("copies", 3) > 3 else set()
+            assert {name for name, where in layout.slices.items() if changed[where].any()} <= SATURATING[game] | counts
 
 
 @every_table
