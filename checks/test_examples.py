@@ -1,4 +1,4 @@
-"""The examples for other libraries, each run against the real one. checks/libraries.sh installs them and runs this."""
+"""The examples for other libraries, each run against the real one. checks/libraries.sh installs them."""
 
 import os
 import re
@@ -11,9 +11,10 @@ import pytest
 CHECKS = Path(__file__).resolve().parent
 EXAMPLES = CHECKS.parent / "examples"
 ISOLATED = CHECKS / "isolated.sh"
-LIBRARIES_PYTHON = os.environ.get("LIBRARIES_PYTHON", sys.executable)
-AGILERL_PYTHON = os.environ.get("AGILERL_PYTHON", sys.executable)
-RLLIB_PYTHON = os.environ.get("RLLIB_PYTHON", sys.executable)
+LIBRARIES_PYTHON, AGILERL_PYTHON, RLLIB_PYTHON = (
+    Path(os.environ["LIBRARIES"]).absolute() / name / "bin" / "python" if "LIBRARIES" in os.environ else sys.executable
+    for name in ("libraries", "agilerl", "rllib")
+)
 
 
 def train(command, arguments, folder):

@@ -1,6 +1,7 @@
 """Tune two settings with Optuna, and stop the trials that fall behind. It needs `pip install optuna`."""
 
 import argparse
+import time
 from pathlib import Path
 
 import optuna
@@ -43,7 +44,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=20)
     parser.add_argument("--steps", type=int, default=1_000_000)
-    parser.add_argument("--out", type=Path, default=Path("runs/optuna"))
+    parser.add_argument("--out", type=Path, default=Path(time.strftime("runs/optuna-%Y%m%d-%H%M%S")))
     args = parser.parse_args()
     pruner = optuna.pruners.MedianPruner(n_startup_trials=2)
     study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=0), pruner=pruner)

@@ -60,7 +60,7 @@ class TextAgent:
         if len(moves) == 1:
             return moves[0]
         prompt = PROMPT.format(
-            rules=view.game.rules,
+            rules=view.rules,
             account=view.describe(),
             refusal=f"Your last reply was refused: {view.error}\n" if view.error else "",
             answers="\n".join(f"Move: {move}" for move in moves),

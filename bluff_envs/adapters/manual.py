@@ -11,7 +11,9 @@ def manual(game: Game) -> str:
     moves: dict[str, list[int]] = {}
     for action, name in enumerate(game.move_names):
         moves.setdefault(name.partition(" +")[0], []).append(action)
-    lines = [game.rules.strip(), "", "MOVES, by action id. The action mask has a 1 for each one that is legal."]
+    lines = [game.rules.strip(), "", "OPTIONS, with the defaults that these rules describe."]
+    lines += [f"  {each.name} = {each.default}: {each.doc}" for each in game.all_options.values()]
+    lines += ["", "MOVES, by action id. The action mask has a 1 for each one that is legal."]
     for ids in moves.values():
         ends = dict.fromkeys((ids[0], ids[-1]))
         lines.append(f"  {' to '.join(map(str, ends))}: {' to '.join(game.move_names[each] for each in ends)}")

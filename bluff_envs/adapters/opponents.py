@@ -9,6 +9,7 @@ import numpy as np
 
 from bluff_envs.agents.agent import Agent
 from bluff_envs.agents.bots import RANDOM
+from bluff_envs.agents.custom import is_sb3_model
 from bluff_envs.agents.loading import load_agent
 from bluff_envs.agents.seating import VACANT
 from bluff_envs.engine.batch import Ints
@@ -62,6 +63,25 @@ class Opponents:
         for agent in self.agents:
             agent.restart_stream(int(rng.integers(2**31)))
         self.seeded = True
+
+
+class CopiesModels:
+    """Gymnasium keeps an env's arguments in its `spec`, and copies that. A model that has trained cannot be copied."""
+
+    game: Game
+
+    @property
+    def spec(self) -> Any:
+        return vars(self).get("spec")
+
+    @spec.setter
+    def spec(self, spec: Any) -> None:
+        given = None if spec is None else spec.kwargs.get("opponents")
+        seats = given if isinstance(given, list | tuple) else [given]
+        if any(map(is_sb3_model, seats)):
+            agents = [load_agent(each, self.game) if is_sb3_model(each) else each for each in seats]
+            spec.kwargs = spec.kwargs | {"opponents": agents if seats is given else agents[0]}
+        vars(self)["spec"] = spec
 
 
 def one_or_list(opponents: Any) -> Any:

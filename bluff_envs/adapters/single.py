@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 
 from bluff_envs.adapters.manual import Documented
-from bluff_envs.adapters.opponents import MAX_DEALS, Opponents, never_asked, one_or_list, with_table_size
+from bluff_envs.adapters.opponents import MAX_DEALS, CopiesModels, Opponents, never_asked, one_or_list, with_table_size
 from bluff_envs.adapters.referee import Referee, already_over, idle_mask, not_started, reset_option
 from bluff_envs.adapters.rendering import Renderer, metadata
 from bluff_envs.agents.agent import Masks, Player
@@ -19,7 +19,7 @@ from bluff_envs.engine.table import Table
 from bluff_envs.errors import whole_number
 
 
-class LearnerEnv(Documented, gymnasium.Env[Any, Any]):
+class LearnerEnv(Documented, CopiesModels, gymnasium.Env[Any, Any]):
     """An episode is one game, from the learner's first decision until it is out or the game is over.
 
     The learner sits at `seat`, or by default at a seat drawn for each game.

@@ -9,6 +9,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from bluff_envs.adapters.manual import Documented
+from bluff_envs.adapters.opponents import CopiesModels
 from bluff_envs.adapters.referee import ResetNeeded, idle_mask, reset_option
 from bluff_envs.adapters.rendering import metadata
 from bluff_envs.adapters.tables import Flags, LearnerTables, Outcome, refuse_setup
@@ -21,7 +22,7 @@ from bluff_envs.errors import BadInput, brief, unknown
 Infos = dict[str, Any]
 
 
-class LearnerVectorEnv(Documented, VectorEnv[Floats, Any, NDArray[Any]]):
+class LearnerVectorEnv(Documented, CopiesModels, VectorEnv[Floats, Any, NDArray[Any]]):
     """`num_envs` tables with the options of the single environment. A game's own option may also be a list."""
 
     def __init__(

@@ -182,4 +182,6 @@ def agent_file(path: Path) -> Path:
         return latest[0]
     if final.is_file():
         return final
-    raise BadInput(f"The folder {path} has no {FINAL_AGENT} and no checkpoints. Give a folder that training wrote.")
+    raise BadInput(
+        f"The folder {path} has no {FINAL_AGENT} and no checkpoints. Give one run's folder, or use compare for a sweep."
+    )

@@ -47,7 +47,11 @@ def wrap(thing: Any, game: Game, name: str, seed: int | None) -> Agent:
         _check_method(made, "choose", name)
         return ChoosingAgent(thing, game, name, seed)
     if _acts(made):
-        if getattr(made, "has_memory", False) is True and hasattr(made, "act_batch"):
+        if any(inspect.iscoroutinefunction(getattr(made, each, None)) for each in ("act", "act_batch")):
+            raise BadInput(f"The agent {name} has an async act, but only choose(view) may be async.")
+        if getattr(made, "has_memory", False) is True:
+            if not hasattr(made, "act_batch"):
+                raise BadInput(f"The agent {name} has_memory, so it needs act_batch(observations, masks, context).")
             _check_method(made, "act_batch", name, more=["context"])
         else:
             _check_method(made, "act_batch" if hasattr(made, "act_batch") else "act", name)
@@ -85,8 +89,9 @@ def _check_method(own: Any, method: str, name: str, more: Sequence[str] = ()) ->
         pass  # compiled code may have no signature to read
     except TypeError as error:
         listed = ", ".join(arguments)
+        hint = " To get a context too, set has_memory = True." if method == "act_batch" and not more else ""
         raise BadInput(
-            f"{name} cannot be called as {method}({listed}): {error}. Define it as def {method}(self, {listed})."
+            f"{name} cannot be called as {method}({listed}): {error}. Define it as def {method}(self, {listed}).{hint}"
         ) from None
 
 
@@ -136,7 +141,7 @@ class ActingAgent(Agent):
     def __init__(self, own: Any, game: Game, name: str, seed: int | None) -> None:
         self._own = own
         self.history = check_history(getattr(own, "history", 0) if is_action(getattr(own, "history", 0)) else 0)
-        self.has_memory = getattr(own, "has_memory", False) is True and hasattr(own, "act_batch")
+        self.has_memory = getattr(own, "has_memory", False) is True
         super().__init__(game, name, seed)
 
     def seed(self, seed: int | None) -> None:

@@ -1,6 +1,7 @@
 """A live SB3 model as an agent. The agent has a copy of the policy, so further learning does not change it."""
 
 import copy
+import warnings
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,7 @@ def sb3_game(model: Any) -> Game:
 def _fits_no(model: Any, game: str = "any known game") -> str:
     return (
         f"takes observations of shape {model.observation_space.shape} and gives {model.action_space}, which does not "
-        f"fit {game}. If wrappers change its observations, repeat them in a class with act(observation)"
+        f"fit {game}. Check the game. If wrappers change its observations, repeat them in a class with act(observation)"
     )
 
 
@@ -55,6 +56,18 @@ def from_sb3(model: Any, game: Game, name: str, seed: int | None) -> Agent:
         raise BadInput(f"The agent {name} {_fits_no(model, game.short_id)}.")
     policy = _frozen(model if isinstance(model, BasePolicy) else model.policy, name)
     normaliser = None if isinstance(model, BasePolicy) else model.get_vec_normalize_env()
+    if normaliser is None and getattr(model, "_last_original_obs", None) is not None:
+        warnings.warn(
+            f"{name} was trained under VecNormalize, but has no such environment now. Unless it had norm_obs=False, "
+            "this agent will not play as it was trained to. Load the statistics, and call model.set_env first.",
+            stacklevel=2,
+        )
+    if not type(policy)._predict.__module__.startswith(("stable_baselines3.", "sb3_contrib.")):
+        warnings.warn(
+            f"{name} has its own _predict, which knows no mask and is not used. The agent plays from the policy's "
+            "distribution. To use predict(), call it in a class with act(observation).",
+            stacklevel=2,
+        )
     module = Sb3Logits(policy, normaliser if normaliser is not None and normaliser.norm_obs else None)
     if isinstance(policy, RecurrentActorCriticPolicy):
         return RecurrentAgent(game, name, module, history, seed)
@@ -78,8 +91,11 @@ def _frozen(policy: Any, name: str) -> Any:
     """A copy on the CPU, without the optimiser's state or the last distribution, whose tensors cannot be copied."""
     last = getattr(getattr(policy, "action_dist", None), "distribution", None)
     skipped = [last, getattr(policy, "optimizer", None), getattr(policy, "optimizers", None)]
+    memo: dict[int, Any] = {id(each): None for each in skipped}
+    for module in policy.modules():  # such as a kept activation, or the weight that spectral_norm works out
+        memo |= {id(x): x.detach().clone() for x in vars(module).values() if torch.is_tensor(x) and not x.is_leaf}
     try:
-        twin = copy.deepcopy(policy, {id(each): None for each in skipped})
+        twin = copy.deepcopy(policy, memo)
     except (RuntimeError, TypeError) as error:
         raise BadInput(
             f"The policy of the agent {name} cannot be copied ({error}). Wrap it in a class with act."

@@ -42,6 +42,8 @@ class Seating:
         """The index in `agents` of each seat's agent, or VACANT."""
         self.remarks: dict[int, Decision] = {}
         """By table: the decisions of the last `decide` that have a note or were replaced."""
+        self.first_table = 0
+        """The number that an agent with memory is told for the batch's table 0."""
         self._styles = np.zeros((batch.size, MAX_SEATS, len(batch.game.traits)))
         self._players: dict[tuple[int, int], Player] = {}
         self._memories: dict[tuple[int, int], dict[Any, Any]] = {}
@@ -90,7 +92,9 @@ class Seating:
         seats = self.batch.to_act[rows]
         places = list(zip(rows.tolist(), seats.tolist(), strict=True))
         starts = np.array([place not in self._memories for place in places])
-        return Context(rows.copy(), seats, starts, [self._memories.setdefault(place, {}) for place in places])
+        return Context(
+            rows + self.first_table, seats, starts, [self._memories.setdefault(place, {}) for place in places]
+        )
 
     def _ask(self, agent: Agent, row: int) -> int:
         place = (row, int(self.batch.to_act[row]))

@@ -45,8 +45,7 @@ class Conditions:
 
         `more` are its other flags, each a switch or a list of entrants. Those that are off or empty are left out.
         """
-        if network is not None and not isinstance(network, str):
-            network = f"{network.__module__}:{getattr(network, '__qualname__', type(network).__qualname__)}"
+        network = None if network is None else network_name(network)
         more = {flag: value for flag, value in {"against": against, **more}.items() if value}
         own = {flag: value if value is True else [each.source for each in value] for flag, value in more.items()}
         return {
@@ -71,7 +70,7 @@ class Conditions:
             "players": self.players,
             "variant": self.variants if len(self.game.variants) > 1 else [],
             "option": [f"{key}={str(value).lower()}" for key, value in self.options.items()],
-            "network": [network] if network else [],
+            **({"network": [network]} if network else {}),
             "games": [self.games],
             "seed": [self.seed],
         }
@@ -79,6 +78,10 @@ class Conditions:
         for flag, values in flags.items():
             words += [f"--{flag}"] if values is True else [word for value in values for word in (f"--{flag}", value)]
         return None if None in words else shlex.join(map(str, words))
+
+
+def network_name(network: Any) -> str:
+    return f"{network.__module__}:{network.__qualname__}" if isinstance(network, type) else str(network)
 
 
 def check_conditions(

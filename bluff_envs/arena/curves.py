@@ -1,6 +1,7 @@
 """Learning curves with bands, drawn from the JSON of a comparison or of an evaluation of checkpoints."""
 
 import math
+import os
 import textwrap
 from collections.abc import Sequence
 from statistics import fmean
@@ -8,7 +9,8 @@ from typing import Any, NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, PercentFormatter
+from matplotlib.patches import Patch
+from matplotlib.ticker import EngFormatter, FuncFormatter
 
 from bluff_envs.arena.plot_style import MARKERS, label, line_style, picture
 from bluff_envs.arena.sheets import grouped, table_name
@@ -48,7 +50,8 @@ def lines_of(report: dict[str, Any]) -> list[Line]:
         if drawn.isdisjoint(names):
             drawn.update(names)
             points = [row | {"steps": fmean(steps[name] for name in row["agents"])} for row in by_runs[names]]
-            lines.append(Line(f"{names[0]} and the like ({_seeds(len(names))})", points))
+            start = os.path.commonprefix(names) or names[0]  # noqa: RUF071  (as text, so "seed-" stays)
+            lines.append(Line(f"{start}… ({_seeds(len(names))})", points))
     for run, own in runs.items():
         if run not in drawn:
             lines.append(
@@ -67,7 +70,8 @@ def curve_figure(lines: Sequence[Line], x: str = "steps") -> Figure:
     columns = 2 if len(cells) == 4 else min(len(cells), _COLUMNS)
     rows, width = math.ceil(len(cells) / columns), (5.5, 7.5, 9.0)[columns - 1]
     names = [textwrap.fill(label(line.name, 160), int(width * _CHARACTERS_AN_INCH)) for line in lines]
-    across = max(1, min(len(lines), int(width * _CHARACTERS_AN_INCH) // (max(map(len, names)) + 6)))
+    names += ["95% interval", "par"]
+    across = max(1, min(math.ceil(len(names) / 2), int(width * _CHARACTERS_AN_INCH) // (max(map(len, names)) + 6)))
     legend = 0.19 * sum(name.count("\n") + 1 for name in names) / across
     figure = Figure((width, (3.3 if columns == 1 else 2.7) * rows + legend + 0.2), layout="constrained")
     panels = figure.subplots(rows, columns, squeeze=False).ravel()
@@ -79,15 +83,16 @@ def curve_figure(lines: Sequence[Line], x: str = "steps") -> Figure:
             for index, line in enumerate(lines)
         ]
         against, players, variant = cell
-        panel.axhline(1 / players, color="#777777", linestyle="--", linewidth=0.9, zorder=1)
+        par = panel.axhline(1 / players, color="#777777", linestyle="--", linewidth=0.9, zorder=1)
         panel.set(title=f"against {label(against, 26)}, {table_name(players, variant)}", xlim=(0, None))
         panel.set(xlabel=f"training {x}", ylabel="" if number % columns else "win rate")
         panel.set_ylim(max(panel.get_ylim()[0], 0), min(panel.get_ylim()[1], 1.01))
-        panel.yaxis.set_major_formatter(PercentFormatter(1))
+        panel.yaxis.set_major_formatter(FuncFormatter(lambda rate, _: f"{round(100 * rate, 2):g}%"))
         if x == "steps":
             panel.xaxis.set_major_formatter(EngFormatter(sep=""))
         panel.grid()
-    figure.legend(handles, names, loc="outside lower center", ncols=across)
+    band = Patch(color="#777777", alpha=0.25, linewidth=0)
+    figure.legend([*handles, band, par], names, loc="outside lower center", ncols=across)
     return figure
 
 

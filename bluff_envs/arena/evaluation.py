@@ -7,7 +7,7 @@ from typing import Any
 from bluff_envs.agents.bots import ladder
 from bluff_envs.agents.checkpoint import steps_of
 from bluff_envs.agents.loading import game_for
-from bluff_envs.arena.conditions import check_conditions
+from bluff_envs.arena.conditions import Conditions, check_conditions
 from bluff_envs.arena.entrants import Entrant, lineup_name, listed, load_checkpoints, load_entrants
 from bluff_envs.arena.intervals import over_seeds, paired
 from bluff_envs.arena.reports import Evaluation
@@ -59,7 +59,8 @@ def evaluate(
     if mixed and conditions.players != [len(mixed) + 1]:
         raise BadInput(
             f"A lineup of {len(mixed)} makes a table of {len(mixed) + 1}, not of "
-            f"{' or '.join(map(str, conditions.players))}. Name one opponent for each seat but the agent's."
+            f"{' to '.join(map(str, sorted({min(conditions.players), max(conditions.players)})))}. "
+            "Name one opponent for each seat but the agent's."
         )
     deterministic = switch("deterministic", deterministic)
     load = load_checkpoints if switch("checkpoints", checkpoints) else load_entrants
@@ -75,6 +76,8 @@ def evaluate(
     record = conditions.record("evaluate", entrants, opponents, network, lineup=seated, deterministic=deterministic)
     if checkpoints:
         record["curves"] = _curves(entrants)
+    if notes := _other_options(entrants, conditions):
+        record["notes"] = notes
     lineups = [[each] for each in opponents] + ([seated] if seated else [])
     groups = seed_groups(entrants)
     latest = {each.run or each.name: each.name for each in entrants}.values()
@@ -100,6 +103,19 @@ def evaluate(
     if plot is not None:
         report.plot(plot)
     return report
+
+
+def _other_options(entrants: Sequence[Entrant], conditions: Conditions) -> list[str]:
+    """A note for each run that trained under options that these games do not have."""
+    played, notes = conditions.game.option_values(conditions.options), []
+    for each in entrants:
+        config = (each.agent.training or {}).get("config")
+        trained = config.get("options") if isinstance(config, dict) else None
+        for key, value in trained.items() if isinstance(trained, dict) else ():
+            if played.get(key, value) != value:
+                setting = f"{key}={str(value).lower()}"
+                notes.append(f"{each.run or each.name} trained with {setting}. To play so, add --option {setting}")
+    return list(dict.fromkeys(notes))
 
 
 def _curves(entrants: Sequence[Entrant]) -> dict[str, dict[str, int]]:

@@ -100,6 +100,7 @@ class Arena:
             who = np.full((len(games), MAX_SEATS), VACANT)
             np.put_along_axis(who, seats, lineups[indices], axis=1)
             played = Round(game, agents, who, seed, indices, options, self.advance)
+            played.seating.first_table = int(games[0])
             played.watchers.append(tally.watch(played.seating))
             return played
 

@@ -38,7 +38,7 @@ class Report:
     def show(self, console: Console | None = None, *, behaviour: bool = True) -> None:
         """Print the tables."""
         shown = [*self._sheets(), *(self._behaviour_sheets() if behaviour else [])]
-        print_sheets(console or Console(), self._summary(), shown)
+        print_sheets(console or Console(), self._summary(), shown, self.record.get("notes", []))
 
     def __str__(self) -> str:
         text = io.StringIO()

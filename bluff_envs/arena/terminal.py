@@ -17,8 +17,10 @@ _GAP = 2
 _NARROWEST_NAME = 16
 
 
-def print_sheets(console: Console, summary: str, sheets: Sequence[Sheet]) -> None:
+def print_sheets(console: Console, summary: str, sheets: Sequence[Sheet], notes: Sequence[str] = ()) -> None:
     _line(console, summary, "")
+    for note in notes:
+        _line(console, f"Note: {note}", "yellow")
     for sheet in sheets:
         console.print()
         _line(console, sheet.title, "bold")

@@ -24,7 +24,9 @@ def command(
     deterministic: flags.Deterministic = False,
     game: flags.Game = None,
     option: flags.Options = None,
-    network: flags.Network = None,
+    network: Annotated[
+        list[str] | None, Option(metavar="MODULE:CLASS", help="A features extractor of some runs. May be repeated.")
+    ] = None,
     json: flags.Json = None,
     csv: flags.Csv = None,
     html: flags.Html = None,
@@ -41,7 +43,7 @@ def command(
         games=games,
         seed=seed,
         options=flags.parse_options(option),
-        network=network,
+        network=network or None,
         deterministic=deterministic,
         curves=curves,
         x=x,

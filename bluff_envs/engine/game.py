@@ -198,6 +198,12 @@ class Game:
             self.check_table(values)
         return {name: value for name, value in values.items() if self.all_options[name].is_listed(value)}
 
+    def rules_with(self, options: Mapping[str, Any]) -> str:
+        """`rules`, and after them each option that changes what they say."""
+        changed = [x for x in self.options if not x.listed and options.get(x.name, x.default) != x.default]
+        lines = [f"  {x.name} = {options[x.name]}, not {x.default}: {x.doc}\n" for x in changed]
+        return f"{self.rules.rstrip()}\n\nAt this table:\n{''.join(lines)}" if lines else self.rules
+
     def option_values(self, options: Mapping[str, Any]) -> dict[str, OptionValue]:
         """Every option's value, each checked on its own."""
         if not isinstance(options, Mapping):

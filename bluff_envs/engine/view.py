@@ -32,6 +32,11 @@ class View:
         return self._table.options
 
     @property
+    def rules(self) -> str:
+        """The game's rules as text, with any changes that this table's options make."""
+        return self.game.rules_with(self.options)
+
+    @property
     def observation(self) -> Observation:
         return self._table.observe(self.seat)
 

@@ -8,9 +8,9 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from bluff_envs.agents.bots import ladder
-from bluff_envs.agents.checkpoint import read_header
+from bluff_envs.agents.checkpoint import last_name, read_header
 from bluff_envs.agents.own_games import load_game
-from bluff_envs.arena.conditions import Conditions, check_conditions
+from bluff_envs.arena.conditions import Conditions, check_conditions, network_name
 from bluff_envs.arena.entrants import Entrant, listed, load_entrants, stages_of
 from bluff_envs.arena.intervals import between_recipes, over_seeds
 from bluff_envs.arena.matches import Arena, Scores
@@ -54,7 +54,8 @@ def compare(
     """Group the runs in some folders by their settings, and measure each group with intervals over its seeds.
 
     `runs` are run folders, or folders that hold them, such as sweeps. With `curves`, a `plot` or `html`, the runs'
-    checkpoints are measured too, and drawn over `x`: "steps" or "minutes". The other keywords are `evaluate`'s.
+    checkpoints are measured too, and drawn over `x`: "steps" or "minutes".
+    `network` may list several classes. The other keywords mean what they do in `evaluate`.
     """
     if not isinstance(x, str) or x not in AXES:
         raise unknown("x", x, AXES)
@@ -68,18 +69,28 @@ def compare(
     own = _conditions(settings, described, players, variant, dict(options or {}), games, seed)
     if len({repr(each.options) for each in own}) > 1:
         notes.append("Each setting plays under the options that it trained with. --option sets one for all.")
-    opponents = load_entrants(ladder(described) if against is None else listed("against", against), described, network)
-    agents = [load_entrants([run.path], described, network)[0] for each in settings for run in each.runs]
+    if players is None and not all(own[0].players[0] in each.config.players for each in settings):
+        notes.append(f"Not every setting trained at {own[0].players[0]} players. --players picks the table sizes.")
+    networks = [] if network is None else listed("network", network)
+    rivals = ladder(described) if against is None else listed("against", against)
+    opponents = load_entrants(rivals, described, networks[0] if networks else None)
+    agents = [
+        load_entrants([run.path], described, _network_of(each, networks))[0] for each in settings for run in each.runs
+    ]
+    if curves:
+        notes += [note for each in settings if (note := _shortest_curve(each))]
     check_outputs([*agents, *opponents], json=json, csv=csv, html=html, plot=plot)
     json, csv, html, plot = map(pinned, (json, csv, html, plot))
 
     shared = {key: value for key, value in own[0].options.items() if all(c.options.get(key) == value for c in own)}
     conditions = dataclasses.replace(own[0], options=shared)
-    record = conditions.record("compare", agents, opponents, network, deterministic=deterministic)
+    record = conditions.record("compare", agents, opponents, None, deterministic=deterministic)
+    record["network"] = " ".join(map(network_name, networks)) or None
     flags = {"against": [each.source for each in opponents], "deterministic": deterministic or [], "x": [x]}
+    flags["network"] = list(map(network_name, networks))
     asked = dataclasses.replace(conditions, options=shared | _others(options))
     record |= {
-        "command": asked.command("compare", [str(Path(each)) for each in given], flags, record["network"]),
+        "command": asked.command("compare", [str(Path(each)) for each in given], flags, None),
         "settings": [
             {"label": each.label, "values": each.values, "options": played.options}
             | {"runs": [str(run.path) for run in each.runs]}
@@ -97,8 +108,9 @@ def compare(
     finals: dict[tuple[str, int, str], dict[str, list[Scores]]] = {}
     with open_arena(conditions, total, None, progress) as arena:
         for setting, played, own_places in zip(settings, own, places, strict=True):
+            own_arena, own_network = dataclasses.replace(arena, conditions=played), _network_of(setting, networks)
             for stages in own_places:
-                scores = _play(dataclasses.replace(arena, conditions=played), stages, opponents, network, deterministic)
+                scores = _play(own_arena, stages, opponents, own_network, deterministic)
                 place = fmean(each.steps for each in stages), fmean(each.minutes for each in stages)
                 for cell, rows in scores.items() if curves else ():
                     points.append(CurvePoint(setting.label, *cell, len(rows), *place, *over_seeds(rows)))
@@ -115,6 +127,22 @@ def compare(
     if plot is not None:
         report.plot(plot)
     return report
+
+
+def _network_of(setting: Setting, networks: Sequence[Any]) -> Any:
+    """Of the given classes, the one that this setting trained with. If there is none, loading says so."""
+    wanted = last_name(setting.config.network or "")
+    named = [each for each in networks if last_name(network_name(each)) == wanted]
+    exact = [each for each in named if network_name(each) == setting.config.network]
+    return (exact or named or networks or [None])[0]
+
+
+def _shortest_curve(setting: Setting) -> str:
+    counts = {run.path: len(stages_of(run.path)) for run in setting.runs}
+    shortest = min(counts, key=counts.__getitem__)
+    if counts[shortest] > 1 and 2 * counts[shortest] > max(counts.values()):
+        return ""
+    return f"The curve of {setting.label} is short, since {shortest} has few checkpoints or none."
 
 
 def _others(options: Mapping[str, Any] | None) -> dict[str, Any]:

@@ -80,11 +80,10 @@ class Comparison(Report):
     curves: list[CurvePoint]
 
     def _sheets(self) -> list[Sheet]:
-        by_table = grouped(self.groups, _where)
-        made = [self._groups(where, rows, last=where == list(by_table)[-1]) for where, rows in by_table.items()]
+        made = [self._groups(*each) for each in grouped(self.groups, _where).items()]
         return made + [self._differences(*each) for each in grouped(self.differences, _where).items()]
 
-    def _groups(self, where: str, rows: list[Group], last: bool) -> Sheet:
+    def _groups(self, where: str, rows: list[Group]) -> Sheet:
         columns: dict[str, Callable[[Group], Any]] = {
             "setting": lambda row: row.label,
             "seeds": lambda row: str(len(row.seeds)),
@@ -96,8 +95,7 @@ class Comparison(Report):
         if any(len(row.seeds) == 1 for row in rows):
             notes.append("One seed is too few to tell how much runs vary, so it has no interval.")
         lines = [cells(*(read(row) for read in columns.values())) for row in rows]
-        note = " ".join(notes + self.record["notes"] * last)
-        return Sheet("groups", f"Win rate {where}", list(columns), [lines], note)
+        return Sheet("groups", f"Win rate {where}", list(columns), [lines], " ".join(notes))
 
     def _differences(self, where: str, rows: list[GroupDifference]) -> Sheet:
         shown = [row for row in rows if len(rows) <= _MOST_PAIRS or row.baseline == rows[0].baseline]

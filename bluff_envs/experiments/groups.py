@@ -1,5 +1,6 @@
 """Finding the runs to compare, and grouping those that differ only in seed."""
 
+import dataclasses
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -83,7 +84,10 @@ def _read(folder: Path, game: Game | None) -> FinishedRun | str:
     unfinished = f"{folder} is left out: it failed or has not finished."
     if not (folder / FINAL_AGENT).is_file():
         return unfinished
-    header = read_header(agent_file(folder))
+    try:
+        header = read_header(agent_file(folder))
+    except BadInput as error:
+        raise BadInput(f"{error} If the run is finished, this restores it: train --resume --out {folder}") from None
     if game is not None and game_id(header.game, header.game_version) != game.id:
         return f"{folder} is left out: it is a run of {header.game}."
     try:
@@ -126,6 +130,11 @@ def group_runs(runs: Sequence[FinishedRun]) -> tuple[list[Setting], list[str]]:
         Setting(label, own_values, [by_seed[seed] for seed in sorted(by_seed)])
         for label, own_values, by_seed in zip(labels_of(values), values, members, strict=True)
     ]
+    if len(settings) == 1:
+        notes.append("These runs all have one setting, so there is no difference to measure.")
+        folders = {run.path.resolve().parent.name for run in runs}
+        if len(folders) == 1 and "=" in (name := folders.pop()):  # a sweep's, whose other settings are missing
+            settings = [dataclasses.replace(settings[0], label=name)]
     return sorted(settings, key=lambda each: "=" in each.label), notes  # a baseline comes first
 
 

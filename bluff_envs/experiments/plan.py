@@ -79,7 +79,9 @@ def plan(base: Request, vary: Any, seeds: Any, out: Path) -> list[Member]:
             raise BadInput(f"With {where}: {error}" if where else str(error)) from None
         label = ", ".join(f"{key}={value_text(key, _at(config, key))}" for key in sorted(axes)) or BASELINE
         if label in settings:
-            raise BadInput(f"The setting {label} comes twice{_SOURCE}. Give each value once, under a name of its own.")
+            raise BadInput(
+                f"The setting {label} comes twice{_SOURCE}. Give each value once, and put a list in brackets."
+            )
         settings[label] = request, config
 
     members = []
@@ -125,8 +127,9 @@ def _axes(vary: Any, base: Request) -> dict[str, list[Any]]:
             raise BadInput(f"A sweep sets each run's {key} itself. Use --{'seeds' if key == 'seed' else 'out'}.")
         if key in axes:
             raise BadInput(f"{key} is varied twice. Give all its values in one list.")
-        if base.sources.get(key) in ("", " in --set") and base.settings[key] is not None:
-            raise BadInput(f"{key} is both set and varied. Keep one.")
+        for other in ("steps", "minutes") if key in ("steps", "minutes") else (key,):
+            if base.sources.get(other) in ("", " in --set") and base.settings.get(other, True) is not None:
+                raise BadInput(f"{other} is both set and varied. Keep one.")
         axes[key] = listed(f"vary[{brief(given)}]", values)
     return axes
 

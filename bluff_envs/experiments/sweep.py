@@ -1,6 +1,7 @@
 """`sweep`: train every combination of some settings over several seeds."""
 
 import functools
+import itertools
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,7 +11,6 @@ from typing import Any
 
 import joblib
 
-from bluff_envs.agents.checkpoint import FINAL_AGENT
 from bluff_envs.engine.compiling import announce_compiling
 from bluff_envs.errors import BadInput, truth, whole_number
 from bluff_envs.experiments.plan import MAX_RUNS, Member, plan, share_done
@@ -76,11 +76,7 @@ def sweep(
     shares = {each.number: share_done(each) for each in members}
     check_writable(folder / "sweep", "sweep folder")
     display = SweepDisplay(quiet, members, shares)
-    ended = {
-        each.number: _ended_before(each)
-        for each in members
-        if shares[each.number] >= 1 and (each.path / FINAL_AGENT).is_file()  # else training restores it
-    }
+    ended = {each.number: _ended_before(each, display) for each in members if shares[each.number] >= 1}
     _train([each for each in members if each.number not in ended], jobs, display, ended, len(members), folder)
 
     runs = [
@@ -91,7 +87,9 @@ def sweep(
     failed = {each.path: result["error"] for each in members if "error" in (result := ended.get(each.number, {}))}
     display.say(f"{len(runs)} of {len(members)} runs are finished, in {folder}")
     if runs:
-        display.say(f"Next: {command_line('compare', folder, *own_code(members[0].config), '--plot', 'curves.png')}")
+        flags = [own_code(each.config) for each in members]
+        pairs = dict.fromkeys(pair for own in flags for pair in zip(own[::2], own[1::2], strict=True))
+        display.say(f"Next: {command_line('compare', folder, *itertools.chain(*pairs), '--plot', 'curves.png')}")
     if quiet:
         for path, error in failed.items():
             warnings.warn(f"The run {path} failed: {error}", stacklevel=2)
@@ -111,8 +109,13 @@ def members_of(
         return folder, plan(base, vary, seeds, folder)
 
 
-def _ended_before(member: Member) -> dict[str, Any]:
-    progress = RunFolder(member.path).read_state().progress
+def _ended_before(member: Member, display: Display) -> dict[str, Any]:
+    folder = RunFolder(member.path)
+    state = folder.read_state()
+    folder.restore(state)
+    if member.config.eval_every and not state.evaluations:
+        display.say(f"{member.path} finished without eval_every, so it has no evaluations. compare needs none.")
+    progress = state.progress
     return {"steps": progress.steps, "seconds": progress.seconds, "finished": True}
 
 

@@ -30,6 +30,7 @@ from bluff_envs.files import PathLike, user_path
 
 FORMAT, FORMAT_VERSION = "bluff_envs dataset", 1
 DEFAULT_GAMES = 1000
+_OURS = ("format_version", "game_id", "about", "agent_names", "bluff")  # by these an earlier dataset is known
 _TABLES = 256  # at once. Their decisions are all that is ever in memory.
 _TABLES_WITH_HISTORY = 32
 
@@ -81,7 +82,9 @@ def dataset(
         entrants = load_entrants(given, described, network)
         total, about = conditions.games * len(conditions.tables), conditions.record("dataset", entrants, [], network)
         del about["command"]
-    check_outputs(entrants, may_replace=lambda file: has_member(file, "bluff.npy"), dataset=out)
+    check_outputs(
+        entrants, may_replace=lambda file: all(has_member(file, f"{name}.npy") for name in _OURS), dataset=out
+    )
 
     names: dict[str, int] = {}
     with NpzWriter(user_path(out).absolute()) as writer, show_progress(total, progress) as advance:

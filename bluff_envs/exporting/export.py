@@ -32,10 +32,10 @@ def export(
     check_outputs([entrant], may_replace=is_exported_zip, export=path)
     loaded = entrant.agent
     if not isinstance(loaded, PolicyAgent):
-        reason = "it has memory, for which the file has no input" if loaded.has_memory else "it is not a network"
+        reason = "it is not a network that gives probabilities, but only moves"
         raise BadInput(
-            f"The agent {loaded.name} cannot be exported: {reason}. "
-            "To get a network that plays like it, clone it from a dataset."
+            f"The agent {loaded.name} cannot be exported: {'it has memory' if loaded.has_memory else reason}. "
+            "Give a checkpoint or an SB3 model. For a torch module of your own, call torch.onnx.export."
         )
     if players is not None:
         size = int(described.option_values({"num_players": players})["num_players"])

@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from bluff_envs.agents.checkpoint import MAX_LAYERS, MAX_WIDTH, Activation, Shape
 from bluff_envs.engine.batch import MAX_TABLES, MAX_THREADS
-from bluff_envs.engine.game import Game
+from bluff_envs.engine.game import Game, registered_games
 from bluff_envs.engine.history import MAX_HISTORY
 from bluff_envs.engine.randomness import MAX_SEED
 from bluff_envs.engine.state import MAX_SEATS
@@ -270,6 +270,8 @@ def validate(settings: dict[str, Any], sources: dict[str, str]) -> PartialConfig
     """The settings as a config, or an error that names the key, its value and, from `sources`, where it was set."""
     for key in settings:
         if key not in Config.model_fields:
+            if any(key in game.all_options for game in registered_games()) and key != "num_players":
+                raise BadInput(f"{key}{sources.get(key, '')} is an option of the game. Write it as options.{key}.")
             raise unknown(f"config key{sources.get(key, '')}:", key, Config.model_fields)
     try:
         return PartialConfig.model_validate(settings)

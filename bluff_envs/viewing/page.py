@@ -64,7 +64,11 @@ def page(
         "logs": logs,
     }
     return _fill(
-        data, title=table.game.name.capitalize(), caption=caption, bluff=boards[0].scene.bluff, rules=table.game.rules
+        data,
+        title=table.game.name.capitalize(),
+        caption=caption,
+        bluff=boards[0].scene.bluff,
+        rules=table.game.rules_with(table.options),
     )
 
 

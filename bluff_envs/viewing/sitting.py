@@ -91,7 +91,7 @@ class Sitting:
         if word == "hint":
             self._hint()
         elif word == "rules":
-            self._say(self.table.game.rules)
+            self._say(self.table.game.rules_with(self.table.options))
             self._offer(board, menu)
         elif word in ("help", "?"):
             self._say(f"Type a move's {'number or ' if menu.numbered else ''}name, or one of these:\n{_HELP}")

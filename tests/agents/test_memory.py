@@ -48,6 +48,22 @@ def test_environments_that_share_one_keep_its_seats_apart(tmp_path):
     assert agent.starts > before
 
 
+def test_games_that_wait_for_a_slow_agent_are_different_tables():
+    tables = set()
+
+    class Notes(Watchful):
+        def act_batch(self, observations, masks, context):
+            tables.update(context.tables.tolist())
+            return super().act_batch(observations, masks, context)
+
+    class Slow:
+        def choose(self, view):
+            return view.legal_moves()[0]
+
+    bluff_envs.evaluate(Notes, against=Slow, players=2, games=4, concurrency=4)
+    assert tables == {0, 1, 2, 3}
+
+
 def test_it_cannot_act_without_a_seat():
     with pytest.raises(BadInput, match="has memory"):
         bluff_envs.load_agent(Watchful).act(bluff_envs.Table("coup", setup={"start": 0}).observe(0))

@@ -27,7 +27,8 @@ class Scaled(BaseFeaturesExtractor):
         self.layer = torch.nn.Linear(space.shape[0], width)
 
     def forward(self, observations):
-        return self.layer(observations).sin()
+        self.last = self.layer(observations)
+        return self.last.sin()
 
 
 def positions(game="coup", history=0):
@@ -66,11 +67,16 @@ def test_it_plays_as_the_model_does_and_is_a_copy(kind, keywords):
     assert model.policy.action_net.weight.requires_grad
 
 
-def test_vec_normalize_is_applied():
+def test_vec_normalize_is_applied(tmp_path):
     env = VecNormalize(SB3VecEnv("coup", 4))
     model, (observations, masks) = MaskablePPO("MlpPolicy", env, **SMALL).learn(64), positions()
     expected = own_probabilities(model, env.normalize_obs(observations), masks)
     assert np.allclose(load_agent(model).probabilities_batch(observations, masks), expected, atol=1e-4)
+    model.save(tmp_path / "model.zip")
+    with pytest.warns(UserWarning, match="trained under VecNormalize"):
+        load_agent(MaskablePPO.load(tmp_path / "model.zip"))
+    for make in (gymnasium.make, gymnasium.make_vec):
+        copy.deepcopy(make("bluff_envs/Coup-v0", opponents=model)).reset()
 
 
 def test_a_policy_for_dict_observations_gets_the_mask_too():

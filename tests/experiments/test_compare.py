@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from small_runs import ROOT, small_run
+from stable_baselines3.common.torch_layers import FlattenExtractor
 
 import bluff_envs
 from bluff_envs import BadInput, compare
@@ -102,7 +103,16 @@ def test_each_setting_plays_under_its_own_options(tmp_path):
     ]
     for each, coins in ((report, 7), (compare(tmp_path, options={"starting_coins": 0}, **QUICK), 0)):
         alone = bluff_envs.evaluate(tmp_path / "b", players=4, options={"starting_coins": coins}, **QUICK)
+        assert ("trained with starting_coins=7" in str(alone)) == (coins != 7)
         assert each.groups[1].win_rate == pytest.approx(alone.results[0].win_rate)
+
+
+def test_each_setting_gets_its_own_network(tmp_path):
+    classes = [type(name, (FlattenExtractor,), {}) for name in "AB"]
+    for kind in classes:
+        small_run(tmp_path / kind.__name__, steps=500, network=kind, checkpoints=0)
+    report = compare(tmp_path, network=classes, curves=True, **QUICK)
+    assert [each.label[-1] for each in report.groups] == ["A", "B"] and "few checkpoints or none" in str(report)
 
 
 def test_an_ablation_is_labelled_by_what_each_setting_changes():

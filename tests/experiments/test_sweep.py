@@ -49,7 +49,7 @@ def test_failed_runs_lose_no_other_and_the_same_call_adds_to_the_sweep(tmp_path)
     assert [each.config["seed"] for each in more.runs] == [0, 1] and more.runs[0].steps == run.steps
     assert (run.path / "agent.safetensors").stat().st_mtime_ns == written
     assert same_weights(more.runs[1].path, small_run(tmp_path.parent / "alone", steps=2000, seed=1).path)
-    assert len(bluff_envs.compare(more, against="random", games=8).record["notes"]) == 2
+    assert len(bluff_envs.compare(more, against="random", games=8).record["notes"]) == 3
 
 
 @pytest.mark.skipif(os.name == "nt", reason="it sends POSIX signals")
@@ -132,6 +132,9 @@ def test_a_member_trains_alone_and_other_settings_are_refused_in_its_folder(tmp_
         ({"vary": {"seed": [1, 2]}}, "Use --seeds"),
         ({"vary": {"n_envs": [8, 16]}}, "both set and varied"),
         ({"vary": {"gamma": range(100), "vf_coef": range(100)}}, "30,000 runs, over the limit"),
+        ({"vary": {"minutes": [1, 2]}}, "steps is both set and varied"),
+        ({"vary": {"bots.honest": [1, 2]}, "overrides": ["bots.honest=3"]}, "bots.honest is both set"),
+        ({"vary": {"copies": [4]}}, "Write it as options.copies"),
         ({"vary": ["gamma"]}, "must be a dict"),
         ({"seeds": 0}, "seeds must be"),
         ({"member": 3}, "member must be a whole number from 0 to 2"),

@@ -70,7 +70,7 @@ def test_mistakes_leave_the_file_as_it_was(tmp_path):
     file, replays = tmp_path / "a.npz", ROOT / "tests" / "samples" / "replays_v1.jsonl"
     dataset("random", file, games=2)
     before = file.read_bytes()
-    np.savez(tmp_path / "mine.npz", x=1)
+    np.savez(tmp_path / "mine.npz", bluff=1)
     for sources, out, keywords, cause in [
         (Fails, file, {}, "mine"),
         (replays, file, {}, "Pick one with --game"),

@@ -4,7 +4,7 @@ import pytest
 from bots.playing import LADDER, play
 
 import bluff_envs
-from bluff_envs import BadInput, Table, TableBatch, coup_v0
+from bluff_envs import BadInput, Table, TableBatch, View, coup_v0
 
 
 def test_the_deal_has_the_coins_and_the_cards():
@@ -26,6 +26,8 @@ def test_a_default_table_reads_as_released():
     assert spelled.options == {"num_players": 4, "max_turns": 500, "duel_handicap": False}
     assert spelled.describe(0) == Table("coup", seed=1).describe(0)
     assert "copies=4" in Table("coup", seed=1, copies=4).describe(0)
+    assert View(spelled, 0).rules == spelled.game.rules
+    assert "copies = 4, not 3" in View(Table("coup", copies=4), 0).rules
 
 
 @pytest.mark.parametrize("bot", [*LADDER, "style", "pretrained"])

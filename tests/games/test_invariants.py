@@ -67,13 +67,13 @@ def test_every_seat_has_a_sound_view_of_every_position(game, options):
 @every_table
 def test_only_open_ended_fields_are_clipped(game, options):
     layout = get_game(game).observation
+    counts = {"hand", "lost", "unseen"} if options.get("copies", 3) > 3 else set()
     for seed in range(3):
         for count, table in enumerate(positions(game, options, seed)):
             seat = count % table.num_players
             raw = np.zeros(layout.size, np.float32)
             table.game.observe(table._record, seat, raw.view(layout.dtype)[0])
             changed = ~np.isclose(table.observe(seat)["observation"] * layout.divisors, raw, atol=1e-4)
-    counts = {"hand", "lost", "unseen"} if options.get("copies", 3) > 3 else set()
             assert {name for name, where in layout.slices.items() if changed[where].any()} <= SATURATING[game] | counts
 
 

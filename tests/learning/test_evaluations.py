@@ -48,6 +48,8 @@ def test_the_points_are_the_same_whatever_the_seed(run, tmp_path):
 def test_an_update_that_passes_several_points_writes_them_all(tmp_path):
     small_run(tmp_path, steps=1500, eval_every=300, eval_against="random", curve_games=4)
     assert [row["steps"] for row in rows_of(tmp_path)] == ["300", "600", "900", "1200", "1500"]
+    small_run(tmp_path, steps=2400, resume=True)
+    assert [int(row["steps"]) for row in rows_of(tmp_path)] == list(range(300, 2401, 300))
 
 
 def test_the_best_agent_is_the_one_with_the_highest_score(run):

@@ -11,6 +11,7 @@ from small_runs import SMALL, start, state_of
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="names the loopback interface of Linux")
 
 HARDENED = SMALL | {"kl_coef": 0.2, "attackers": 3, "attacker_every": 8000, "attacker_steps": 1500}
+HARDENED |= {"eval_every": 10_000, "eval_against": "random", "curve_games": 8}
 SCRIPT = f"""
 import hashlib, sys
 import bluff_envs
@@ -55,6 +56,7 @@ def test_ranks_keep_the_same_weights_and_a_lost_rank_ends_the_run_resumably(tmp_
     assert weights == other_weights
     assert tables != other_tables
     assert {"reference", "attacker.1"} <= state_of(tmp_path / "whole").groups.keys()
+    assert [each.steps for each in state_of(tmp_path / "whole").evaluations] == [10_000, 20_000, 30_000]
 
     leader, follower = launch(tmp_path / "lost")
     while not list(tmp_path.glob("lost/checkpoints/step_*")):

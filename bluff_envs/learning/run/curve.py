@@ -24,9 +24,8 @@ def draw_curve(rows: list[Row], evaluations: list[RunEvaluation], config: Config
     def draw() -> Figure:
         figure = Figure(figsize=(8, 7.2 if evaluations else 4.4), layout="constrained")
         panels = figure.subplots(2 if evaluations else 1, squeeze=False, sharex=True)[:, 0]
-        if evaluations:
-            _evaluations(panels[0], evaluations)
-        _training_tables(panels[-1], rows)
+        styles = _evaluations(panels[0], evaluations) if evaluations else []
+        _training_tables(panels[-1], rows, styles)
         minutes = max((row.get(SECONDS, 0) for row in rows), default=0) / 60
         sizes = ", ".join(map(str, sorted(set(config.players))))
         panels[0].set_title(f"{label(config.game.capitalize())}, tables of {sizes}: {minutes:.1f} minutes of training")
@@ -39,7 +38,8 @@ def draw_curve(rows: list[Row], evaluations: list[RunEvaluation], config: Config
     return picture(draw, "png", dpi=110)
 
 
-def _evaluations(panel: Axes, evaluations: list[RunEvaluation]) -> None:
+def _evaluations(panel: Axes, evaluations: list[RunEvaluation]) -> list[str]:
+    """Returns the opponent of each line, so that the other panel can give it the same colour."""
     points = [result.model_dump() | {"steps": each.steps} for each in evaluations for result in each.results]
     lines = grouped(points, lambda point: (point["against"], table_name(point["players"], point["variant"])))
     tables = {table for _, table in lines}
@@ -50,9 +50,10 @@ def _evaluations(panel: Axes, evaluations: list[RunEvaluation]) -> None:
     where = f" at {tables.pop()}" if len(tables) == 1 else ""
     panel.set(ylim=(0, 1.01), ylabel=f"evaluated win rate{where}, with 95% intervals")
     panel.yaxis.set_major_formatter(PercentFormatter(1))
+    return [against for against, _ in lines]
 
 
-def _training_tables(panel: Axes, rows: list[Row]) -> None:
+def _training_tables(panel: Axes, rows: list[Row], styles: list[str]) -> None:
     """Where the learner met only itself, this shows its entropy."""
 
     def plot(column: str, sign: int = 1, **style: Any) -> Any:
@@ -64,8 +65,10 @@ def _training_tables(panel: Axes, rows: list[Row]) -> None:
         plot("train/entropy_loss", sign=-1)
         panel.set_ylabel("entropy of the policy")
         return
-    handles = [plot(column, linewidth=1.5, **line_style(index)) for index, column in enumerate(columns)]
-    names = [label(column.removeprefix(WIN_RATE), _LONGEST_LABEL) for column in columns]
+    opponents = [column.removeprefix(WIN_RATE) for column in columns]
+    styles = [*styles, *(name for name in opponents if name not in styles)]
+    handles = [plot(WIN_RATE + name, linewidth=1.5, **line_style(styles.index(name))) for name in opponents]
+    names = [label(name, _LONGEST_LABEL) for name in opponents]
     panel.legend([*handles, plot(PAR, **_PAR)], [*names, "par"], **_LEGEND)
     panel.set(ylim=(0, 1.01), ylabel="win rate of one seat, at the training tables")
     panel.yaxis.set_major_formatter(PercentFormatter(1))

@@ -64,11 +64,12 @@ def ended(display: Display, path: Path, reached: Progress, saved: TrainerState, 
 
 def next_commands(display: Display, path: Path, config: Config) -> None:
     own = own_code(config)
+    options = [word for key, x in config.options.items() for word in ("--option", f"{key}={str(x).lower()}")]
     display.say()
     display.say("Next:")
-    display.say(f"  every bot at every table size:  {command_line('evaluate', path, *own)}")
+    display.say(f"  every bot at every table size:  {command_line('evaluate', path, *own, *options)}")
     display.say(f"  train against it:               {command_line('train', '--opponent', path, *own)}")
-    display.say(f"  play against it:                {command_line('play', '--against', path, *own)}")
+    display.say(f"  play against it:                {command_line('play', '--against', path, *own, *options)}")
 
 
 def own_code(config: Config) -> list[str]:

@@ -40,6 +40,8 @@ class Recorder:
         self.evaluations = [*state.evaluations]
         self._evaluator, self._best, self._best_weights = evaluator, state.best, state.groups.get("best", {})
         self._evaluated_until = learner.progress.steps
+        if self.evaluations and self.evaluations[-1].trained_steps == learner.progress.steps:
+            self._evaluated_until = self.evaluations[-1].steps  # a run that is extended has overshot its last point
         self.resume_point = state
         """The latest state that the run can go on from."""
         self.mark_resume_point()
@@ -97,6 +99,8 @@ class Recorder:
         made = learner.ranks.from_leader(lambda: evaluator.play(learner, points) if evaluator else [])
         self.evaluations += made
         latest, best = made[-1], self._best
+        if best is not None and latest.tables != best.tables:
+            self._display.say("The evaluations have other opponents or tables now, so the best agent is chosen anew.")
         if best is None or latest.tables != best.tables or latest.score > best.score:
             self._best, self._best_weights = latest, learner.average
         self._display.show_evaluation(latest, self._best or latest)

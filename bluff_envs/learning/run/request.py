@@ -164,6 +164,7 @@ class Request:
                     entry, _, inner = entry.partition(".")
                     value = (own[entry] if isinstance(own.get(entry), dict) else {}) | {key_name(inner): value}
                 value = own | {entry: value}
+                self.sources[key_name(path)] = source
             layer[key] = value
         return layer
 
