@@ -58,6 +58,10 @@ class _Counter(Watcher):
     def after_moves(self) -> None:
         tables, stored = self._seating.batch.stored_events_since(self._read)
         who, kinds, seats = self._seating.who, stored[:, events.KIND], stored[:, events.SEAT]
+        if not np.count_nonzero(
+            (kinds == events.CHALLENGED) | (kinds == events.CAUGHT) | (stored[:, events.BLUFF] != events.NONE)
+        ):
+            return  # as after most moves at a single table
 
         found = np.flatnonzero(kinds == events.CHALLENGED)
         self._tally.add("challenges", who[tables[found], seats[found]])

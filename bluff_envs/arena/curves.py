@@ -17,7 +17,7 @@ from bluff_envs.arena.sheets import grouped, table_name
 from bluff_envs.errors import BadInput
 
 _COLUMNS = 3
-_CHARACTERS_AN_INCH = 13
+_CHARACTERS_AN_INCH = 14
 
 
 class Line(NamedTuple):
