@@ -9,7 +9,7 @@ from pathlib import Path
 import bluff_envs
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--games", type=int, default=250_000)
+parser.add_argument("--games", type=int, default=115_000)
 args = parser.parse_args()
 
 peaks = []

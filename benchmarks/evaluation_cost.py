@@ -8,7 +8,7 @@ import bluff_envs
 from bluff_envs.learning.run.recorder import Recorder
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--every", type=int, nargs="+", default=[100_000, 1_000_000])
+parser.add_argument("--every", type=int, nargs="+", default=[100_000, 250_000])
 parser.add_argument("--steps", type=int, default=1_000_000)
 args = parser.parse_args()
 

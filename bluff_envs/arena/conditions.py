@@ -1,6 +1,7 @@
 """What is to be played: the checked settings of a report, and the record that reproduces it."""
 
 import contextlib
+import functools
 import platform
 import shlex
 from collections.abc import Mapping, Sequence
@@ -49,7 +50,7 @@ class Conditions:
         more = {flag: value for flag, value in {"against": against, **more}.items() if value}
         own = {flag: value if value is True else [each.source for each in value] for flag, value in more.items()}
         return {
-            "versions": _versions(),
+            "versions": dict(_versions()),
             "game": self.game.name,
             "game_version": self.game.version,
             "players": self.players,
@@ -107,6 +108,7 @@ def check_conditions(
     return Conditions(game, sizes, variants, rest, whole_number("games", games, 1, MAX_GAMES), check_seed(seed))
 
 
+@functools.cache
 def _versions() -> dict[str, str]:
     versions = {"bluff_envs": __version__, "python": platform.python_version()}
     for name in ("numpy", "numba", "scipy", "torch", "choix"):

@@ -12,7 +12,7 @@ import numpy as np
 
 from bluff_envs.files import replacing
 
-_FAST = 1  # zlib's level. Observations are mostly zeros, so this already makes them about twenty times smaller.
+_FAST = 1  # zlib's level. Observations are mostly zeros, so this already makes them over ten times smaller.
 
 
 class NpzWriter:

@@ -222,7 +222,7 @@ class PartialConfig(BaseModel):
         [], description="their table sizes; by default the game's usual size, or else the first of `players`"
     )
     curve_games: Annotated[Whole, Field(ge=1, le=10**7)] | None = Field(
-        None, description="games for each result during the run; by default few enough to cost under a tenth of it"
+        None, description="games for each result during the run; by default more for a larger `eval_every`"
     )
     eval_games: Whole = Field(2000, ge=0, le=10**7, description="games for each result at the end; 0 for none")
 

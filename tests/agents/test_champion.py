@@ -20,7 +20,7 @@ FOLDER = ROOT / "bluff_envs" / "agents" / "champion-v1"
 PARTS = {2: FOLDER / "coup-duel.safetensors", 3: FOLDER / "coup.safetensors"}
 
 
-@pytest.mark.parametrize("game", ["coup"])
+@pytest.mark.parametrize("game", ["coup", "coyote"])
 def test_it_is_small_and_above_par_against_the_simple_bots(game):
     assert 0 < sum(file.stat().st_size for file in FOLDER.glob(f"{game}*.safetensors")) <= 4_000_000
     sizes = [bluff_envs.get_game(game).players[0], 4]
@@ -82,9 +82,9 @@ def test_init_and_exploit_start_from_the_network_of_the_table_size(tmp_path, siz
     assert same_weights(tmp_path, tmp_path / "attack")
 
 
-def test_a_game_without_one_says_so():
-    with pytest.raises(bluff_envs.BadInput, match="no champion-v1 agent for coyote"):
-        load_agent("champion", "coyote")
+def test_a_game_without_one_says_so(kuhn):
+    with pytest.raises(bluff_envs.BadInput, match="no champion-v1 agent for kuhn"):
+        load_agent("champion", "kuhn")
 
 
 def test_a_users_own_run_called_champion_still_loads(tmp_path, monkeypatch):

@@ -18,7 +18,7 @@ from bluff_envs.learning.run.request import Request
 
 DEALS = 20_250_101
 """The seed of every evaluation during every run. `evaluate` has 0, so by default it measures again on other deals."""
-_STEPS_A_SEAT = 100  # of training, that pay for one seat of one evaluated game
+_STEPS_A_SEAT = 125  # of training, that pay for one seat of one evaluated game
 _FEWEST_GAMES, _MOST_GAMES = 24, 2000
 
 

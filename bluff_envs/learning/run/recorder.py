@@ -106,14 +106,15 @@ class Recorder:
         self._display.show_evaluation(latest, self._best or latest)
         log_evaluations(self.logger, made)
         if self._folder:
-            self._write_evaluations(self._folder)
+            self._write_evaluations(self._folder, with_best=self._best is latest)
         return made
 
-    def _write_evaluations(self, folder: RunFolder) -> str:
+    def _write_evaluations(self, folder: RunFolder, with_best: bool = True) -> str:
         """Returns the name of where the rows went."""
         if not (self.evaluations or self._config.eval_every):
             return EVALUATIONS
-        folder.write_best(self._config, self._best, self._best_weights)
+        if with_best:
+            folder.write_best(self._config, self._best, self._best_weights)
         return folder.write_evaluations(self.evaluations)
 
     def mark_resume_point(self) -> None:
