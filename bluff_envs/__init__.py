@@ -8,9 +8,11 @@ from bluff_envs import adapters, coup_v0, coyote_v0
 from bluff_envs.adapters.registry import register_game
 from bluff_envs.agents.agent import Context
 from bluff_envs.agents.loading import load_agent
+from bluff_envs.agents.worlds import sample_worlds
 from bluff_envs.engine.batch import TableBatch
 from bluff_envs.engine.game import Game, get_game
 from bluff_envs.engine.table import Table
+from bluff_envs.engine.tree import Node
 from bluff_envs.engine.view import View
 from bluff_envs.errors import BadInput, IllegalMove, TrainingFailed
 from bluff_envs.version import __version__
@@ -26,11 +28,13 @@ if TYPE_CHECKING:
     from bluff_envs.learning.exploit import exploit
     from bluff_envs.learning.run.evaluations import RunEvaluation
     from bluff_envs.learning.train import train
+    from bluff_envs.viewing.advice import advise
 
 # These need torch or matplotlib, so they are imported on first use.
 _LAZY = {
     "RunEvaluation": "bluff_envs.learning.run.evaluations",
     "advantages": "bluff_envs.learning.advantages",
+    "advise": "bluff_envs.viewing.advice",
     "compare": "bluff_envs.experiments.compare",
     "dataset": "bluff_envs.exporting.dataset",
     "evaluate": "bluff_envs.arena.evaluation",
@@ -46,6 +50,7 @@ __all__ = [
     "Context",
     "Game",
     "IllegalMove",
+    "Node",
     "RunEvaluation",
     "Table",
     "TableBatch",
@@ -54,6 +59,7 @@ __all__ = [
     "__version__",
     "adapters",
     "advantages",
+    "advise",
     "compare",
     "coup_v0",
     "coyote_v0",
@@ -64,6 +70,7 @@ __all__ = [
     "get_game",
     "load_agent",
     "register_game",
+    "sample_worlds",
     "sweep",
     "tournament",
     "train",

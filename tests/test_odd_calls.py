@@ -24,7 +24,7 @@ ODD = [
 OTHER_WORDS = dict.fromkeys(["agents", "against", "lineup", "opponents", "opponent", "eval_against", "init"], "agent")
 OTHER_WORDS |= {"sources": "agent|source", "options": "option", "runs": "run", "seeds": "seed", "overrides": "--set"}
 OTHER_WORDS |= {"action": "move", "actions": "action|step|agent", "moves": "move", "name": "move|game", "row": "number"}
-OTHER_WORDS |= {"observations": "observation", "masks": "mask", "path": "file|plot"}
+OTHER_WORDS |= {"step": "outcome", "observations": "observation", "masks": "mask", "path": "file|plot"}
 """What a message may call an argument, where that is not its name."""
 DRAWS = 8
 """Odd values for each key of a config, of which there are many. Other arguments get them all."""
@@ -85,6 +85,7 @@ OBJECTS = {
         **{"act_batch": SEEN, "probabilities_batch": SEEN, "seed": {"seed": 1}},
     },
     lambda: be.View(table(), 0): {"resample": {}},
+    lambda: be.Node("coup"): {"child": {"step": 0}},
     lambda: started(be.coup_v0.raw_env()): {
         **{name: {"agent": "player_0"} for name in ("observe", "observation_space", "action_space")},
         **{"reset": {}, "step": {"action": 0}, "agent_iter": {}},
@@ -98,6 +99,9 @@ FUNCTIONS = {
     "Table": {"game": "coup", "max_turns": 9},
     "TableBatch": {"game": "coup", "size": 2, "max_turns": 9},
     "View": {"table": table(), "seat": 0},
+    "Node": {"game": "coup", "max_turns": 9},
+    "sample_worlds": {"table": table(), "seat": 0, "agent": "random", "count": 2},
+    "advise": {"table": table(), "seat": 0, "agent": "random", "worlds": 2},
     "get_game": {"name": "coup"},
     "register_game": {"game": be.get_game("coup")},
     "load_agent": {"agent": "pretrained"},

@@ -1,10 +1,21 @@
 """Each game's ids in the registries of Gymnasium and PettingZoo."""
 
+from collections.abc import Callable
+
 import gymnasium
 import pettingzoo
 
 from bluff_envs.engine import game as engine
 from bluff_envs.engine.game import Game
+
+_LIBRARIES: list[Callable[[Game], None]] = []
+
+
+def for_every_game(register: Callable[[Game], None]) -> None:
+    """For an optional library's registry: call this with each game, now and as more come."""
+    _LIBRARIES.append(register)
+    for game in engine.registered_games():
+        register(game)
 
 
 def register_game(game: Game) -> Game:
@@ -29,6 +40,8 @@ def register_game(game: Game) -> Game:
     if hasattr(pettingzoo, "register") and pettingzoo_id not in pettingzoo.aec_registry:  # 1.26 has no registry
         for form, maker in (("aec", "env"), ("parallel", "parallel_env")):
             pettingzoo.register(form, pettingzoo_id, f"bluff_envs.adapters:{maker}", kwargs={"game": game.id})
+    for register in _LIBRARIES:
+        register(game)
     return game
 
 

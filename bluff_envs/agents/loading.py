@@ -1,6 +1,7 @@
 """`load_agent`: from whatever names an agent to the agent."""
 
 import copy
+import dataclasses
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,6 +13,8 @@ from bluff_envs.agents.checkpoint import agent_file, checkpoint_game
 from bluff_envs.agents.custom import is_sb3_model, wrap
 from bluff_envs.agents.importing import Origin, code_hint, import_named, names_code
 from bluff_envs.agents.own_games import load_game
+from bluff_envs.agents.search import SearchAgent
+from bluff_envs.agents.search_name import Budget, budget_in, without_search
 from bluff_envs.agents.shipped import CHAMPION, PRETRAINED, shipped_files, shipped_name
 from bluff_envs.engine.game import Game, registered_games
 from bluff_envs.engine.options import OptionValue
@@ -28,6 +31,7 @@ def load_agent(
     *,
     network: Any = None,
     deterministic: bool = False,
+    worlds: int | None = None,
 ) -> Agent:
     """An agent for `game`, which by default is a checkpoint's own or else the first game.
 
@@ -36,11 +40,19 @@ def load_agent(
     object with `act` or `choose`, or its class.
     `network` is the features extractor of a checkpoint that was trained with one. With `deterministic`, a network
     plays its likeliest move, and any other agent plays as usual.
+    A network's name with "+search" after it searches. `worlds` sets that budget, and makes any network search.
     """
     switch("deterministic", deterministic)
     if not isinstance(network, str | type | None):
         raise BadInput(f"network must be the class of a features extractor, or its name, not {brief(network)}.")
-    loaded = _load(agent, game_for(game, [agent]), seed, network)
+    budget = budget_in(agent)
+    loaded = _load(without_search(agent), game_for(game, [agent]), seed, network)
+    if isinstance(loaded, SearchAgent) and worlds is not None:
+        loaded, budget = loaded.network, loaded.budget
+    if worlds is not None:
+        budget = dataclasses.replace(budget or Budget(), worlds=worlds)
+    if budget is not None:
+        loaded = SearchAgent(loaded, loaded.name + budget.suffix, budget, seed)
     if deterministic:
         loaded = copy.copy(loaded)
         loaded.deterministic = True
@@ -72,6 +84,8 @@ def _load(agent: Any, described: Game, seed: int | None, network: Any) -> Agent:
 
 def agent_name(agent: Any) -> str:
     """What reports call an agent."""
+    if (budget := budget_in(agent)) is not None:
+        return agent_name(without_search(agent)) + budget.suffix
     if isinstance(agent, str | os.PathLike):
         return shipped_name(agent) or str(os.fspath(agent))
     name = getattr(agent, "name", None)
@@ -86,7 +100,7 @@ def game_for(game: Any, agents: list[Any]) -> Game:
 def game_of(agents: list[Any]) -> Game:
     """The game of the first agent that belongs to one, or else the first game."""
     default = registered_games()[0]
-    for agent in agents:
+    for agent in map(without_search, agents):
         if isinstance(agent, Agent):
             return agent.game
         if is_sb3_model(agent):
@@ -125,11 +139,13 @@ def runs_code(agent: Any, game: Game) -> bool:
     """Whether loading this agent would import or run a user's code."""
     if not isinstance(agent, str | os.PathLike):
         return True
+    agent = without_search(agent)
     return not is_name(game, agent) and not _is_path(agent) and names_code(os.fspath(agent))
 
 
 def is_name(game: Game, agent: Any) -> bool:
-    """Whether this names a bot or an agent that ships with the package."""
+    """Whether this names a bot or an agent that ships with the package, with or without search."""
+    agent = without_search(agent)
     return isinstance(agent, str) and (is_bot(game, agent) or shipped_name(agent) is not None)
 
 

@@ -17,10 +17,15 @@ _NEGLIGIBLE = -16.0  # a logit this far below the best adds less than float32 ca
 
 def sample_actions(logits: Floats, masks: Masks, rng: np.random.Generator) -> tuple[Ints, Floats]:
     """A legal action a row, drawn from the softmax over the legal logits, and its log-probability."""
+    return actions_at(logits, masks, rng.random(len(masks)))
+
+
+def actions_at(logits: Floats, masks: Masks, draws: Any) -> tuple[Ints, Floats]:
+    """The same, from a uniform number for each row."""
     if logits.shape != masks.shape:
         raise BadInput(f"The network gave logits of shape {logits.shape} for masks of shape {masks.shape}.")
     actions, log_probs = np.empty(len(masks), np.int64), np.empty(len(masks), np.float32)
-    _kernel()(np.ascontiguousarray(logits, np.float32), masks, rng.random(len(masks)), actions, log_probs)
+    _kernel()(np.ascontiguousarray(logits, np.float32), masks, draws, actions, log_probs)
     return actions, log_probs
 
 

@@ -15,6 +15,7 @@ from bluff_envs.agents.bots import is_bot
 from bluff_envs.agents.checkpoint import FINAL_AGENT, agent_file, run_checkpoints, steps_of
 from bluff_envs.agents.importing import source_file
 from bluff_envs.agents.loading import agent_name, load_agent, runs_code
+from bluff_envs.agents.search_name import budget_in, without_search
 from bluff_envs.agents.shipped import shipped_files, shipped_name
 from bluff_envs.engine.game import Game
 from bluff_envs.errors import BadInput, as_list, is_sequence
@@ -61,7 +62,7 @@ def load_entrants(given: Sequence[Any], game: Game, network: Any, deterministic:
         agent, files = load_agent(each, game, network=network, deterministic=deterministic), _files_of(each, game)
         source = agent_name(each) if isinstance(each, str | os.PathLike) else None
         if source is not None and runs_code(each, game):
-            files = list(filter(None, [source_file(source)]))
+            files = list(filter(None, [source_file(without_search(source))]))
         entrants.append(Entrant(agent.name, agent, source, *((files[0], _sha256(files)) if files else (None, None))))
     return named_apart(entrants)
 
@@ -113,10 +114,16 @@ def lineup_name(lineup: Sequence[Entrant]) -> str:
 
 def is_folder(given: Any, game: Game) -> bool:
     """Whether an agent is given as a run folder."""
-    return bool(_files_of(given, game)) and not shipped_name(given) and user_path(given).is_dir()
+    return (
+        budget_in(given) is None
+        and bool(_files_of(given, game))
+        and not shipped_name(given)
+        and user_path(given).is_dir()
+    )
 
 
 def _files_of(given: Any, game: Game) -> list[Path]:
+    given = without_search(given)
     if runs_code(given, game) or (isinstance(given, str) and is_bot(game, given)) or given == "" or "\0" in str(given):
         return []
     name = shipped_name(given)

@@ -55,7 +55,7 @@ def _of_evaluation(report: dict[str, Any]) -> Iterator[tuple[str, str, Figure]]:
         where = f", in the {variant} game" if report["variants"] != ["base"] else ""
         caption = f"Win rate of one seat against a table of each opponent{where}, with 95% intervals over deals."
         yield "win_rates", f"{caption} The dashed line is par.", _win_rates(rows)
-    if "exploit" in report:
+    if report.get("exploit", {}).get("attacks"):
         yield "attack", "Each attacker's win rate as it trained, with 95% intervals.", _attacks(report)
     yield from _of_behaviour(results)
 

@@ -2,6 +2,7 @@
 
 import errno
 import importlib
+import itertools
 import os
 import sys
 from collections.abc import Sequence
@@ -13,12 +14,23 @@ from typer.core import TyperArgument, TyperCommand
 from bluff_envs.errors import BadInput, TrainingFailed, printable
 from bluff_envs.version import __version__
 
-COMMANDS = ("train", "evaluate", "tournament", "exploit", "sweep", "compare", "export", "dataset", "play", "replay")
+COMMANDS = (
+    *("train", "evaluate", "tournament", "exploit", "sweep", "compare"),
+    *("export", "dataset", "play", "replay", "advise"),
+)
 FAILED, USER_ERROR, INTERRUPTED = 1, 2, 130
 
 
 class _PlainUsage(TyperCommand):
     """Shows each argument as its metavar alone. Typer would add its own brackets, and Python's name of its type."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """A flag whose metavar is in brackets may come without its value, and then gets "-"."""
+        optional = {flag for each in self.params if str(each.metavar).startswith("[") for flag in each.opts}
+        filled = []
+        for word, following in itertools.pairwise([*args, "--"]):
+            filled += [word, "-"] if word in optional and word[0] == "-" and following.startswith("--") else [word]
+        return super().parse_args(ctx, filled)
 
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
         return ["[OPTIONS]", *(str(each.metavar) for each in self._arguments(ctx))]

@@ -116,12 +116,14 @@ def _saved_network(name: str, game: "Game", network: str | None) -> "Agent | Non
     from bluff_envs.agents.bots import is_bot
     from bluff_envs.agents.importing import names_code
     from bluff_envs.agents.loading import load_agent
+    from bluff_envs.agents.search_name import without_search
     from bluff_envs.agents.shipped import shipped_name
     from bluff_envs.cli.play import PERSON
 
     is_share = name.replace("\\", "/").startswith("//")  # Windows would contact that host just to look
     if not name.strip() or not name.isprintable() or is_share or is_bot(game, name):
         return None
+    name = without_search(name)
     path = user_path(name)
     if not shipped_name(name) and not (os.path.isfile(path) or os.path.isdir(path)):  # noqa: PTH112, PTH113  (they never raise)
         given = re.sub(r" \(\d+\)$", "", name)  # without the number that tells copies apart in a report

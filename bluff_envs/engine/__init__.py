@@ -2,10 +2,10 @@
 
 from bluff_envs.engine.compiling import rule
 from bluff_envs.engine.events import FIRST_GAME_EVENT, EventKind, all_but, emit, mark_claim, only
-from bluff_envs.engine.game import HIDDEN, Bot, Game, Position
+from bluff_envs.engine.game import HIDDEN, Bot, Game, Horizon, Limits, Position
 from bluff_envs.engine.layout import Field, Layout
 from bluff_envs.engine.options import Option
-from bluff_envs.engine.randomness import below, chance, shuffle, uniform
+from bluff_envs.engine.randomness import below, chance, draw_card, shuffle, uniform
 from bluff_envs.engine.state import NOBODY, State, eliminate, finish, next_living, sit_out, truncate
 
 __all__ = [
@@ -16,13 +16,16 @@ __all__ = [
     "EventKind",
     "Field",
     "Game",
+    "Horizon",
     "Layout",
+    "Limits",
     "Option",
     "Position",
     "State",
     "all_but",
     "below",
     "chance",
+    "draw_card",
     "eliminate",
     "emit",
     "finish",

@@ -92,6 +92,7 @@ class TableBatch:
             [[] for _ in self._rows] if truth("keep_events", keep_events) else None
         )
         self._logged = np.zeros(self.size, np.int64)
+        self._openings: dict[int, bytes] = {}
         self.restart(self._rows)
 
     def _set_options(self, options: dict[str, Any]) -> None:
@@ -201,10 +202,11 @@ class TableBatch:
             seats = states["to_act"][rows].astype(np.int64)
             self.game.kernels.history(states, rows, seats, rows, self._outputs[0])
         if self._logs is not None:
-            for row in rows.tolist():
+            dealt = (commands == DEAL) | (restart & self._outputs[5][rows])
+            for row, is_new in zip(rows.tolist(), dealt.tolist(), strict=True):
                 record = states[row]
-                if record["first_event"] >= self._logged[row]:
-                    self._logs[row] = []
+                if is_new:
+                    self._logs[row], self._openings[row] = [], states[row : row + 1].tobytes()
                 self._logs[row] += stored_since(record, int(self._logged[row]))
                 self._logged[row] = record["event_count"]
 
@@ -237,7 +239,8 @@ class TableBatch:
         """An independent copy of one table. Unless the batch has `keep_events`, it recalls only the last 128 events."""
         row = whole_number("The table's number", row, 0, len(self) - 1)
         log = stored_since(self._states[row], 0) if self._logs is None else list(self._logs[row])
-        return Table._from_record(self.game, copy_records(self._states[row : row + 1]), self.history, log)
+        states = copy_records(self._states[row : row + 1])
+        return Table._from_record(self.game, states, self.history, log, self._openings.get(row))
 
     def stored_events_since(self, counts: Ints) -> tuple[Ints, NDArray[np.int16]]:
         """The tables and stored rows of the events after each table's `counts`th, which is then brought up to date.

@@ -4,15 +4,19 @@ That an event happened, its kind and its seat are always public. Its details (ta
 by its audience, and its bluff mark only in the full view.
 """
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bluff_envs.engine.compiling import rule
 
 Card = str | int
+Rows = NDArray[np.int16]
+"""Stored events, along the last axis but one."""
 
 NONE = -32768
 """In a stored event: no seat, target, card, number or bluff mark."""
@@ -40,6 +44,8 @@ class EventKind:
     name: str
     text: str
     unseen: str = ""
+    any_order: bool = False
+    """Whether the order tells nothing when one seat has several in a row, as with the cards of a hand."""
 
 
 SHARED_EVENTS = (
@@ -114,6 +120,16 @@ def seen_by(row: Sequence[int], viewer: int) -> list[int]:
     return seen
 
 
+def in_order(rows: Sequence[list[int]], kinds: Sequence[EventKind]) -> list[list[int]]:
+    """The same stored events, with each run whose order tells nothing sorted."""
+    runs = itertools.groupby(rows, lambda row: (row[KIND], row[SEAT]))
+    return [row for (kind, _), run in runs for row in (sorted(run) if kinds[kind].any_order else run)]
+
+
+def as_rows(rows: Sequence[Sequence[int]]) -> Rows:
+    return np.array(rows, np.int16).reshape(-1, COLUMNS)
+
+
 def decode(row: Sequence[int], kinds: Sequence[EventKind], cards: Sequence[Card]) -> Event:
     """A stored event in the game's words."""
     seat, target, card, number, bluff = (None if value == NONE else value for value in row[SEAT:AUDIENCE])
@@ -134,10 +150,10 @@ def stored_since(s: Any, count: int) -> list[list[int]]:
     return list(s["ring"].take(np.arange(start, stop) % RING_SIZE, axis=0).tolist())
 
 
-def refill_ring(s: Any, rows: Sequence[Sequence[int]]) -> None:
+def refill_ring(s: Any, rows: Sequence[Sequence[int]] | Rows) -> None:
     """Make the ring hold the last of these events, which end at the present one, and nothing else."""
     kept = rows[-RING_SIZE:]
     stop = int(s["event_count"])
     s["ring"][:] = 0
-    if kept:
-        s["ring"][[count % RING_SIZE for count in range(stop - len(kept), stop)]] = kept
+    if len(kept):
+        s["ring"][np.arange(stop - len(kept), stop) % RING_SIZE] = kept

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import NDArray
 
 from bluff_envs.engine import history as history_
 from bluff_envs.engine.compiling import rule
-from bluff_envs.engine.events import SHARED_EVENTS, Card, EventKind
+from bluff_envs.engine.events import SHARED_EVENTS, Card, EventKind, Rows
 from bluff_envs.engine.kernels import Kernels, Rules
 from bluff_envs.engine.layout import Field, Floats, Layout
 from bluff_envs.engine.options import Option, OptionValue
@@ -46,6 +47,44 @@ class Trait:
     high: float = 1.0
     skew: float = 1.0
     """Samples are `low + (high - low) * u ** skew` for a uniform u, so a skew above 1 favours the low end."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What holds for every game at one table, for libraries that must know it beforehand."""
+
+    moves: int
+    lowest: float
+    """The least that a seat can be paid."""
+    highest: float
+    zero_sum: bool
+
+
+@dataclass(frozen=True)
+class Horizon:
+    """Where a playout may stop: when `field` of the record changes, such as at a new round."""
+
+    field: str
+    prospects: Callable[[NDArray[Any], int], tuple[NDArray[np.float64], NDArray[np.float64]]]
+    """For an array of records there: a seat's expected payouts, and its chances of winning."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What one seat has to go on. The records hold nothing that it cannot see."""
+
+    game: "Game"
+    seat: int
+    present: NDArray[Any]
+    """An array of one record."""
+    opening: NDArray[Any] | None
+    events: Rows
+
+
+Chances = Callable[[NDArray[Any]], NDArray[np.float64]]
+"""For an array of records: the chance of each action id, as the seat to act would choose."""
+Worlds = tuple[NDArray[Any], Rows]
+"""An array of records, and the events that led to each."""
 
 
 @rule
@@ -106,8 +145,24 @@ class Game:
     """The names of `moves` for the seat to act, where they depend on the position."""
     arrange: Callable[[State, Any], None] | None = None
     """Change a freshly dealt position to a user's `setup`, or raise BadInput."""
+    arrange_redeals: bool = False
+    """Whether `arrange` replaces all that `deal` drew, so that explicit chance may skip those draws."""
     check_table: Callable[[Mapping[str, Any]], None] | None = None
     """Raise BadInput for options that cannot work together. It gets every option's value, `num_players` included."""
+    limits: Callable[[Mapping[str, Any]], Limits] | None = None
+    """From every option's value. By default they are estimated from random games."""
+
+    # Beliefs. `docs/search.md` says when a game needs these.
+    mend_deal: Callable[[Evidence], None] | None = None
+    """After `resample`: deal the present record again if the events rule its cards out."""
+    rewind: Callable[[NDArray[Any], Rows], int | None] | None = None
+    """Put resampled records back to the latest deal, and count the events before it. None if nothing is hidden."""
+    infer: Callable[[Evidence, Chances, int, int, np.random.Generator, dict[Any, Any]], Worlds | None] | None = None
+    """The game's own particle filter. It is given the number of particles and of worlds, and a dict for one game."""
+    horizon: Horizon | None = None
+    """By default, search plays to the end of the game."""
+    hidden_facts: Callable[[State, int, Sequence[str]], Mapping[str, Mapping[str, bool]]] | None = None
+    """What a seat would like to know, by subject, and whether it is so. By default, the entries that are concealed."""
 
     bots: Mapping[str, Bot] = field(default_factory=dict)
     """The ladder after `random`, which every game has."""

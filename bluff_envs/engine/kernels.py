@@ -43,7 +43,7 @@ _VECTORS = array(np.float32, 2)
 
 
 @rule
-def _run(s: State, command: int, deal: Any, begin: Any, play: Any, legal: Any) -> None:
+def run_command(s: State, command: int, deal: Any, begin: Any, play: Any, legal: Any) -> None:
     if command >= 0:
         play(s, command)
     elif command == FORFEIT:
@@ -126,7 +126,7 @@ class Kernels:
                 return REFUSED, 0
             if command == DEAL:
                 _clear(states.view(np.uint8), start, stop)
-            _run(s, command, deal, begin, play, legal)
+            run_command(s, command, deal, begin, play, legal)
             return int(s.to_act), int(s.event_count)
 
         return compile_direct(move, f"{self._game.id}_move", (self._states, _INT), self._rules)
@@ -197,7 +197,7 @@ class Kernels:
                 row = np.uint64(rows[index])
                 s = states[row]
                 if commands[index] != DEAL:
-                    _run(s, commands[index], deal, begin, play, legal)
+                    run_command(s, commands[index], deal, begin, play, legal)
                     over = s.to_act == NOBODY
                     done[row] = over
                     truncated[row] = s.truncated
@@ -205,7 +205,7 @@ class Kernels:
                         rewards[row, seat] = s.payout[seat] if over else 0.0
                 if commands[index] == DEAL or (restart and s.to_act == NOBODY):
                     _clear(raw, rows[index] * stop + start, (rows[index] + 1) * stop)
-                    _run(s, DEAL, deal, begin, play, legal)
+                    run_command(s, DEAL, deal, begin, play, legal)
                 to_act[row] = s.to_act
                 for seat in range(MAX_SEATS):
                     alive[row, seat] = s.alive[seat]
@@ -251,10 +251,12 @@ class Kernels:
 
     @cached_property
     def resample(self) -> Kernel:
+        """Deal anew what a seat cannot see, in every record."""
         redeal = self._game.resample
 
         def resample(states: Any, seat: int) -> None:
-            redeal(states[0], seat)
+            for row in range(len(states)):
+                redeal(states[row], seat)
 
         return self._compile(resample, "resample", (_INT,), redeal)
 

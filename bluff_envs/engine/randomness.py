@@ -1,12 +1,15 @@
 """Random numbers for compiled code: SplitMix64, kept in the `rng` field of a record."""
 
+import contextvars
+import functools
 import secrets
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
+from numba.extending import overload
 from numpy.typing import ArrayLike, NDArray
 
-from bluff_envs.engine.compiling import rule
+from bluff_envs.engine.compiling import Function, rule
 from bluff_envs.errors import whole_number
 
 MAX_SEED = 2**64 - 1
@@ -16,6 +19,21 @@ _SECOND = np.uint64(0x94D049BB133111EB)
 
 DICE = np.dtype((np.record, [("rng", np.uint64)]))
 """A record that holds only a random stream."""
+explicit: contextvars.ContextVar[Any] = contextvars.ContextVar("explicit", default=None)
+"""While this is set, plain Python takes each draw from its method of the same name. See `tree.py`."""
+
+
+def _draws(function: Function) -> Function:
+    """As `rule`, for a draw that `explicit` can take over. Compiled code gets the function as it is written."""
+
+    @functools.wraps(function)
+    def either(record: Any, *arguments: Any, **keywords: Any) -> Any:
+        if (given := explicit.get()) is None:
+            return function(record, *arguments, **keywords)
+        return getattr(given, function.__name__)(*arguments, **keywords)
+
+    overload(either, jit_options={"error_model": "numpy"}, strict=False)(lambda *arguments, **keywords: function)
+    return cast(Function, either)
 
 
 def check_seed(seed: object) -> int:
@@ -36,31 +54,50 @@ def _mix(bits: Any) -> Any:
     return bits ^ (bits >> np.uint64(31))
 
 
-@rule
+@_draws
 def uniform(record: Any) -> float:
     """A number from 0 up to, but not including, 1."""
     record.rng += _STEP
     return float(np.int64(_mix(record.rng) >> np.uint64(11))) * 2.0**-53
 
 
-@rule
+@_draws
 def below(record: Any, count: int) -> int:
     """A whole number from 0 to `count` - 1."""
     return int(uniform(record) * count)
 
 
-@rule
+@_draws
 def chance(record: Any, probability: float) -> bool:
     """True with the given probability."""
     return uniform(record) < probability
 
 
-@rule
+@_draws
 def shuffle(record: Any, cards: Any, start: int, stop: int) -> None:
     """Shuffle `cards[start:stop]` in place."""
     for place in range(start, stop - 1):
         other = place + below(record, stop - place)
         cards[place], cards[other] = cards[other], cards[place]
+
+
+@_draws
+def draw_card(record: Any, counts: Any) -> int:
+    """Any card of a pile that holds `counts[card]` of each. The caller takes it out."""
+    size = card = 0
+    for each in range(len(counts)):
+        size += counts[each]
+    place = below(record, size)
+    for each in range(len(counts)):
+        place -= counts[each]
+        card += int(place >= 0)
+    return card
+
+
+@_draws
+def any_place(record: Any, cards: Any) -> int:
+    """The place of any one of these cards."""
+    return below(record, len(cards))
 
 
 @rule

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from bluff_envs.engine.events import Card
-from bluff_envs.engine.randomness import below
+from bluff_envs.engine.randomness import any_place, below
 from bluff_envs.engine.state import State, count_living
 from bluff_envs.errors import BadInput, as_list, brief, is_sequence, unknown, whole_number
 
@@ -62,7 +62,7 @@ def take_any(s: State, cards: list[int]) -> int:
     """Remove and return a random one of `cards`."""
     if not cards:
         raise BadInput("setup has more draws than the deck holds after the deal. Give fewer draws.")
-    return cards.pop(below(s, len(cards)))
+    return cards.pop(any_place(s, cards))
 
 
 def living_seat(s: State, what: str, seat: Any) -> int:
@@ -78,4 +78,4 @@ def choose_start(s: State, setup: Mapping[str, Any]) -> int:
         raise BadInput("setup leaves fewer than two living seats. A game needs at least two.")
     if setup.get("start") is not None:
         return living_seat(s, "start", setup["start"])
-    return take_any(s, np.flatnonzero(s.alive).tolist())
+    return int(np.flatnonzero(s.alive)[below(s, count_living(s))])

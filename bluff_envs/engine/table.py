@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from bluff_envs.engine import events as events_
 from bluff_envs.engine.events import MOST_EVENTS_A_MOVE, Event
-from bluff_envs.engine.game import NO_OP, Game, Position, get_game
+from bluff_envs.engine.game import NO_OP, Evidence, Game, Position, get_game
 from bluff_envs.engine.history import check_history
 from bluff_envs.engine.kernels import BEGIN, DEAL, FORFEIT, REFRESH, REFUSED
 from bluff_envs.engine.layout import Floats
@@ -48,15 +48,13 @@ class Table:
         **options: Any,
     ) -> None:
         described = get_game(game)
-        states = np.zeros(1, described.dtype)
-        checked = described.check_options({"num_players": num_players, **options})
-        for name, value in described.option_values(checked).items():
-            states[name] = described.all_options[name].encode(value)
+        states = blank_record(described, {"num_players": num_players, **options})
         states["rng"] = streams(check_seed(seed), whole_number("index", index, 0, MAX_SEED))
         self._attach(described, states, check_history(history), [])
         self.restart(setup)
 
     def _attach(self, game: Game, states: NDArray[Any], history: int, log: list[list[int]]) -> None:
+        self._opening: bytes | None = None  # the record before the first move
         self.game = game
         self.history = history
         self._states = states
@@ -70,16 +68,30 @@ class Table:
         self._width = game.observation_size(history)
 
     @classmethod
-    def _from_record(cls, game: Game, states: NDArray[Any], history: int, log: list[list[int]]) -> "Table":
+    def _from_record(
+        cls, game: Game, states: NDArray[Any], history: int, log: list[list[int]], opening: bytes | None = None
+    ) -> "Table":
         """A table that takes over a one-record array, and the events so far."""
         if states.dtype is not game.dtype and states.dtype != game.dtype:
             raise BadInput(f"This table was made under other rules than those of {game.id} here.")
         table = cls.__new__(cls)
         table._attach(game, states, history, log)
+        table._opening = opening
         return table
 
+    @classmethod
+    def _continuing(cls, game: Game, states: NDArray[Any], before: "Table | None", history: int) -> "Table":
+        """A table that takes over a record one move on from `before`, or for None a new deal."""
+        if before is None:
+            return cls._from_record(game, states, history, events_.stored_since(states[0], 0), states.tobytes())
+        log = [*before._stored_events(), *events_.stored_since(states[0], before._logged)]
+        return cls._from_record(game, states, history, log, before._opening)
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return Table._from_record, (self.game, copy_records(self._states), self.history, list(self._stored_events()))
+        return Table._from_record, self._copied_parts()
+
+    def _copied_parts(self) -> tuple[Game, NDArray[Any], int, list[list[int]], bytes | None]:
+        return self.game, copy_records(self._states), self.history, list(self._stored_events()), self._opening
 
     def __repr__(self) -> str:
         return f"<Table {self.game.short_id} {self.options}, to_act={self.to_act}>"
@@ -187,6 +199,7 @@ class Table:
                 self._states[:] = before
                 raise
             self._to_act, _ = move(self._states, BEGIN)
+        self._opening = self._states.tobytes()
         self._log, self._unread, self._logged = [], [], int(_read(self._record, "first_event"))
 
     def next_game(self, setup: Mapping[str, Any] | None = None) -> "Table":
@@ -227,7 +240,7 @@ class Table:
         """What `seat` knows, and its action mask: all zero unless it is to act. The arrays are new each time."""
         if type(seat) is not int or not 0 <= seat < self._seats:
             seat = self._seat(seat)
-        width = self._width if history is None else self.game.observation_size(check_history(history))
+        width = self._width if history is None else self.game.observation_size(history)
         vector, mask = _zeros(width, _FLOAT32), _zeros(self._actions, _INT8)
         self.game.kernels.look(self._states, seat, vector, mask)
         if self.history if history is None else history:
@@ -283,24 +296,56 @@ class Table:
 
     def clone(self, seed: int | None = None) -> "Table":
         """An independent copy with the same future cards or, given a seed, fresh ones."""
-        twin = Table._from_record(self.game, copy_records(self._states), self.history, list(self._stored_events()))
+        twin = Table._from_record(*self._copied_parts())
         if seed is not None:
             twin._redeal(NOBODY, seed)
         return twin
 
     def resample(self, seat: int, seed: int | None = None) -> "Table":
-        """A copy in which all that `seat` cannot see is dealt anew, uniformly. Claims are not taken as evidence."""
+        """A copy in which all that `seat` cannot see is dealt anew, uniformly among the deals that its events allow.
+
+        Claims are not taken as evidence.
+        """
+        twin = self._concealed(seat, seed)
+        if self.game.mend_deal is not None:
+            self.game.mend_deal(Evidence(self.game, int(seat), twin._states, None, events_.as_rows(twin._log)))
+            twin._command(REFRESH)
+        return twin
+
+    def _concealed(self, seat: int, seed: int | None = 0) -> "Table":
+        """A copy with no trace of what `seat` cannot see. Its events may rule out the cards that stand in."""
         seat = self._seat(seat)
         log = [events_.seen_by(row, seat) for row in self._stored_events()]
         twin = Table._from_record(self.game, copy_records(self._states), self.history, log)
         events_.refill_ring(twin._record, log)
         twin._redeal(seat, seed)
+        if self._opening is not None and self.game.rewind is None:
+            opening = _records_of(self._opening, self.game)
+            opening["ring"], opening["rng"] = 0, 0
+            self.game.kernels.resample(opening, seat)
+            self.game.kernels.move(opening, REFRESH)
+            twin._opening = opening.tobytes()
         return twin
+
+    def _evidence(self, seat: int) -> Evidence:
+        seen = self._concealed(seat)
+        opening = None if seen._opening is None else _records_of(seen._opening, self.game)
+        return Evidence(self.game, int(seat), seen._states, opening, events_.as_rows(seen._log))
 
     def _redeal(self, seat: int, seed: int | None) -> None:
         self._states["rng"] = streams(check_seed(seed), 0)
         self.game.kernels.resample(self._states, seat)
         self._command(REFRESH)
+
+
+def blank_record(game: Game, options: Mapping[str, Any]) -> NDArray[Any]:
+    """An array of one record, with these options and no deal."""
+    states, values = np.zeros(1, game.dtype), game.option_values(options)
+    if game.check_table is not None:
+        game.check_table(values)
+    for name, value in values.items():
+        states[name] = game.all_options[name].encode(value)
+    return states
 
 
 def is_action(value: object) -> bool:
@@ -320,6 +365,15 @@ def as_array(values: Any) -> NDArray[Any]:
 def copy_records(states: NDArray[Any]) -> NDArray[Any]:
     """As `states.copy()`, which goes field by field and takes five times as long."""
     return np.ndarray(states.shape, states.dtype, bytearray(states.tobytes()))
+
+
+def take_records(states: NDArray[Any], rows: NDArray[Any]) -> NDArray[Any]:
+    """As `states[rows]`, and faster for the same reason."""
+    return states.view(np.uint8).reshape(len(states), -1).take(rows, axis=0).reshape(-1).view(states.dtype)
+
+
+def _records_of(stored: bytes, game: Game) -> NDArray[Any]:
+    return np.ndarray(1, game.dtype, bytearray(stored))
 
 
 def _squeeze(name: str) -> str:

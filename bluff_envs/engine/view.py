@@ -14,7 +14,7 @@ class View:
     def __init__(self, table: Table, seat: int, seed: int = 0) -> None:
         if not isinstance(table, Table):
             raise BadInput(f"table must be a Table, not {brief(table)}.")
-        self._table = table.resample(seat, seed=0)
+        self._table = table._concealed(seat)
         self.seat = seat
         self.seed = seed
         """A seed for the agent's own random choices at this decision. Using it makes evaluations repeat."""

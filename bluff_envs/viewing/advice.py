@@ -1,7 +1,53 @@
-"""What an agent makes of a decision."""
+"""What an agent makes of a position: its moves, how they would turn out, and what it believes is hidden."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from bluff_envs.agents.agent import Agent
+from bluff_envs.agents.beliefs import NEVER, Beliefs, action_chances
+from bluff_envs.agents.search import play_out, shifted, softmax
+from bluff_envs.agents.search_name import MAX_WORLDS, Budget
+from bluff_envs.agents.worlds import model_of, table_and_seat
+from bluff_envs.engine.game import HIDDEN, Game
+from bluff_envs.engine.randomness import check_seed
 from bluff_envs.engine.table import Table
+from bluff_envs.engine.text import SEAT_NAMES
+from bluff_envs.engine.view import View
+from bluff_envs.errors import whole_number
+
+FORMAT, VERSION = "bluff_envs.advice", 1
+WORLDS = 1000
+
+
+@dataclass(frozen=True)
+class MoveAdvice:
+    move: str
+    probability: float
+    """The agent's own."""
+    with_search: float
+    win_rate: float
+    error: float
+    """Half the width of the win rate's 95% interval, from the number of playouts alone."""
+    payout: float
+
+
+@dataclass(frozen=True)
+class Advice:
+    agent: str
+    seat: int
+    worlds: int
+    moves: list[MoveAdvice]
+    """The likeliest first. There are none unless the seat is to act."""
+    beliefs: dict[str, dict[str, float]]
+    """By subject, the chance of each statement about it."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"format": FORMAT, "version": VERSION, **asdict(self)}
 
 
 def is_network(agent: Agent) -> bool:
@@ -15,3 +61,70 @@ def chances(network: Agent, table: Table) -> dict[str, float]:
     by_id = network.probabilities(seen)  # type: ignore[attr-defined]
     legal = sorted(seen["action_mask"].nonzero()[0].tolist(), key=lambda action: -by_id[action])
     return {table.move_name(action): float(by_id[action]) for action in legal}
+
+
+def advise(table: Table | View, seat: int | None, agent: Any, worlds: int = WORLDS, seed: int | None = 0) -> Advice:
+    """What `agent` would do in this seat, and what it would believe, if everyone played as it does."""
+    table, seat = table_and_seat(table, seat)
+    worlds, rng = whole_number("worlds", worlds, 1, MAX_WORLDS), np.random.default_rng(check_seed(seed))
+    return advice_of(model_of(agent, table.game, rng), table, seat, worlds, rng)
+
+
+def advice_of(
+    model: Agent,
+    table: Table,
+    seat: int,
+    worlds: int,
+    rng: np.random.Generator,
+    names: Sequence[str] = SEAT_NAMES,
+    most_moves: int | None = None,
+) -> Advice:
+    states, _ = Beliefs(model).sample(table, seat, worlds, rng)
+    moves = _moves(model, table, states, rng, most_moves) if table.to_act == seat else []
+    return Advice(model.name, seat, worlds, moves, _beliefs(table.game, states, seat, names))
+
+
+def _moves(
+    model: Agent, table: Table, states: NDArray[Any], rng: np.random.Generator, most: int | None
+) -> list[MoveAdvice]:
+    seat = table.to_act
+    assert seat is not None
+    seen = table.observe(seat, model.history)
+    own = action_chances(model, seen["observation"][None], seen["action_mask"][None])[0]
+    legal = seen["action_mask"].nonzero()[0]
+    actions = legal[np.argsort(-own[legal], kind="stable")][:most]
+    payouts, wins = play_out(model, model, states, actions, seat, rng)
+    searched = softmax(shifted(np.log(own[actions] + NEVER), payouts, Budget().weight)[0])
+    errors = 1.96 * wins.std(axis=1) / np.sqrt(len(states))
+    columns = own[actions], searched, wins.mean(axis=1), errors, payouts.mean(axis=1)
+    return [
+        MoveAdvice(table.move_name(action), *numbers)
+        for action, numbers in zip(actions.tolist(), np.transpose(columns).tolist(), strict=True)
+    ]
+
+
+def _beliefs(game: Game, states: NDArray[Any], seat: int, names: Sequence[str]) -> dict[str, dict[str, float]]:
+    counts: dict[str, Counter[str]] = {}
+    for record in states:
+        facts = game.hidden_facts(record, seat, names) if game.hidden_facts else _concealed(game, record, seat)
+        for subject, statements in facts.items():
+            counts.setdefault(subject, Counter()).update({text: int(true) for text, true in statements.items()})
+    order = list if game.hidden_facts else sorted
+    return {subject: {text: own[text] / len(states) for text in order(own)} for subject, own in counts.items()}
+
+
+def _concealed(game: Game, record: Any, seat: int) -> dict[str, dict[str, bool]]:
+    """Each entry of the snapshot that the seat cannot see, with its value."""
+    shared = Table._from_record(game, np.array([record], game.dtype), 0, [])
+    return {f"{name} is": {str(value): True} for name, value in _hidden("", shared.snapshot(), shared.snapshot(seat))}
+
+
+def _hidden(name: str, whole: Any, seen: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(seen, dict):
+        for key in seen:
+            yield from _hidden(f"{name}[{key}]" if name else key, whole.get(key), seen[key])
+    elif isinstance(seen, list | tuple):
+        for index, (inner, shown) in enumerate(zip(whole, seen, strict=False)):
+            yield from _hidden(f"{name}[{index}]", inner, shown)
+    elif seen == HIDDEN:
+        yield name, whole

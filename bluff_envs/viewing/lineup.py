@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from bluff_envs.agents.agent import Agent
+from bluff_envs.agents.bots import ladder
 from bluff_envs.agents.loading import load_agent, options_of
-from bluff_envs.agents.shipped import PRETRAINED, is_shipped
+from bluff_envs.agents.shipped import CHAMPIONS, PRETRAINED, is_shipped
 from bluff_envs.engine.game import Game
 from bluff_envs.errors import BadInput, brief
 
@@ -40,6 +41,11 @@ def fill_seats(agents: Sequence[Any], seats: int, game: Game, seed: int, network
 def default_adviser(game: Game, fallback: str) -> str:
     """Who gives hints: the pretrained agent, or `fallback` in a game that has none."""
     return PRETRAINED if is_shipped(PRETRAINED, game) else fallback
+
+
+def strongest(game: Game) -> str:
+    """The agent that is hardest to exploit, or in a game that has none the last bot of its ladder."""
+    return CHAMPIONS[-1] if is_shipped(CHAMPIONS[-1], game) else ladder(game)[-1]
 
 
 def compiling_notice() -> None:

@@ -1,11 +1,11 @@
 """Coup positions as plain data: setups in, snapshots out."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from bluff_envs.engine.game import HIDDEN, Position
+from bluff_envs.engine.game import HIDDEN, Limits, Position
 from bluff_envs.engine.setup import MAX_DRAWS, card_ids, check_keys, choose_start, per_seat, take_any, unused_cards
 from bluff_envs.engine.state import NOBODY, State, sit_out
 from bluff_envs.errors import BadInput, whole_number
@@ -13,6 +13,8 @@ from bluff_envs.games.coup.rules import apply_handicap, start_turn
 from bluff_envs.games.coup.state import (
     ACTIONS,
     ASK_ACTION,
+    ASK_CHALLENGE_ACTION,
+    ASK_CHALLENGE_BLOCK,
     CARDS,
     CHARACTERS,
     EXCHANGED,
@@ -35,6 +37,13 @@ def check_table(options: Mapping[str, Any]) -> None:
         )
     if options["duel_handicap"] and seats == 2 and not options["starting_coins"]:
         raise BadInput("duel_handicap takes a coin from the first player, so starting_coins must be at least 1.")
+
+
+def limits(options: Mapping[str, Any]) -> Limits:
+    """A game that is truncated after someone went out does not sum to zero."""
+    seats = options["num_players"]
+    turn = 3 * seats + 4  # the action, three rounds of asking, two cards for each of two challenges, and the effect
+    return Limits(options["max_turns"] * turn, -1 / (seats - 1), 1.0, zero_sum=seats == 2)
 
 
 def arrange(s: State, setup: Mapping[str, Any]) -> None:
@@ -95,6 +104,18 @@ def snapshot(s: State) -> Position:
 def conceal(position: Position, seat: int) -> Position:
     hands = [hand if owner == seat else [HIDDEN] * len(hand) for owner, hand in enumerate(position["hands"])]
     return {"hands": hands, "deck": [HIDDEN] * len(position["deck"])}
+
+
+def hidden_facts(s: State, seat: int, names: Sequence[str]) -> dict[str, dict[str, bool]]:
+    hands = s["hands"].tolist()
+    facts = {
+        f"{names[other]} holds": {card: count > 0 for card, count in zip(CARDS, hands[other], strict=True)}
+        for other in range(s["num_players"])
+        if other != seat and s["alive"][other]
+    }
+    if s["to_act"] != NOBODY and s["phase"] in (ASK_CHALLENGE_ACTION, ASK_CHALLENGE_BLOCK) and s["claimant"] != seat:
+        return {"the claim": {"is true": hands[s["claimant"]][s["claim"]] > 0}} | facts
+    return facts
 
 
 def _counts(cards: list[int]) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from bluff_envs.engine.compiling import rule
 from bluff_envs.engine.events import CAUGHT, CHALLENGED, NONE, UPHELD, emit, mark_claim, only
-from bluff_envs.engine.randomness import below
+from bluff_envs.engine.randomness import below, draw_card
 from bluff_envs.engine.state import NOBODY, State, count_living, eliminate, next_living, seat_at, truncate
 from bluff_envs.games.coup import memory
 from bluff_envs.games.coup.state import (
@@ -384,18 +384,11 @@ def put_in_deck(s: State, seat: int, card: int) -> None:
 @rule
 def take_from_deck(s: State) -> int:
     """A setup's next draw, or else any card of the deck with equal chance."""
-    card = 0
     if s.draws_left:
         s.draws_left -= 1
         card = int(s.draws[s.draws_left])
     else:
-        size = 0
-        for each in range(CHARACTERS):
-            size += s.deck[each]
-        place = below(s, size)
-        for each in range(CHARACTERS):
-            place -= s.deck[each]
-            card += int(place >= 0)
+        card = draw_card(s, s.deck)
     s.deck[card] -= 1
     return card
 

@@ -4,7 +4,7 @@ from importlib.resources import files
 
 from bluff_envs.engine.game import Bot, Game
 from bluff_envs.engine.options import Option
-from bluff_envs.games.coyote import bots, expert, observation, picture, position, rules, state, text
+from bluff_envs.games.coyote import bots, expert, observation, picture, position, prospects, rules, state, text
 
 COYOTE = Game(
     name="coyote",
@@ -31,6 +31,11 @@ COYOTE = Game(
     snapshot=position.snapshot,
     conceal=position.conceal,
     arrange=position.arrange,
+    arrange_redeals=True,
+    limits=position.limits,
+    rewind=position.rewind,
+    horizon=prospects.HORIZON,
+    hidden_facts=position.hidden_facts,
     describe=text.describe,
     scene=picture.scene,
     name_moves=text.name_moves,

@@ -1,10 +1,13 @@
 """Coyote positions as plain data: setups in, snapshots out."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from bluff_envs.engine.events import Card
-from bluff_envs.engine.game import HIDDEN, Position
+import numpy as np
+from numpy.typing import NDArray
+
+from bluff_envs.engine.events import KIND, SEAT, Card, Rows
+from bluff_envs.engine.game import HIDDEN, Limits, Position
 from bluff_envs.engine.setup import (
     MAX_DRAWS,
     card_id,
@@ -16,11 +19,30 @@ from bluff_envs.engine.setup import (
     take_any,
     unused_cards,
 )
-from bluff_envs.engine.state import NOBODY, State, sit_out
+from bluff_envs.engine.state import MAX_SEATS, NOBODY, State, sit_out
+from bluff_envs.engine.table import copy_records
 from bluff_envs.errors import BadInput, whole_number
-from bluff_envs.games.coyote.rules import starting_open
-from bluff_envs.games.coyote.state import CARDS, DECK_SIZE, NO_BID, NO_CARD, PEEK_CARDS, PHASES, QUESTION, TRICKSTER
+from bluff_envs.games.coyote.rules import open_bidding, starting_open
+from bluff_envs.games.coyote.state import (
+    CARDS,
+    DECK_SIZE,
+    NEW_ROUND,
+    NO_BID,
+    NO_CARD,
+    PEEK_CARDS,
+    PEEKED,
+    PHASES,
+    QUESTION,
+    RAISES,
+    TRICKSTER,
+)
 from bluff_envs.games.coyote.totals import cards_in_play, holds, total_of
+
+
+def limits(options: Mapping[str, Any]) -> Limits:
+    seats = options["num_players"]
+    round_ = RAISES + (PEEK_CARDS + 1) * seats + 2  # bids, peeks, guesses, the Coyote and a discard
+    return Limits(PEEK_CARDS * seats * round_, -1 / (seats - 1), 1.0, zero_sum=True)
 
 
 def arrange(s: State, setup: Mapping[str, Any]) -> None:
@@ -105,6 +127,36 @@ def conceal(position: Position, seat: int) -> Position:
         "extra": hide(position["extra"], position["coyote_holder"] == seat),
         "guesses": [hide(guess, owner == seat) for owner, guess in enumerate(position["guesses"])],
     }
+
+
+def hidden_facts(s: State, seat: int, names: Sequence[str]) -> dict[str, dict[str, bool]]:
+    if s["shown"]:
+        return {}
+    facts = {}
+    if s["bid"] != NO_BID:
+        facts[f"the bid of {s['bid']}"] = {"stands": bool(total_of(cards_in_play(s)) >= s["bid"])}
+    if (own := s["cards"][seat]) != NO_CARD:
+        facts[f"the card of {names[seat]} is"] = {str(card): bool(own == index) for index, card in enumerate(CARDS)}
+    return facts
+
+
+def rewind(states: NDArray[Any], events: Rows) -> int | None:
+    """Back to the start of the round, with the same cards. A showdown leaves nothing of earlier rounds hidden."""
+    starts = np.flatnonzero(events[:, KIND] == NEW_ROUND)
+    if states["shown"][0] or states["to_act"][0] == NOBODY or not len(starts):
+        return None
+    if states["extra"][0] != NO_CARD:
+        states["top"] -= 1
+        states["deck"][:, states["top"][0]] = states["extra"]
+    round_ = events[starts[-1] :]
+    peeks = np.bincount(round_[round_[:, KIND] == PEEKED, SEAT], minlength=MAX_SEATS)
+    states["open"] += peeks
+    states["closed"] -= peeks
+    opened = copy_records(states[:1])
+    open_bidding(opened[0], int(round_[0, SEAT]))
+    for name in [name for name in states.dtype.names or () if np.any(opened[name] != states[name][:1])]:
+        states[name] = opened[name]
+    return int(starts[-1])
 
 
 def _card(card: int) -> Card | None:

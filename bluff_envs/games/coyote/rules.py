@@ -74,11 +74,17 @@ def deal_round(s: State, start: int) -> None:
     s.top = 0
     for seat in range(MAX_SEATS):
         s.cards[seat] = take_from_deck(s) if s.alive[seat] else NO_CARD
+    s.centre = take_from_deck(s)
+    s.round_number += 1
+    open_bidding(s, start)
+
+
+@rule
+def open_bidding(s: State, start: int) -> None:
+    for seat in range(MAX_SEATS):
         s.peeked[seat] = 0
         s.guess[seat] = NOBODY
-    s.centre = take_from_deck(s)
     s.extra = NO_CARD
-    s.round_number += 1
     s.bid = NO_BID
     s.bidder = s.challenger = NOBODY
     s.shown = 0

@@ -12,6 +12,7 @@ from bluff_envs.agents.checkpoint import agent_file, last_name
 from bluff_envs.agents.importing import names_code
 from bluff_envs.agents.loading import agent_name, game_of, is_name, options_of, runs_code
 from bluff_envs.agents.own_games import load_game
+from bluff_envs.agents.search_name import without_search
 from bluff_envs.agents.shipped import shipped_name
 from bluff_envs.engine.game import Game, get_game, registered_id
 from bluff_envs.errors import BadInput, as_list, brief, is_sequence, unknown
@@ -118,8 +119,8 @@ class Request:
             value = as_list(key, value)  # once, since a generator cannot be read again
         if key in ("opponent", "eval_against") and isinstance(value, list):
             return [self._by_name(key, each, trusted) for each in value]
-        if key in _AGENTS and shipped_name(value):
-            return shipped_name(value)
+        if key in _AGENTS and shipped_name(without_search(value)):
+            return agent_name(value)
         if key not in (*_AGENTS, *_CODE) or value is None or not trusted or isinstance(value, dict | list):
             return os.fspath(value) if isinstance(value, os.PathLike) else value
         name = f"{value.__module__}:{value.__qualname__}" if key in _CODE and hasattr(value, "__qualname__") else None

@@ -1,0 +1,58 @@
+"""How good `sample_worlds` is at telling whether a claim is true, beside uniform deals.
+
+python benchmarks/beliefs.py --game coup --players 4
+
+An agent plays itself. After each claim, the seat that is asked next gives its chance that the claim is true.
+"""
+
+import argparse
+
+import numpy as np
+
+import bluff_envs
+from bluff_envs.engine.text import SEAT_NAMES
+
+WORLDS = 100
+
+
+def is_true(table: bluff_envs.Table, seat: int) -> bool:
+    """The first of a game's hidden facts is about the standing claim."""
+    facts = table.game.hidden_facts(table._record, seat, SEAT_NAMES)  # type: ignore[misc]
+    return next(iter(next(iter(facts.values())).values()))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--game", default="coup")
+    parser.add_argument("--players", type=int, default=4)
+    parser.add_argument("--agent", default="pretrained")
+    parser.add_argument("--claims", type=int, default=1500)
+    args = parser.parse_args()
+    agent, table = bluff_envs.load_agent(args.agent, args.game, 0), bluff_envs.Table(args.game, args.players, 0)
+    rng, rows = np.random.default_rng(0), []
+    while len(rows) < args.claims:
+        if table.to_act is None:
+            table.restart()
+        told = table.event_count
+        table.play(agent.act(table.observe(table.to_act)))
+        claims = [event for event in table.events()[told:] if event.bluff is not None]
+        if claims and rng.random() < 0.25:  # a quarter of them, to cover more games
+            seat = table.to_act
+            believed = bluff_envs.sample_worlds(table, seat, agent, WORLDS, seed=len(rows))
+            uniform = [table.resample(seat, seed) for seed in rng.integers(2**31, size=WORLDS).tolist()]
+            rows.append(
+                [not claims[0].bluff, *(np.mean([is_true(x, seat) for x in each]) for each in (believed, uniform))]
+            )
+    truth, believed, uniform = np.array(rows).T
+    scores = [np.mean((each - truth) ** 2) for each in (believed, uniform)]
+    print(f"{args.game}, {args.players} players, {len(rows):,} claims. Brier score {scores[0]:.3f}, ", end="")
+    print(f"and {scores[1]:.3f} for uniform deals: a ratio of {scores[0] / scores[1]:.2f}.")
+    for fifth in range(5):
+        if (some := np.minimum(believed * 5, 4).astype(int) == fifth).any():
+            print(
+                f"  {some.sum():>5} claims believed at {believed[some].mean():.0%} were true at {truth[some].mean():.0%}"
+            )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,16 @@
+"""Importing this registers every game with OpenSpiel, as `bluff_coup` and the like. `docs/search.md` is the guide."""
+
+import importlib.util
+
+if importlib.util.find_spec("pyspiel") is None:
+    raise ModuleNotFoundError(
+        "OpenSpiel needs an extra. Install it with: pip install 'bluff-envs[open_spiel]'", name="pyspiel"
+    )
+
+from bluff_envs.adapters import registry
+from bluff_envs.adapters.open_spiel.game import load_game, register, state_at
+from bluff_envs.adapters.open_spiel.players import as_agent, as_bot, as_policy
+
+__all__ = ["as_agent", "as_bot", "as_policy", "load_game", "state_at"]
+
+registry.for_every_game(register)

@@ -1,0 +1,103 @@
+"""OpenSpiel's own tests and solvers, on our games."""
+
+import pickle
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import bluff_envs
+
+pyspiel = pytest.importorskip("pyspiel")
+open_spiel = pytest.importorskip("bluff_envs.adapters.open_spiel")
+ROOT = Path(__file__).parents[1]
+TABLES = [
+    *(f"bluff_coup(players={players})" for players in range(2, 7)),
+    "bluff_coup(players=3,max_turns=3,copies=2)",
+    "bluff_coup(players=2,duel_handicap=True,history=0)",
+    *(f"bluff_coyote(players={n},variant={variant})" for n in range(3, 7) for variant in ("base", "trickster")),
+]
+
+
+def output_of(*arguments):
+    return subprocess.check_output([sys.executable, *arguments], text=True, cwd=ROOT)
+
+
+def after(game, *actions):
+    state = game.new_initial_state()
+    for action in actions:
+        state.apply_action(state.string_to_action(action))
+    return state
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_random_sim_test_passes_with_serialising(name):
+    pyspiel.random_sim_test(
+        pyspiel.load_game(name), num_sims=1 if "coyote" in name else 3, serialize=True, verbose=False
+    )
+
+
+def test_a_setup_survives_serialising():
+    game = open_spiel.load_game("coup", 2, {"start": 0, "hands": [["duke", "duke"], None]})
+    pyspiel.random_sim_test(game, num_sims=2, serialize=True, verbose=False)
+    state = after(game, "card captain")
+    assert pickle.loads(pickle.dumps(state)).chance_outcomes() == state.chance_outcomes()
+
+
+def test_an_information_state_recalls_all_hides_the_rest_and_ignores_the_order_of_a_deal():
+    game = pyspiel.load_game("bluff_coup", {"players": 2})
+
+    def knows(own, other, drawn, returned):
+        cards = [f"card {card}" for card in (*own, *other)]
+        moves = ["number 0", "exchange", "pass", *(f"card {card}" for card in drawn)]
+        state = after(game, *cards, *moves, *(f"return {card}" for card in returned))
+        return [(state.information_state_string(seat), state.information_state_tensor(seat)) for seat in (0, 1)]
+
+    own, other, drawn = ["duke", "captain"], ["contessa", "duke"], ["assassin", "ambassador"]
+    first = knows(own, other, drawn, drawn)
+    assert knows(own[::-1], other[::-1], drawn[::-1], drawn) == first
+    for second in (knows(own, other, drawn, drawn[::-1]), knows(drawn, other, own, drawn)):
+        assert second[0][0] != first[0][0] and second[1] == first[1]
+
+
+def test_a_resampled_state_is_one_that_the_seat_cannot_tell_apart():
+    game, sampler = pyspiel.load_game("bluff_coup", {"players": 2}), pyspiel.UniformProbabilitySampler(1, 0.0, 1.0)
+    state = after(game, "card duke", "card duke", "card captain", "card captain", "number 1", "tax")
+    others = [state.resample_from_infostate(0, sampler) for _ in range(200)]
+    assert {each.information_state_string(0) for each in others} == {state.information_state_string(0)}
+    rivals = {each.information_state_string(1) for each in others}
+    assert len(rivals) == 14 and state.information_state_string(1) in rivals
+
+
+def test_our_agents_play_there_as_bots_and_policies():
+    from open_spiel.python.algorithms.evaluate_bots import evaluate_bots
+
+    game, rng = pyspiel.load_game("bluff_coup", {"players": 2}), np.random.RandomState(0)
+    for name in ("expert", "champion+search:8"):
+        bots = [open_spiel.as_bot(game, name, seed=0), pyspiel.make_uniform_random_bot(1, 0)]
+        assert np.mean([evaluate_bots(game.new_initial_state(), bots, rng)[0] for _ in range(20)]) > 0.3
+    table = bluff_envs.Table("coup", 2, seed=1)
+    chances = open_spiel.as_policy(game, "champion").action_probabilities(open_spiel.state_at(table))
+    own = bluff_envs.load_agent("champion").probabilities(table.observe(table.to_act))
+    assert list(chances.values()) == pytest.approx(own[list(chances)], abs=1e-6)
+
+
+def test_its_solvers_reach_the_value_of_kuhn_poker_and_its_bots_play_in_evaluate():
+    output = output_of("examples/open_spiel_solvers.py", "--games", "2")
+    assert float(re.search(r"value is (\S+),", output)[1]) == pytest.approx(-1 / 18, abs=2e-4)
+    assert float(re.search(r"MCCFR: exploitability (\S+)", output)[1]) < 0.06
+    assert "ISMCTS minus MCCFR" in output
+
+
+def test_the_endgame_has_the_value_and_the_exploitability_that_the_manual_gives():
+    output, page = output_of("examples/coup_endgame.py"), (ROOT / "docs" / "search.md").read_text(encoding="utf-8")
+    assert "the solution: 0.00" in output
+    assert all(line in page for line in output.splitlines())
+
+
+def test_the_manuals_code_runs():
+    page = (ROOT / "docs" / "search.md").read_text(encoding="utf-8")
+    assert output_of("-c", "\n".join(re.findall(r"^```py\n(.*?)^```", page, re.M | re.S)))

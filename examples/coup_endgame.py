@@ -1,0 +1,88 @@
+"""Solve an endgame of Coup exactly, and measure how far agents can be exploited in it.
+
+pip install 'bluff-envs[open_spiel]'
+python examples/coup_endgame.py
+
+Each player has one hidden card. The first has 3 coins and one turn left: the second has 12, and must launch a coup.
+"""
+
+import argparse
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+from open_spiel.python.algorithms.exploitability import exploitability
+from open_spiel.python.policy import TabularPolicy
+from scipy.optimize import linprog
+
+from bluff_envs.adapters import open_spiel
+
+SETUP = {"start": 0, "coins": [3, 12], "lost": [["ambassador"], ["captain"]]}
+
+
+def sequence_form(game: Any) -> tuple[list[dict[str, tuple[int, dict[int, int]]]], Any]:
+    """For each seat, by information state: the sequence that leads there, and each move's. Then the payoff matrix."""
+    choices: list[dict[str, tuple[int, dict[int, int]]]] = [{}, {}]
+    counts, payoffs = [1, 1], defaultdict[tuple[int, ...], float](float)
+
+    def walk(state: Any, reach: float, sequences: tuple[int, ...]) -> None:
+        if state.is_terminal():
+            payoffs[sequences] += reach * state.returns()[0]
+        elif state.is_chance_node():
+            for outcome, chance in state.chance_outcomes():
+                walk(state.child(outcome), reach * chance, sequences)
+        else:
+            seat, key, legal = state.current_player(), state.information_state_string(), state.legal_actions()
+            if key not in choices[seat]:
+                choices[seat][key] = sequences[seat], {action: counts[seat] + k for k, action in enumerate(legal)}
+                counts[seat] += len(legal)
+            for action, sequence in choices[seat][key][1].items():
+                walk(state.child(action), reach, (sequence, sequences[1]) if seat == 0 else (sequences[0], sequence))
+
+    walk(game.new_initial_state(), 1.0, (0, 0))
+    matrix = np.zeros(counts)
+    for sequences, payoff in payoffs.items():
+        matrix[sequences] = payoff
+    return choices, matrix
+
+
+def solve(game: Any) -> tuple[float, Any]:
+    """The first player's value and an equilibrium, by the linear program of Koller, Megiddo and von Stengel."""
+    choices, matrix = sequence_form(game)
+    flows = [np.zeros((1 + len(own), size)) for own, size in zip(choices, matrix.shape, strict=True)]
+    for own, flow in zip(choices, flows, strict=True):  # a state's moves are together as likely as the way there
+        flow[0, 0] = 1
+        for row, (before, moves) in enumerate(own.values(), 1):
+            flow[row, before], flow[row, list(moves.values())] = -1, 1
+    policy, values = TabularPolicy(game), []
+    for seat, payoffs in enumerate((matrix, -matrix.T)):
+        own, other = flows[seat], flows[1 - seat]
+        best = linprog(
+            -np.eye(1, len(payoffs) + len(other), len(payoffs))[0],
+            A_ub=np.hstack([-payoffs.T, other.T]),
+            b_ub=np.zeros(payoffs.shape[1]),
+            A_eq=np.hstack([own, np.zeros((len(own), len(other)))]),
+            b_eq=np.eye(1, len(own))[0],
+            bounds=[(0, None)] * len(payoffs) + [(None, None)] * len(other),
+        )
+        values.append(-best.fun)
+        for key, (before, moves) in choices[seat].items():
+            if best.x[before] > 1e-9:
+                policy.policy_for_key(key)[list(moves)] = best.x[list(moves.values())] / best.x[before]
+    return values[0], policy
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("agents", nargs="*", default=["random", "pretrained", "champion"])
+    agents, game = parser.parse_args().agents, open_spiel.load_game("coup", players=2, setup=SETUP)
+    value, equilibrium = solve(game)
+    print(f"With best play the first player wins {(1 + value) / 2:.2%}.")
+    print("Exploitability, in points of win rate:")
+    policies = {"the solution": equilibrium} | {name: open_spiel.as_policy(game, name) for name in agents}
+    for name, policy in policies.items():
+        print(f"  {name}: {50 * exploitability(game, policy):z.2f}")  # a win pays 1 and a loss -1
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,112 @@
+import json
+
+import numpy as np
+import pytest
+from random_play import play
+from small_runs import small_run
+
+import bluff_envs
+from bluff_envs import BadInput, Table, load_agent
+from bluff_envs.arena.replays import read_replays
+
+
+@pytest.fixture(scope="module")
+def untrained(tmp_path_factory):
+    return small_run(tmp_path_factory.mktemp("runs") / "first", steps=1, history=4).path
+
+
+def test_it_finds_the_sure_win_that_an_untrained_network_misses(untrained):
+    setup = {"start": 0, "coins": [7, 12], "hands": [["duke"], ["contessa"]], "lost": [["duke"], ["captain"]]}
+    table, agent = Table("coup", 2, 0, setup), load_agent(f"{untrained}+search", seed=1)
+    assert agent.network.probabilities(table.observe(0, history=4))[table.move_id("coup player_1")] < 0.3
+    assert {table.move_name(agent.sit()(table).action) for _ in range(10)} == {"coup player_1"}
+
+
+def test_it_beats_its_own_network(untrained):
+    result = bluff_envs.evaluate(f"{untrained}+search:64", against=untrained, players=2, games=60).results[0]
+    assert result.low > 0.5
+
+
+@pytest.mark.parametrize(
+    ("game", "setups", "moves"),
+    [
+        (
+            "coup",
+            [{"hands": [["duke"] * 2, [card] * 2, None]} for card in ("captain", "contessa")],
+            ["2 steal player_0"],
+        ),
+        ("coyote", [{"cards": [card, 2, 3]} for card in (-10, 20)], ["2 bid 9"]),
+    ],
+)
+def test_it_reads_only_its_seats_view(game, setups, moves):
+    tables = [play(Table(game, 3, seed, setup | {"start": 2}), moves) for seed, setup in enumerate(setups)]
+    for seed in range(4):
+        first, second = (load_agent("pretrained+search:40", game, seed).sit()(table) for table in tables)
+        assert first == second
+
+
+def test_results_repeat_at_any_concurrency_and_files_keep_the_pinned_name(tmp_path):
+    played = {"against": "honest", "players": 2, "games": 6, "seed": 2}
+    first = bluff_envs.evaluate("Champion + search:16", replays=tmp_path / "a.jsonl", **played)
+    bluff_envs.evaluate("champion+search:worlds=16", replays=tmp_path / "b.jsonl", concurrency=3, **played)
+    assert (tmp_path / "a.jsonl").read_text() == (tmp_path / "b.jsonl").read_text()
+    assert first.results[0].agent == "champion-v1+search:worlds=16"
+    assert "champion-v1+search:worlds=16" in next(read_replays(tmp_path / "a.jsonl")).agents
+
+
+def test_the_budget_comes_from_the_name_or_a_keyword():
+    assert load_agent("pretrained+search").budget.worlds == 256
+    assert load_agent("pretrained+search:8,weight=5", worlds=32).name == "pretrained+search:worlds=32,weight=5"
+    assert load_agent(load_agent("pretrained"), worlds=8).name == "pretrained+search:worlds=8"
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("honest+search", "not a network"),
+        ("pretrained+search+search", "not a network|no agent|Unknown agent"),
+        ("pretrained+search:0", "worlds must be"),
+        ("pretrained+search:2.5", "worlds must be"),
+        ("pretrained+search:1e9", "worlds must be"),
+        ("pretrained+search:many", "needs a number"),
+        ("pretrained+search:world=3", "Did you mean 'worlds'"),
+    ],
+)
+def test_a_bad_name_is_refused(name, message):
+    with pytest.raises(BadInput, match=message):
+        load_agent(name)
+
+
+def test_it_sits_in_an_env_and_in_training_and_a_config_cannot_run_code_through_it(tmp_path):
+    import gymnasium
+
+    env = gymnasium.make("bluff_envs/Coup-v0", num_players=2, opponents="pretrained+search:2")
+    env.reset(seed=1)
+    assert env.step(int(np.argmax(env.action_masks())))[0] is not None
+    small = {"n_envs": 2, "n_steps": 4, "batch_size": 4, "players": 2, "steps": 8}
+    assert small_run(tmp_path / "run", opponent="champion+search:2", **small).config["opponent"] == [
+        "champion-v1+search:worlds=2"
+    ]
+    (tmp_path / "config.yaml").write_text("opponent: os:getcwd+search")
+    with pytest.raises(BadInput, match="--opponent"):
+        bluff_envs.train(tmp_path / "config.yaml", out=tmp_path / "other")
+
+
+def test_a_users_game_has_it(kuhn, tmp_path):
+    run = small_run(tmp_path / "kuhn", game="kuhn", steps=1)
+    table = next(x for seed in range(99) if (x := Table("kuhn", seed=seed)).snapshot()["cards"][1] == "king")
+    table.play("bet")
+    assert table.move_name(load_agent(f"{run.path}+search", seed=1).sit()(table).action) == "bet"
+
+
+def test_exploit_attacks_by_search_without_training(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    report = bluff_envs.exploit(
+        "honest", attacker="search", worlds=16, players=2, games=30, json="a.json", html="a.html"
+    )
+    assert report.above_par > 0.1
+    assert json.loads((tmp_path / "a.json").read_text())["exploit"]["worlds"] == 16
+    assert "searched 16 worlds" in (tmp_path / "a.html").read_text(encoding="utf-8")
+    assert not (tmp_path / "runs").exists()
+    with pytest.raises(BadInput, match="steps is for an attacker that is trained"):
+        bluff_envs.exploit("honest", attacker="search", steps=100)
