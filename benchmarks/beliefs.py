@@ -49,9 +49,7 @@ def main() -> None:
     print(f"and {scores[1]:.3f} for uniform deals: a ratio of {scores[0] / scores[1]:.2f}.")
     for fifth in range(5):
         if (some := np.minimum(believed * 5, 4).astype(int) == fifth).any():
-            print(
-                f"  {some.sum():>5} claims believed at {believed[some].mean():.0%} were true at {truth[some].mean():.0%}"
-            )
+            print(f"  {some.sum():>5} believed at {believed[some].mean():.0%} were true at {truth[some].mean():.0%}")
 
 
 if __name__ == "__main__":

@@ -96,24 +96,26 @@ def check_writable(path: PathLike, what: str) -> Path:
     return file
 
 
-def write_whole(path: PathLike, content: bytes | str, *, patient: bool = True) -> None:
+def write_whole(path: PathLike, content: bytes | str, *, patient: bool = True, durable: bool = True) -> None:
     """Replace a file in one step. After a crash or a full disk it holds the old content or the new.
 
     A link stays, and its target is replaced. A pipe or a terminal cannot be replaced, so it is written to.
     Windows refuses while another program has the file open, as virus scanners briefly do: if `patient`, this retries.
+    If not `durable`, it does not wait for the disk, so the file survives a killed process but perhaps not a power cut.
     """
     data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
-    with replacing(path, patient=patient) as stream:
+    with replacing(path, patient=patient, durable=durable) as stream:
         stream.write(data)
 
 
 @contextlib.contextmanager
-def replacing(path: PathLike, *, patient: bool = True) -> Iterator[BinaryIO]:
+def replacing(path: PathLike, *, patient: bool = True, durable: bool = True) -> Iterator[BinaryIO]:
     """`write_whole` for content that is written a piece at a time."""
     file = user_path(path)
     try:
         waits = _RENAME_WAITS if patient else ()
-        with file.open("wb") if _is_stream(file) else _replacement(Path(os.path.realpath(file)), waits) as stream:
+        target = Path(os.path.realpath(file))
+        with file.open("wb") if _is_stream(file) else _replacement(target, waits, durable) as stream:
             yield stream
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(file)) from None
@@ -131,13 +133,14 @@ def _is_stream(file: Path) -> bool:
 
 
 @contextlib.contextmanager
-def _replacement(file: Path, waits: tuple[float, ...]) -> Iterator[BinaryIO]:
+def _replacement(file: Path, waits: tuple[float, ...], durable: bool) -> Iterator[BinaryIO]:
     partial = _partial(file)
     try:
         with partial.open("wb") as stream:
             yield stream
             stream.flush()
-            os.fsync(stream.fileno())
+            if durable:
+                os.fsync(stream.fileno())
         for wait in waits:
             try:
                 partial.replace(file)

@@ -1,13 +1,11 @@
-"""The replay page and the reports in headless Chromium. Needs `chromium` and `chromedriver` on PATH."""
+"""The replay page and the reports in headless Chromium."""
 
 import json
-import os
-import shutil
+import re
 
 import numpy as np
 import pytest
-from selenium import webdriver
-from selenium.webdriver.common.by import By
+from browsers import HOSTILE
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
@@ -16,80 +14,11 @@ from bluff_envs.agents.checkpoint import Header, Shape, write_checkpoint
 from bluff_envs.arena.replays import Move, Replay, ReplayWriter, read_replay
 from bluff_envs.cli import main
 
-FLAGS = (
-    "--headless",
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-dev-shm-usage",
-    "--host-resolver-rules=MAP * ~NOTFOUND",
-)
-HOSTILE = "</script><script>document.title='hit'</script><img src=x onerror=\"document.title='hit'\"><!--{{7*7}}"
-
 
 def run(*arguments):
     with pytest.raises(SystemExit) as ending:
         main([str(each) for each in arguments])
     assert ending.value.code == 0
-
-
-class Browser:
-    def __init__(self, driver):
-        self.driver = driver
-
-    def open(self, file, width=1280):
-        metrics = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
-        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
-        self.driver.get("about:blank")
-        self.faults()
-        self.driver.get(file.as_uri())
-
-    def faults(self):
-        """Script errors, refused loads, and requests for anything but the page itself, since the last call."""
-        errors = [entry["message"] for entry in self.driver.get_log("browser") if entry["level"] == "SEVERE"]
-        messages = [json.loads(entry["message"])["message"] for entry in self.driver.get_log("performance")]
-        urls = [each["params"]["request"]["url"] for each in messages if each["method"] == "Network.requestWillBeSent"]
-        return errors + [url for url in urls if url != self.driver.current_url and not url.startswith("data:")]
-
-    def press(self, *keys):
-        webdriver.ActionChains(self.driver, duration=0).send_keys(*keys).perform()
-
-    def click(self, selector):
-        self.driver.find_element(By.CSS_SELECTOR, selector).click()
-
-    def texts(self, selector):
-        script = "return [...document.querySelectorAll(arguments[0])].map(node => node.textContent)"
-        return self.driver.execute_script(script, selector)
-
-    @property
-    def step(self):
-        return int(self.texts("#count")[0].split()[0])
-
-    @property
-    def overflows(self):
-        return self.driver.execute_script("const e = document.documentElement; return e.scrollWidth > e.clientWidth")
-
-
-@pytest.fixture(scope="module")
-def chromium(tmp_path_factory):
-    binary = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    driver = shutil.which("chromedriver")
-    if binary is None or driver is None:
-        pytest.skip("chromium and chromedriver are not on PATH")
-    options = webdriver.ChromeOptions()
-    options.binary_location = binary
-    as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-    for flag in (*FLAGS, *as_root, f"--user-data-dir={tmp_path_factory.mktemp('profile')}"):
-        options.add_argument(flag)
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SE_OFFLINE", "true")
-        patch.setenv("SE_AVOID_STATS", "true")
-        with webdriver.Chrome(options, webdriver.ChromeService(driver)) as session:
-            yield Browser(session)
 
 
 @pytest.fixture
@@ -161,7 +90,8 @@ def test_bluffs_are_marked_in_the_full_view_only(browser, coup):
     assert browser.texts(".bluff, .truth") == []
     assert "bluff" not in browser.texts("aside")[0]
     browser.press("b")
-    assert browser.step == bluffs[0]
+    assert (browser.step, browser.texts("#views [aria-pressed=true]")) == (bluffs[0], ["player_2"])
+    browser.press("a")
     assert browser.texts("#decision .bluff") == [" (a bluff)"]
 
 
@@ -201,12 +131,34 @@ def test_every_step_fits_a_phone(browser, tmp_path, options):
     browser.open(tmp_path / "game.html", width=360)
     too_wide = browser.driver.execute_script("""
         const root = document.documentElement, found = [];
-        for (step = 0; step <= last; step++) {
-          look(step % 7);
-          if (root.scrollWidth > root.clientWidth || document.querySelectorAll(".seat").length !== 6) found.push(step);
+        for (place = 0; place < stops.length; place++) {
+          look(place % 7);
+          const fits = root.scrollWidth <= root.clientWidth && byId("latest").getBoundingClientRect().bottom <= 660;
+          if (!fits || document.querySelectorAll(".seat").length !== 6) found.push(place);
         }
         return found;""")
     assert too_wide == []
+
+
+def test_every_challenge_of_coyote_has_a_step_with_the_cards_the_sum_and_the_loser(browser, tmp_path):
+    page, saved = tmp_path / "game.html", tmp_path / "game.jsonl"
+    run("replay", "--game", "coyote", "--players", 6, "--seed", 2, "--out", page, "--save", saved)
+    browser.open(page)
+    showdowns = browser.driver.execute_script("""
+        const found = [], texts = (selector) => [...document.querySelectorAll(selector)].map(x => x.textContent);
+        for (look(1); place < stops.length - 1; ) {
+          byId("next").click();
+          if (texts(".outcome").length) found.push([texts(".outcome"), texts(".card.hidden")]);
+        }
+        return found;""")
+    events = list(read_replay(saved).tables())[-1].events()
+    totals = [event.number for event in events if event.kind == "total"]
+    losers = [event.seat for event in events if event.kind.startswith("discard")]
+    assert len(showdowns) == len(totals) == 15
+    for ((total, verdict), hidden), expected, loser in zip(showdowns, totals, losers, strict=True):
+        terms = re.findall(r"-?\d+", re.sub(r"for max0|=.*", "", total).replace("- ", "-"))
+        assert (sum(map(int, terms)), hidden) == (expected, [])
+        assert total.endswith(f"= {expected}.") and verdict.endswith(f"player_{loser} lost the round.")
 
 
 @pytest.mark.parametrize(
@@ -226,3 +178,7 @@ def test_a_report_shows_its_plots_and_figures(browser, tmp_path, command):
     assert browser.faults() == []
     browser.open(page, width=360)
     assert not browser.overflows
+    hidden = "return [...document.querySelectorAll('.sheet')].filter(x => x.scrollWidth > x.clientWidth).length"
+    assert browser.driver.execute_script(hidden) == 0
+    scales = "return [...document.images].map(image => image.complete && image.clientWidth / image.naturalWidth)"
+    assert min(browser.driver.execute_script(scales)) > 0.9

@@ -1,5 +1,5 @@
 # Two-player Coup. The defaults of `duel_self_play` and `duel_ent_coef` make it hard to exploit.
-format_version: 1
+format_version: 2
 game: coup
 players: 2
 minutes: 5

@@ -1,5 +1,5 @@
 # Coyote's Trickster variant at every table size.
-format_version: 1
+format_version: 2
 game: coyote
 variant: trickster
 minutes: 5

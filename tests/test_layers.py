@@ -14,6 +14,7 @@ LAYERS = [
     "adapters",
     "arena",
     "exporting",
+    "serving",
     "learning",
     "experiments",
     "cli",

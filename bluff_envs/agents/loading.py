@@ -48,7 +48,7 @@ def load_agent(
     budget = budget_in(agent)
     loaded = _load(without_search(agent), game_for(game, [agent]), seed, network)
     if isinstance(loaded, SearchAgent) and worlds is not None:
-        loaded, budget = loaded.network, loaded.budget
+        budget, loaded = loaded.budget, loaded.network
     if worlds is not None:
         budget = dataclasses.replace(budget or Budget(), worlds=worlds)
     if budget is not None:

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import EngFormatter, FuncFormatter
 
-from bluff_envs.arena.plot_style import MARKERS, label, line_style, picture
+from bluff_envs.arena.plot_style import MARKERS, NARROW, label, line_style, picture
 from bluff_envs.arena.sheets import grouped, table_name
 from bluff_envs.errors import BadInput
 
@@ -64,16 +64,16 @@ def _seeds(count: int) -> str:
     return "1 seed" if count == 1 else f"{count} seeds"
 
 
-def curve_figure(lines: Sequence[Line], x: str = "steps") -> Figure:
+def curve_figure(lines: Sequence[Line], x: str = "steps", narrow: bool = False) -> Figure:
     """A panel for each opponent and table."""
     cells = list(grouped([point for line in lines for point in line.points], _cell))
-    columns = 2 if len(cells) == 4 else min(len(cells), _COLUMNS)
-    rows, width = math.ceil(len(cells) / columns), (5.5, 7.5, 9.0)[columns - 1]
+    columns = 1 if narrow else 2 if len(cells) == 4 else min(len(cells), _COLUMNS)
+    rows, width = math.ceil(len(cells) / columns), NARROW if narrow else (5.5, 7.5, 9.0)[columns - 1]
     names = [textwrap.fill(label(line.name, 160), int(width * _CHARACTERS_AN_INCH)) for line in lines]
     names += ["95% interval", "par"]
     across = max(1, min(math.ceil(len(names) / 2), int(width * _CHARACTERS_AN_INCH) // (max(map(len, names)) + 6)))
     legend = 0.19 * sum(name.count("\n") + 1 for name in names) / across
-    figure = Figure((width, (3.3 if columns == 1 else 2.7) * rows + legend + 0.2), layout="constrained")
+    figure = Figure((width, (3.3 if columns == 1 and not narrow else 2.7) * rows + legend + 0.2), layout="constrained")
     panels = figure.subplots(rows, columns, squeeze=False).ravel()
     for panel in panels[len(cells) :]:
         panel.remove()

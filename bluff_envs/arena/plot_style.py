@@ -11,7 +11,8 @@ from matplotlib.text import Text
 
 from bluff_envs.errors import printable
 
-WIDTH = 9.0
+WIDTH, NARROW = 9.0, 3.7
+"""In inches: on a page, and on a phone."""
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222")  # for colour-blind readers too
 MARKERS = "osD^vP"
 STYLE: dict[str, Any] = {

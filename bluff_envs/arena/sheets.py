@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 from bluff_envs.arena.behaviour import pooled
 from bluff_envs.arena.rows import Difference, Rating, Result, SeedMean
 
+VERDICTS = {1: "higher", -1: "lower", 0: "no clear difference"}
+_PHONE = 50  # characters that fit across one
 _MOST_PAIRS = 3  # past this many, only the differences from the first agent are shown
 
 
@@ -28,6 +30,13 @@ class Sheet:
 
     def is_name(self, column: int) -> bool:
         return self.columns[column] in ("agent", "against", "variant", "players", "start", "setting", "verdict")
+
+    @property
+    def fits_a_phone(self) -> bool:
+        """Whether it does with its cells wrapped between words."""
+        rows = [self.columns, *([cell.text for cell in row] for block in self.blocks for row in block)]
+        columns = (" ".join(texts).split() for texts in zip(*rows, strict=True))
+        return sum(1 + max(map(len, words), default=0) for words in columns) <= _PHONE
 
 
 def win_rates(results: Sequence[Result]) -> list[Sheet]:
@@ -88,6 +97,7 @@ def differences(found: Sequence[Difference]) -> list[Sheet]:
     columns: dict[str, Callable[[Difference], Any]] = {
         "points": lambda row: Cell(signed(100 * row.difference), side_of(row, 0)),
         "95% interval": lambda row: f"{signed(100 * row.low)} to {signed(100 * row.high)}",
+        "verdict": lambda row: VERDICTS[side_of(row, 0)],
     }
     return [
         by_table("differences", f"{agent} minus {baseline}, on the same deals", rows, columns)

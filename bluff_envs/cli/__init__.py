@@ -16,7 +16,7 @@ from bluff_envs.version import __version__
 
 COMMANDS = (
     *("train", "evaluate", "tournament", "exploit", "sweep", "compare"),
-    *("export", "dataset", "play", "replay", "advise"),
+    *("export", "dataset", "play", "replay", "advise", "serve"),
 )
 FAILED, USER_ERROR, INTERRUPTED = 1, 2, 130
 

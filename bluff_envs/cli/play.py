@@ -14,8 +14,6 @@ from bluff_envs.errors import BadInput, printable, whole_number
 if TYPE_CHECKING:
     from bluff_envs.arena.replays import Replay, ReplayWriter
 
-PERSON = "human"
-"""The person's name in a saved game."""
 _LONGEST_LINE = 10_000
 
 
@@ -57,7 +55,7 @@ def command(
     from bluff_envs.engine.compiling import announce_compiling
     from bluff_envs.engine.randomness import check_seed
     from bluff_envs.engine.table import Table
-    from bluff_envs.viewing.lineup import compiling_notice, default_adviser, fill_seats, table_options
+    from bluff_envs.viewing.lineup import PERSON, compiling_notice, default_adviser, fill_seats, table_options
     from bluff_envs.viewing.sitting import Sitting
 
     opponents = [*(agents or []), *(against or [])] or [PRETRAINED]

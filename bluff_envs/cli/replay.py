@@ -118,7 +118,7 @@ def _saved_network(name: str, game: "Game", network: str | None) -> "Agent | Non
     from bluff_envs.agents.loading import load_agent
     from bluff_envs.agents.search_name import without_search
     from bluff_envs.agents.shipped import shipped_name
-    from bluff_envs.cli.play import PERSON
+    from bluff_envs.viewing.lineup import PERSON
 
     is_share = name.replace("\\", "/").startswith("//")  # Windows would contact that host just to look
     if not name.strip() or not name.isprintable() or is_share or is_bot(game, name):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from bluff_envs.engine import history as history_
 from bluff_envs.engine.compiling import rule
-from bluff_envs.engine.events import SHARED_EVENTS, Card, EventKind, Rows
+from bluff_envs.engine.events import SHARED_EVENTS, Card, Event, EventKind, Rows
 from bluff_envs.engine.kernels import Kernels, Rules
 from bluff_envs.engine.layout import Field, Floats, Layout
 from bluff_envs.engine.options import Option, OptionValue
@@ -141,6 +141,9 @@ class Game:
     """Lines of text for a position, given the seats' names. By default its entries are listed."""
     scene: Callable[[Position, Sequence[str]], Scene] | None = None
     """What a picture of a position shows. By default it shows the lines of `describe`."""
+    showdown: Callable[[Position, Position, Sequence[Event]], tuple[Position, int] | None] | None = None
+    """For a move that shows the cards and then deals again: from the positions before and after it and its events, the
+    position in between, and how many of the events lead there."""
     name_moves: Callable[[State], Sequence[str]] | None = None
     """The names of `moves` for the seat to act, where they depend on the position."""
     arrange: Callable[[State, Any], None] | None = None
@@ -169,6 +172,8 @@ class Game:
     style_policy: Callable[..., int] | None = None
     traits: Sequence[Trait] = ()
     """The parameters of `style_policy`."""
+    recipe: Mapping[str, Any] = field(default_factory=dict)
+    """Training settings that replace the defaults for this game."""
 
     def __post_init__(self) -> None:
         if not (isinstance(self.name, str) and self.name.isidentifier() and self.name == self.name.lower()):

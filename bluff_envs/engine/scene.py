@@ -50,3 +50,7 @@ class Scene:
     """What the moves do, by name or by first word, for a person who is to act."""
     numbered: bool = True
     """Whether a person may pick a move by its number in a list. Not where that could be taken for an amount."""
+    outcome: tuple[str, ...] = ()
+    """Sentences that work out a showdown: the count, and who lost."""
+    count: str = ""
+    """What the viewer can add up for itself, such as the cards that it sees."""

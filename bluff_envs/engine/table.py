@@ -268,7 +268,10 @@ class Table:
 
     def events(self, seat: int | None = None) -> list[Event]:
         """The game so far as `seat` saw it. With no seat, the full view, with every claim marked true or bluff."""
-        rows = self._stored_events()
+        return self._events_from(0, seat)
+
+    def _events_from(self, first: int, seat: int | None) -> list[Event]:
+        rows = self._stored_events()[first:]
         if seat is not None:
             seat = self._seat(seat)
             rows = [events_.seen_by(row, seat) for row in rows]

@@ -176,7 +176,7 @@ class PartialConfig(BaseModel):
     n_epochs: Whole = Field(1, ge=1, le=100, description="passes over each rollout")
     learning_rate: Schedule = Field([6e-3, 1e-4], description="one value, or `[start, end]` of a straight line")
     ent_coef: Schedule = Field([0.08, 0.005], description="weight of the entropy bonus, in the same form")
-    duel_ent_coef: Schedule = Field([0.15, 0.05], description="added to that at tables of two, in the same form")
+    duel_ent_coef: Schedule = Field([0.15, 0.05], description="added to that in duels, in the same form")
     clip_range: Schedule = Field([0.2, 0.2], description="PPO's clipping, in the same form")
     gamma: Share = Field(1.0, description="discount from one of a seat's decisions to its next")
     gae_lambda: Share = Field(0.7, description="lambda of the advantages")
@@ -186,6 +186,10 @@ class PartialConfig(BaseModel):
         0.2, description="weight of the auxiliary loss, in which the actor's last layer guesses the hidden cards"
     )
     kl_coef: Schedule = Field([0.0, 0.0], description="weight of the pull to the reference policy, in the same form")
+    duel_kl_coef: Schedule = Field([0.0, 0.0], description="added to that in duels, in the same form")
+    duel_endgames: bool = Field(
+        False, description="for those two `duel_` keys, a larger table is a duel too once two players are left"
+    )
     reference_rate: Share = Field(0.05, description="share of the way that the reference moves to the policy; 1 copies")
     reference_every: Whole = Field(1, ge=1, le=10**9, description="updates between two moves of the reference")
     max_grad_norm: Annotated[Real, Field(gt=0)] = Field(1.0, description="gradient clipping")
@@ -246,6 +250,15 @@ class Config(PartialConfig):
     def uses(self, key: str) -> bool:
         """Whether one of TableConfig's weights is ever above 0, at any of the run's table sizes."""
         return any(max(_listed(self.at(size, key))) > 0 for size in self.players)
+
+    @property
+    def has_duels(self) -> bool:
+        return self.duel_endgames or 2 in self.players
+
+    @property
+    def pulls(self) -> bool:
+        """Whether any decision is ever pulled towards the reference policy."""
+        return self.uses("kl_coef") or (self.has_duels and max(self.duel_kl_coef) > 0)
 
     @property
     def shape(self) -> Shape:

@@ -3,7 +3,7 @@
 import copy
 import time
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -185,8 +185,8 @@ class Learner:
 
     def _update(self, hyper: Hyperparameters) -> dict[str, float]:
         logged = {"learning_rate": hyper.learning_rate, "ent_coef": hyper.ent_coef}
-        logged |= {"duel_ent_coef": hyper.duel_ent_coef} if 2 in self.config.players else {}
-        if self.reference is None and any(hyper.by_size("kl_coef")[size] for size in self.config.players):
+        logged |= {"duel_ent_coef": hyper.duel_ent_coef} if self.config.has_duels else {}
+        if self.reference is None and (self._pulls_all(hyper) or (self.config.has_duels and hyper.duel_kl_coef)):
             self.reference = _frozen_copy(self.model.actor)
         samples = self.rollout.buffer
         advantages, known = self.rollout.advantages(hyper.gamma, hyper.gae_lambda)
@@ -198,7 +198,8 @@ class Learner:
         if hyper.normalize_advantage:
             advantages = (advantages - advantages[known].mean()) / (advantages[known].std() + 1e-8)
         stored = samples.observations, samples.secrets, samples.masks, samples.actions, samples.log_probs
-        columns = *stored, advantages, returns, samples.players
+        duels = (samples.living if self.config.duel_endgames else samples.players) == 2
+        columns = *stored, advantages, returns, samples.players, duels
         data = [torch.as_tensor(each, device=self.hardware.device) for each in columns]
 
         parameters, history = list(self.model.parameters()), []
@@ -232,12 +233,12 @@ class Learner:
         @torch.enable_grad()  # whatever a callback has left it at
         def part(own: Ints) -> tuple[Sequence[torch.Tensor | None], list[str], torch.Tensor]:
             index = torch.as_tensor(own, device=self.hardware.device)
-            batch = Minibatch(*(column.index_select(0, index) for column in data))
+            *columns, duels = (column.index_select(0, index) for column in data)
+            batch = Minibatch._make([*columns, None, duels])
             with self.hardware.autocast():
                 output = self.model(batch.observations, batch.secrets)
                 if self.reference is not None:
-                    with torch.no_grad():
-                        batch = batch._replace(reference_logits=self.reference(batch.observations).float())
+                    batch = batch._replace(reference_logits=self._reference_logits(batch, output.logits, hyper))
             loss, metrics = self.loss(output, batch, hyper)
             metrics, share = metrics | {"loss": loss}, len(own) / len(rows)
             gradients = torch.autograd.grad(loss * share, trained, allow_unused=True) if loss.requires_grad else []
@@ -250,6 +251,17 @@ class Learner:
                 if gradient is not None:
                     parameter.grad = gradient.contiguous() if parameter.grad is None else parameter.grad.add_(gradient)
         return dict(zip(parts[0][1], torch.stack([values for _, _, values in parts]).sum(0), strict=True))
+
+    def _pulls_all(self, hyper: Hyperparameters) -> bool:
+        return any(hyper.by_size("kl_coef")[size] for size in self.config.players)
+
+    @torch.no_grad()
+    def _reference_logits(self, batch: Minibatch, own: torch.Tensor, hyper: Hyperparameters) -> torch.Tensor:
+        assert self.reference is not None and batch.duels is not None
+        if self._pulls_all(hyper) or self.hardware.dtype != torch.float32:  # bfloat16 is slow on each new shape
+            return cast(torch.Tensor, self.reference(batch.observations).float())
+        rows = batch.duels.nonzero()[:, 0]
+        return own.index_copy(0, rows, self.reference(batch.observations[rows])) if len(rows) else own.detach()
 
     def _update_average(self) -> None:
         share = np.float32(1 / max(1.0, self.config.average * self.progress.updates))

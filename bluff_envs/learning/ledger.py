@@ -29,6 +29,7 @@ SAMPLE = np.dtype(
     [
         ("actions", np.int64),
         ("players", np.int64),
+        ("living", np.int64),  # the players who were still in
         ("owners", np.int64),  # a number for each seat of each table
         ("log_probs", np.float32),
         ("values", np.float32),
@@ -50,16 +51,18 @@ def _compiled(*arguments: Any) -> Callable[[Callable[..., Any]], Callable[..., A
     return decorate
 
 
-@_compiled(array(TABLE), array(SAMPLE), _INT, _INTS, _INTS, _INTS, _FLOATS, _FLOATS)
+@_compiled(array(TABLE), array(SAMPLE), _INT, _INTS, _INTS, _INTS, _FLOATS, _FLOATS, array(np.bool_, 2))
 def record(
-    tables: Any, samples: Any, first: int, rows: Any, seats: Any, actions: Any, log_probs: Any, values: Any
+    tables: Any, samples: Any, first: int, rows: Any, seats: Any, actions: Any, log_probs: Any, values: Any, alive: Any
 ) -> None:
     """Store the decisions of these seats at the tables `rows`, from `samples[first]` on."""
     for index in range(len(rows)):
         table, seat, sample = tables[rows[index]], seats[index], samples[first + index]
         sample["actions"], sample["log_probs"], sample["values"] = actions[index], log_probs[index], values[index]
         sample["players"], sample["owners"] = table["players"], rows[index] * MAX_SEATS + seat
-        sample["rewards"], sample["final"] = 0, False
+        sample["rewards"], sample["final"], sample["living"] = 0, False, 0
+        for other in range(MAX_SEATS):
+            sample["living"] += alive[rows[index], other]
         table["latest"][seat] = first + index
         table["decisions"][seat] += 1
 

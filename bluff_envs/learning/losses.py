@@ -30,7 +30,9 @@ class Minibatch(NamedTuple):
     players: torch.Tensor
     """The size of the table."""
     reference_logits: torch.Tensor | None = None
-    """The reference policy's, in a run that has a `kl_coef`."""
+    """The reference policy's, in a run that has a pull. Rows that are not pulled may hold the policy's own."""
+    duels: torch.Tensor | None = None
+    """Whether the decision counts as one of a duel. By default, those at tables of two."""
 
 
 Metrics = dict[str, torch.Tensor]
@@ -51,8 +53,7 @@ def default_loss(output: Output, batch: Minibatch, hyper: Hyperparameters) -> tu
     v_loss = (output.values - batch.returns).square().mean()
 
     entropy = -(probs * log_probs).sum(1)
-    ent_coef = for_each_row(hyper, "ent_coef", batch) + hyper.duel_ent_coef * (batch.players == 2)
-    entropy_bonus = (ent_coef * entropy).mean()
+    entropy_bonus = (for_each_row(hyper, "ent_coef", batch) * entropy).mean()
 
     # The pull to the reference policy: KL(policy || reference), over all legal actions
     reference_kl = torch.zeros_like(entropy)
@@ -83,8 +84,9 @@ def masked(logits: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
 
 
 def for_each_row(hyper: Hyperparameters, name: str, batch: Minibatch) -> torch.Tensor:
-    """A coefficient that may differ by table size."""
-    return batch.advantages.new_tensor(hyper.by_size(name))[batch.players]
+    """A coefficient that may differ by table size, and is larger in duels."""
+    duels = batch.players == 2 if batch.duels is None else batch.duels
+    return batch.advantages.new_tensor(hyper.by_size(name))[batch.players] + getattr(hyper, f"duel_{name}") * duels
 
 
 def belief_loss(output: Output, batch: Minibatch) -> torch.Tensor:

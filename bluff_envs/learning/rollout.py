@@ -190,7 +190,7 @@ class Shard:
 
         if self._rollout.config.shaping:
             self._shape(rows, seats, batch.observations[rows])
-        ledger.record(self.tables, buffer.records, self.count, rows, seats, actions, log_probs, values)
+        ledger.record(self.tables, buffer.records, self.count, rows, seats, actions, log_probs, values, batch.alive)
         self.count = new.stop
         return actions
 

@@ -42,6 +42,7 @@ class Hyperparameters:
     max_grad_norm: float
     target_kl: float | None
     kl_coef: float
+    duel_kl_coef: float
     reference_rate: float
     reference_every: int
     by_players: Mapping[int, Mapping[str, float]]

@@ -78,9 +78,10 @@ def advice_of(
     rng: np.random.Generator,
     names: Sequence[str] = SEAT_NAMES,
     most_moves: int | None = None,
+    most_playouts: int | None = None,
 ) -> Advice:
     states, _ = Beliefs(model).sample(table, seat, worlds, rng)
-    moves = _moves(model, table, states, rng, most_moves) if table.to_act == seat else []
+    moves = _moves(model, table, states[:most_playouts], rng, most_moves) if table.to_act == seat else []
     return Advice(model.name, seat, worlds, moves, _beliefs(table.game, states, seat, names))
 
 

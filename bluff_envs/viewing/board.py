@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from bluff_envs.engine.events import Event
-from bluff_envs.engine.game import Game
+from bluff_envs.engine.game import Game, Position
 from bluff_envs.engine.scene import Place, Scene
 from bluff_envs.engine.table import Table
 from bluff_envs.engine.text import SEAT_NAMES, event_text, position_lines
@@ -48,12 +48,17 @@ class Board:
 
 def board_of(table: Table, viewer: int | None, names: Sequence[str] = SEAT_NAMES) -> Board:
     """What `viewer` sees now. None is the spectator, who sees every card."""
-    game, position = table.game, table.snapshot(viewer)
+    return board_at(table, table.snapshot(viewer), viewer, names)
+
+
+def board_at(table: Table, position: Position, viewer: int | None, names: Sequence[str]) -> Board:
+    """The same for a position of that table's game, which holds only what the viewer sees."""
+    game = table.game
     if game.scene is not None:
         scene, facts = game.scene(position, names), []
     else:
         scene, facts = Scene([Place([]) for _ in position["alive"]]), position_lines(game, position, names)
-    variant = table.options.get("variant", game.variants[0])
+    variant = table.options["variant"] if len(game.variants) > 1 else game.variants[0]
     title = game.name.capitalize() + ("" if variant == game.variants[0] else f" ({variant})")
     to_act, winner = position["to_act"], position["winner"]
     if to_act is not None:

@@ -13,6 +13,9 @@ from bluff_envs.agents.shipped import CHAMPIONS, PRETRAINED, is_shipped
 from bluff_envs.engine.game import Game
 from bluff_envs.errors import BadInput, brief
 
+PERSON = "human"
+"""A person's name in a saved game."""
+
 
 def table_options(
     game: Game, options: Mapping[str, Any], players: int | None, variant: str | None, agents: int, people: int = 0

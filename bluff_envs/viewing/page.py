@@ -11,9 +11,11 @@ import jinja2
 
 from bluff_envs.agents.agent import Agent
 from bluff_envs.engine.table import Table
+from bluff_envs.engine.text import SEAT_NAMES
 from bluff_envs.errors import BadInput
 from bluff_envs.viewing.advice import chances, is_network
-from bluff_envs.viewing.board import Board, board_of, lines_of, sentence, token_text
+from bluff_envs.viewing.board import Board
+from bluff_envs.viewing.frames import Camera, board_data
 
 Played = tuple[str, str | None, bool]
 """A move's name, its note, and whether it replaced an illegal reply."""
@@ -40,24 +42,19 @@ def page(
     own = [[agent] if agent is not None and is_network(agent) else [] for agent in seated]
     networks = [list({agent.name: agent for agent in (*each, *observers)}.values()) for each in own]
     parts = _Parts()
-    steps, boards, marks = [], [], [0]
+    steps: list[dict[str, Any]] = []
+    cameras = [Camera(viewer) for viewer in (None, *range(len(names)))]
+    logs: list[list[list[int]]] = [[] for _ in cameras]
     for table, played in zip(tables, [*moves, None], strict=True):
-        viewers = [None, *range(table.num_players)]
-        boards = [board_of(table, viewer) for viewer in viewers]
-        steps.append(
-            {
-                "boards": [_board(board, parts) for board in boards],
-                "decision": played and _decision(table, played, networks),
-            }
-        )
-        marks.append(table.event_count)
-    logs = []
-    for board in boards:
-        events = table.events(board.viewer)
-        told = (lines_of(table.game, events[marks[step] : marks[step + 1]], board) for step in range(len(steps)))
-        logs.append([[parts.add(line._asdict()) for line in lines] for lines in told])
+        shots = [camera.frames(table) for camera in cameras]
+        step = {"boards": [_board(frames[-1].board, parts) for frames in shots]}
+        if len(shots[0]) > 1:
+            step["showdown"] = [_board(first.board, parts) | {"lines": len(first.lines)} for first, *_ in shots]
+        steps.append(step | {"decision": played and _decision(table, played, networks)})
+        for log, frames in zip(logs, shots, strict=True):
+            log.append([parts.add(line._asdict()) for frame in frames for line in frame.lines])
     data = {
-        "names": boards[0].names[: table.num_players],
+        "names": SEAT_NAMES[: table.num_players],
         "agents": list(names),
         "parts": parts.items,
         "steps": steps,
@@ -67,7 +64,7 @@ def page(
         data,
         title=table.game.name.capitalize(),
         caption=caption,
-        bluff=boards[0].scene.bluff,
+        bluff=shots[0][-1].board.scene.bluff,
         rules=table.game.rules_with(table.options),
     )
 
@@ -87,24 +84,11 @@ class _Parts:
 
 
 def _board(board: Board, parts: _Parts) -> dict[str, Any]:
-    seats = [
-        {
-            "cards": [parts.add(vars(face)) for face in place.cards],
-            "tokens": [[kind, count, token_text(kind, count)] for kind, count in place.tokens.items()],
-            "remarks": place.remarks,
-            "badge": board.badge(seat),
-        }
-        for seat, place in enumerate(board.scene.places)
-    ]
-    middle = {
-        "title": board.title,
-        "cards": [parts.add(vars(face)) for face in board.scene.centre],
-        "facts": board.facts,
-        "reminders": board.scene.reminders,
-        "standing": sentence(board.scene.standing),
-        "status": board.status,
-    }
-    return {"seats": [parts.add(seat) for seat in seats], "middle": parts.add(middle)}
+    def stored(part: dict[str, Any]) -> int:
+        return parts.add(part | {"cards": [parts.add(face) for face in part["cards"]]})
+
+    data = board_data(board)
+    return {"seats": [stored(seat) for seat in data["seats"]], "middle": stored(data["middle"])}
 
 
 def _decision(table: Table, played: Played, networks: Sequence[Sequence[Agent]]) -> dict[str, Any]:
@@ -120,11 +104,13 @@ def _decision(table: Table, played: Played, networks: Sequence[Sequence[Agent]])
     return {"seat": table.to_act, "move": move, "note": note, "replaced": replaced, "opinions": opinions}
 
 
+def source(name: str) -> str:
+    return files("bluff_envs.viewing").joinpath(name).read_text(encoding="utf-8")
+
+
 def _fill(data: Mapping[str, Any], **texts: str) -> str:
-    template, style, script = (
-        files("bluff_envs.viewing").joinpath(f"page.{kind}").read_text(encoding="utf-8")
-        for kind in ("html", "css", "js")
-    )
+    template = source("page.html")
+    style, script = (source(f"table.{kind}") + source(f"page.{kind}") for kind in ("css", "js"))
     return jinja2.Template(template, autoescape=True).render(
         **texts,
         style=style,

@@ -30,7 +30,7 @@ def plain(text: str, style: str = "") -> Text:
     return Text(printable(text), style)
 
 
-def indented(text: Text, depth: int = 2) -> Padding:
+def indented(text: RenderableType, depth: int = 2) -> Padding:
     return Padding(text, (0, 0, 0, depth), expand=False)
 
 

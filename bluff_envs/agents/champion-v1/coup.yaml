@@ -12,6 +12,7 @@ average: 0.2
 learning_rate: [1.5e-3, 5e-5]
 ent_coef: [0.02, 0.003]
 duel_ent_coef: 0
+duel_kl_coef: 0
 kl_coef: 0.25
 reference_rate: 0.05
 gae_lambda: 0.8

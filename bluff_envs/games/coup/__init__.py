@@ -53,4 +53,11 @@ COUP = Game(
     },
     style_policy=bots.play_style,
     traits=bots.TRAITS,
+    recipe={
+        "average": 0.15,
+        "ent_coef": [0.06, 0.005],
+        "duel_ent_coef": [0.14, 0.04],
+        "duel_kl_coef": 1.2,
+        "duel_endgames": True,
+    },
 )

@@ -38,6 +38,7 @@ COYOTE = Game(
     hidden_facts=position.hidden_facts,
     describe=text.describe,
     scene=picture.scene,
+    showdown=picture.showdown,
     name_moves=text.name_moves,
     bots={
         "honest": Bot(bots.play_style, bots.HONEST),

@@ -1,13 +1,15 @@
 """A Coyote position as a scene."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from bluff_envs.engine.events import Card
+from bluff_envs.engine.events import Card, Event
 from bluff_envs.engine.game import HIDDEN, Position
 from bluff_envs.engine.scene import Face, Place, Scene
 from bluff_envs.games.coyote.text import QUESTIONS, standing
 
 _MIDDLE = {"centre": "centre", "extra": "extra", "replacement": "for the ?"}
+_SHOWN = {"show_centre": "centre", "show_extra": "extra", "replace": "replacement"}
 _SPECIAL = {
     "?": "The ? stands for the top card of the deck.",
     "max0": "max0 counts as 0, and turns the highest card into 0.",
@@ -38,7 +40,50 @@ def scene(position: Position, names: Sequence[str]) -> Scene:
         implied=("deal",),
         move_help=_HELP,
         numbered=False,
+        outcome=() if position["total"] is None else _outcome(position, names),
+        count=_count(in_sight) if position["total"] is None else "",
     )
+
+
+def showdown(before: Position, after: Position, events: Sequence[Event]) -> tuple[Position, int] | None:
+    kinds = [event.kind for event in events]
+    if "total" not in kinds or "round" not in kinds:
+        return None
+    shown: dict[str, Any] = (
+        before | {key: after[key] for key in ("open", "closed", "alive")} | {"to_act": None, "phase": None}
+    )
+    cards, guesses = dict[Any, Any](enumerate(before["cards"])), dict[Any, Any](enumerate(before["guesses"]))
+    for event in events[: kinds.index("round")]:
+        if event.kind in _SHOWN:
+            shown[_SHOWN[event.kind]] = event.card
+        elif event.kind == "show":
+            cards[event.seat] = event.card
+        elif event.kind == "guess":
+            guesses[event.seat] = event.target
+        elif event.kind == "challenge":
+            shown["challenger"] = event.seat
+        elif event.kind == "total":
+            shown["total"] = event.number
+    return shown | {"cards": list(cards.values()), "guesses": list(guesses.values())}, kinds.index("round")
+
+
+def _outcome(position: Position, names: Sequence[str]) -> tuple[str, ...]:
+    cards = [*position["cards"], *(position[key] for key in _MIDDLE)]
+    terms = [card for card in cards if isinstance(card, int)]
+    cancelled = [max(terms)] if "max0" in cards else []
+    signed = "".join(f" {'-' if term < 0 else '+'} {abs(term)}" for term in terms[1:])
+    counted = f"{terms[0]}{signed}" + "".join(f" - {each} for max0" for each in cancelled)
+    stands = position["total"] >= position["bid"]
+    verdict = f"that {'reaches' if stands else 'is below'} the bid of {position['bid']}"
+    loser = names[position["challenger" if stands else "bidder"]]
+    return f"the total is {counted} = {position['total']}", f"{verdict}, so {loser} lost the round"
+
+
+def _count(in_sight: Sequence[Card | None]) -> str:
+    if not (unseen := in_sight.count(HIDDEN)):
+        return ""
+    total = sum(card for card in in_sight if isinstance(card, int))
+    return f"the numbers in sight add up to {total}, and {unseen} card{' is' if unseen == 1 else 's are'} face down"
 
 
 def _place(position: Position, seat: int, names: Sequence[str]) -> Place:

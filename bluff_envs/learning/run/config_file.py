@@ -17,8 +17,8 @@ _STANDARD_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float"
 _PLAIN_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("timestamp", "value", "merge")}
 
 
-def read_config(path: PathLike) -> dict[str, Any]:
-    """The settings in a YAML file, not yet validated."""
+def read_config(path: PathLike) -> tuple[dict[str, Any], int]:
+    """The settings in a YAML file, not yet validated, and its format's version."""
     source = f"The config {user_path(path, 'config')}"
     settings = parse_yaml(read_text(path, "config", MAX_FILE_BYTES), source)
     if settings is None:
@@ -28,8 +28,8 @@ def read_config(path: PathLike) -> dict[str, Any]:
     return check_version(settings, source)
 
 
-def check_version(settings: dict[str, Any], source: str) -> dict[str, Any]:
-    """The settings without their `format_version`, which hand-written ones may leave out."""
+def check_version(settings: dict[str, Any], source: str) -> tuple[dict[str, Any], int]:
+    """The settings, and apart from them their `format_version`, which hand-written ones may leave out."""
     rest = {key_name(key): value for key, value in settings.items()}
     version = str(rest.pop("format_version", FORMAT_VERSION)).removesuffix(".0")
     if version not in map(str, range(1, FORMAT_VERSION + 1)):
@@ -37,7 +37,7 @@ def check_version(settings: dict[str, Any], source: str) -> dict[str, Any]:
             f"{source} has format_version {brief(version)}, but this release reads 1 to {FORMAT_VERSION}. "
             "Upgrade bluff_envs."
         )
-    return rest
+    return rest, int(version)
 
 
 def config_text(config: Config) -> str:

@@ -20,6 +20,7 @@ from bluff_envs.files import PathLike, user_path
 from bluff_envs.learning.config import (
     DEFAULT_BOTS,
     DEFAULT_MINUTES,
+    FORMAT_VERSION,
     MAX_EVALUATIONS,
     Config,
     PartialConfig,
@@ -50,6 +51,8 @@ class Request:
     """By name, what came from an argument or a flag. Only these may run code."""
     by_game: dict[str, dict[str, Any]] = field(default_factory=dict)
     """By a game's id, settings that override the others for that game."""
+    version: int = FORMAT_VERSION
+    """Of the config's format. Version 1 knew no recipes of a game's own, so it gets none."""
 
     @classmethod
     def of(
@@ -59,9 +62,11 @@ class Request:
         if isinstance(keywords.get("game"), str) and names_code(keywords["game"]):
             load_game(keywords["game"])  # first, since the config's by_game may name it
         if isinstance(config, Mapping):  # it may have been loaded from a file, so it is trusted no more than one
-            request._add(check_version(dict(config), "The config"), " in the config", trusted=False)
+            settings, request.version = check_version(dict(config), "The config")
+            request._add(settings, " in the config", trusted=False)
         elif isinstance(config, str | os.PathLike):
-            request._add(read_config(config), f" in {user_path(config)}", trusted=False)
+            settings, request.version = read_config(config)
+            request._add(settings, f" in {user_path(config)}", trusted=False)
         elif config is not None:
             raise BadInput(f"config must be the path of a YAML file or a dict, not {brief(config)}.")
         request.add(overrides, keywords)
@@ -143,7 +148,7 @@ class Request:
 
     def changed(self, entries: Mapping[str, Any], source: str) -> "Request":
         """A copy with these values, which come from an argument or a flag. A key may be a path, as for `--set`."""
-        twin = Request(dict(self.settings), dict(self.sources), dict(self.trusted), dict(self.by_game))
+        twin = Request(dict(self.settings), dict(self.sources), dict(self.trusted), dict(self.by_game), self.version)
         twin._add(twin._layer(list(entries.items()), source), source, trusted=True)
         validate(twin.settings, twin.sources)
         return twin
@@ -184,7 +189,7 @@ class Request:
         if own := self.by_game.pop(game.id, None):
             self.settings |= own | {"game": game.short_id}
             return self.resolve(saved)
-        config = _with_defaults(given, game)
+        config = _with_defaults(given, game, game.recipe if self.version > 1 else {})
         _check_against(game, config)
         if saved is not None:
             for key, value in config.model_dump().items():
@@ -245,7 +250,7 @@ def _same_thing(old: str, new: str, game: Game) -> bool:
     return False
 
 
-def _with_defaults(given: PartialConfig, game: Game) -> Config:
+def _with_defaults(given: PartialConfig, game: Game, recipe: Mapping[str, Any]) -> Config:
     bots = {name: weight for name, weight in DEFAULT_BOTS.items() if is_bot(game, name)}
     filled = {
         "game": game.short_id,
@@ -254,7 +259,8 @@ def _with_defaults(given: PartialConfig, game: Game) -> Config:
         "minutes": DEFAULT_MINUTES if given.steps is None and given.minutes is None else given.minutes,
         "bots": bots if given.bots is None else given.bots,
     }
-    return Config.model_validate(given.model_dump() | filled)
+    own = {key: value for key, value in recipe.items() if key not in given.model_fields_set}
+    return Config.model_validate(given.model_dump() | own | filled)
 
 
 def _check_against(game: Game, config: Config) -> None:

@@ -115,7 +115,7 @@ def _check_size(game: Game, config: Config, inputs: int) -> None:
     critic = count_weights(config.net_arch[-1], config.critic_arch, 1)
     matrices = itertools.pairwise([inputs, *config.net_arch, *config.critic_arch])
     bases = sum(basis_size(*sides) for sides in matrices) if config.optimizer == "soap" else 0
-    copies = config.past_size + config.uses("kl_coef") + config.uses("attackers") * config.attacker_size
+    copies = config.past_size + config.pulls + config.uses("attackers") * config.attacker_size
     if 4 * (actor * (4 + copies + len(config.opponent)) + 3 * critic + bases) > 0.9 * MAX_FILE_BYTES:
         raise BadInput(
             "The trainer's state would be over its limit of 1 GiB. Lower net_arch, critic_arch or past_size."

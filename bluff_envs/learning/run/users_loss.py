@@ -53,8 +53,17 @@ def try_out(loss: Loss, game: Game, config: Config, device: torch.device) -> Non
 
     logits, values, beliefs = (made_up(*shape).requires_grad_() for shape in (masks.shape, (rows,), secrets.shape))
     players = torch.as_tensor(tables.num_players, device=device)
-    reference = made_up(*masks.shape) if config.uses("kl_coef") else None
+    reference = made_up(*masks.shape) if config.pulls else None
     batch = Minibatch(
-        observations, secrets, masks, actions, -made_up(rows), made_up(rows), made_up(rows), players, reference
+        observations,
+        secrets,
+        masks,
+        actions,
+        -made_up(rows),
+        made_up(rows),
+        made_up(rows),
+        players,
+        reference,
+        players == 2,
     )
     loss(Output(logits, values, beliefs if config.belief_coef else None), batch, Hyperparameters.at(0, config, {}))

@@ -1,0 +1,90 @@
+"""The games and agents that a browser may choose from. Only the command line adds to them."""
+
+import contextlib
+from collections.abc import Sequence
+from pathlib import PurePath
+from typing import Any
+
+from bluff_envs.agents.agent import Agent
+from bluff_envs.agents.bots import ladder
+from bluff_envs.agents.loading import game_for, is_name, load_agent
+from bluff_envs.agents.search import SearchAgent
+from bluff_envs.agents.shipped import CHAMPIONS, PRETRAINED, is_shipped
+from bluff_envs.engine.game import Game, registered_games
+from bluff_envs.errors import BadInput, brief, printable
+from bluff_envs.serving.limits import Refusal
+from bluff_envs.viewing.advice import is_network
+from bluff_envs.viewing.lineup import PERSON
+
+
+class Catalogue:
+    def __init__(self, agents: Sequence[Any] = (), game: str | Game | None = None, network: Any = None) -> None:
+        self.first = game_for(game, list(agents))
+        self._games = {each.id: each for each in (self.first, *registered_games())}
+        self._agents: dict[str, dict[str, Agent]] = {key: {} for key in self._games}
+        for given in agents:
+            if any(is_name(each, given) for each in self._games.values()):
+                self._add_everywhere(given)
+            else:
+                self._add(load_agent(given, game_for(game, [given]), network=network))
+        for each in self._games.values():
+            shipped = [name for name in (CHAMPIONS[-1], PRETRAINED) if is_shipped(name, each)]
+            for name in (*shipped, *reversed(ladder(each))):
+                self._add(load_agent(name, each))
+
+    def _add_everywhere(self, name: str) -> None:
+        """A bot or a shipped agent must suit the first game, and joins every other one that has it."""
+        self._add(load_agent(name, self.first))
+        for game in self._games.values():
+            with contextlib.suppress(BadInput):
+                self._add(load_agent(name, game))
+
+    def _add(self, agent: Agent) -> None:
+        own = self._agents[agent.game.id]
+        if any(each.name == agent.name for each in own.values()):
+            return
+        parts = PurePath(agent.name).parts or (agent.name,)
+        labels = [printable("/".join(parts[-count:])) for count in range(1, len(parts) + 1)]
+        taken = {*own, PERSON, *(name for name in (*ladder(agent.game), *CHAMPIONS, PRETRAINED) if name != agent.name)}
+        own[next((label for label in labels if label not in taken), f"{labels[0]} ({len(own) + 1})")] = agent
+
+    def game(self, key: object) -> Game:
+        if not isinstance(key, str) or key not in self._games:
+            raise Refusal(400, f"There is no game {brief(key)} here. Choose from: {', '.join(self._games)}.")
+        return self._games[key]
+
+    def agent(self, game: Game, label: object) -> Agent:
+        own = self._agents[game.id]
+        if not isinstance(label, str) or label not in own:
+            raise Refusal(400, f"There is no agent {brief(label)} here. Choose from: {', '.join(own)}.")
+        return own[label]
+
+    def labels(self, game: Game) -> list[str]:
+        """Those of the command line first, and then the strongest."""
+        return list(self._agents[game.id])
+
+    def loaded_as(self, game: Game, name: str) -> Agent | None:
+        """The agent that a stored table names, if this server has it."""
+        return next((agent for agent in self._agents[game.id].values() if agent.name == name), None)
+
+    def adviser(self, game: Game) -> tuple[str, Agent]:
+        """Who gives hints: the first network, or else the strongest bot."""
+        for label, agent in self._agents[game.id].items():
+            model = agent.network if isinstance(agent, SearchAgent) else agent
+            if is_network(model) and not (model.needs_view or model.has_memory):
+                return label, model
+        return ladder(game)[-1], self._agents[game.id][ladder(game)[-1]]
+
+    def listing(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "id": game.id,
+                "name": game.short_id.capitalize(),
+                "variants": game.variants,
+                "players": list(game.players),
+                "default_players": game.default_players,
+                "agents": self.labels(game),
+                "rules": game.rules,
+            }
+            for game in self._games.values()
+        ]

@@ -1,0 +1,125 @@
+"""All that a browser is sent about a table. Until the game is over, it comes from the view of one seat."""
+
+import itertools
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from bluff_envs.agents.agent import Agent
+from bluff_envs.agents.beliefs import action_chances
+from bluff_envs.engine.table import Table
+from bluff_envs.engine.text import event_text
+from bluff_envs.serving.choices import grouped_moves, move_label
+from bluff_envs.serving.room import Room
+from bluff_envs.viewing.advice import advice_of
+from bluff_envs.viewing.board import board_of, lines_of, sentence
+from bluff_envs.viewing.frames import Camera, board_data
+
+YOU = "you"
+_NICKNAMES = ("Hare", "Fox", "Owl", "Bear", "Lynx", "Crow")
+"""For the agents' seats, which are easier to tell apart by these than by copies of one long name."""
+_MOST_MOVES = 40
+"""The frames of so many moves go into one answer."""
+_HINT_WORLDS, _HINT_PLAYOUTS, _HINT_MOVES = 1000, 300, 16
+
+
+def names_at(room: Room, seat: int | None) -> list[str]:
+    """Each seat's name, all different, with the viewer as "you"."""
+    seats = zip(room.record.seats, _NICKNAMES, strict=False)
+    wanted = [each.name or (f"Seat {at + 1}" if each.is_free else own) for at, (each, own) in enumerate(seats)]
+    counts, names = Counter(name.lower() for name in wanted), []
+    for at, name in enumerate(wanted):
+        alike = counts[name.lower()] > 1 or name.lower() == YOU
+        names.append(YOU if at == seat else f"{name} #{at + 1}" if alike else name)
+    return names
+
+
+def outline(room: Room, seat: int | None) -> dict[str, Any]:
+    """What anyone who has the link may know."""
+    record = room.record
+    seats = [
+        {
+            "name": name,
+            "person": place.key is not None,
+            "free": place.is_free,
+            "agent": place.label if place.agent else None,
+            "missing": place.agent is not None and room.agent_in(at) is None,
+            "away": room.is_away(at),
+            "wins": place.wins,
+            "yours_to_hand_over": seat is not None and room.may_hand_over(seat, at),
+        }
+        for at, (name, place) in enumerate(zip(names_at(room, seat), record.seats, strict=True))
+    ]
+    return {"game": record.game, "options": record.options, "seats": seats, "host": record.host, "seat": seat}
+
+
+def state_of(room: Room, seat: int, number: int | None, at: int | None) -> dict[str, Any]:
+    """For a browser that has the frames up to move `at` of game `number`. One that has none gets the log instead."""
+    record, names = room.record, names_at(room, seat)
+    made = len(record.moves)
+    state = outline(room, seat) | {"stamp": room.stamp, "number": record.number, "started": room.started}
+    if not room.started:
+        return state
+    fresh = number != record.number or at is None or not 0 <= at <= made
+    first = at if at is not None and not fresh else made if number is None else 0
+    camera, frames = Camera(seat, names), []
+    tables = room.tables(first) if first < made else iter([room.table])
+    table = next(tables)
+    camera.skip_to(table)
+    if fresh:
+        board = board_of(table, seat, names)
+        log = [line.text for line in lines_of(room.game, table.events(seat), board)]
+        frames.append({"board": board_data(board), "lines": log, "fresh": True})
+    reached, mover = first, table.to_act
+    for table in itertools.islice(tables, _MOST_MOVES):
+        for frame in camera.frames(table):
+            lines = [line.text for line in frame.lines]
+            frames.append({"board": board_data(frame.board), "lines": lines, "own": mover == seat})
+        reached, mover = reached + 1, table.to_act
+    state |= {"at": reached, "more": reached < made, "frames": frames, "over": reached == made and record.scored}
+    if reached == made and table.to_act == seat and record.seats[seat].agent is None:
+        state["moves"] = grouped_moves(table, board_of(table, seat, names).scene, names)
+    return state
+
+
+def hint(table: Table, seat: int, names: list[str], label: str, adviser: Agent) -> dict[str, Any]:
+    """Its random numbers are fixed, since any that came from the game's seed could tell something of that."""
+    own = adviser.with_seed(0)
+    advice = advice_of(own, table, seat, _HINT_WORLDS, np.random.default_rng(0), names, _HINT_MOVES, _HINT_PLAYOUTS)
+    moves = [[move_label(each.move, names), each.probability, each.win_rate, each.error] for each in advice.moves]
+    beliefs = [[sentence(subject)[:-1], list(chances.items())] for subject, chances in advice.beliefs.items()]
+    return {"agent": label, "moves": moves, "beliefs": beliefs}
+
+
+def ending(tables: list[Table], moves: list[str], seat: int, names: list[str], label: str, adviser: Agent) -> Any:
+    """For a game that is over: every card, each claim marked, and the seat's decisions beside the adviser's."""
+    game, board, own = tables[-1].game, board_of(tables[-1], None, names), adviser.with_seed(0)
+    camera, log, bluffs, review = Camera(None, names), [], [], []
+    claims: Counter[int] = Counter()
+    for at, (table, after, move) in enumerate(zip(tables, tables[1:], moves, strict=False)):
+        camera.skip_to(table)
+        before = board_of(table, seat, names).scene
+        log += [line._asdict() for frame in camera.frames(after) for line in frame.lines]
+        for event in after._events_from(table.event_count, None):
+            if event.bluff is not None and event.seat is not None:
+                claims[event.seat] += 1
+                if event.bluff:
+                    bluffs.append(
+                        [event.seat, before.stage, sentence(event_text(game, event._replace(bluff=None), names))]
+                    )
+        if table.to_act == seat and len(table.legal_moves()) > 1:
+            seen = table.observe(seat, own.history)
+            chances = action_chances(own, seen["observation"][None], seen["action_mask"][None])[0]
+            played, best = table.move_id(move), int(chances.argmax())
+            pair = [[move_label(table.move_name(action), names), float(chances[action])] for action in (played, best)]
+            review.append({"at": at, "stage": before.stage, "standing": sentence(before.standing), "moves": pair})
+    return {
+        "board": board_data(board),
+        "log": log,
+        "bluff": board.scene.bluff,
+        "claims": [claims[each] for each in range(len(board.alive))],
+        "bluffs": bluffs,
+        "agent": label,
+        "review": review,
+    }

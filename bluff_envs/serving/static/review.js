@@ -1,0 +1,73 @@
+"use strict";
+// What the agent thinks: a hint during the game, and the review at its end.
+const HINTED_MOVES = 6;
+
+function hintParts(hint, played) {
+  const best = Math.max(...hint.moves.map(([, , wins]) => wins));
+  const listed = hint.moves.filter(([move, , wins], rank) => rank < HINTED_MOVES || wins === best || move === played);
+  const rows = listed.map(([move, chance, wins, error]) => {
+    const rate = make("span", "percent", percent(wins));
+    rate.title = `give or take ${percent(error)}`;
+    return chanceRow(move, chance, move === played, rate);
+  });
+  const head = make("div", "chance faint", ...["move", "", "plays", "wins"].map((x, at) => make("span", at ? "percent" : "", x)));
+  const beliefs = hint.beliefs.map(([subject, chances]) => {
+    const shown = chances.filter(([, chance]) => chance >= 0.005 || chances.length === 1);
+    const chips = shown.map(([text, chance]) => make("span", "belief", `${text} `, make("b", "", percent(chance))));
+    return make("p", "beliefs", `${subject} `, ...chips);
+  });
+  const note = `From what you can see, if everyone plays as ${hint.agent} does. Win rates are estimates.`;
+  return [...(rows.length ? [head, ...rows] : []), ...beliefs, make("p", "faint", note)];
+}
+
+async function download(route, name) {
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(await (await request(`tables/${sitting.id}/${route}`)).blob());
+  link.download = name;
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60000);
+}
+
+function bluffParts(ending, names) {
+  if (!ending.claims.some(Boolean)) return [];
+  const seats = names.map((name, seat) => {
+    const own = ending.bluffs.filter(([who]) => who === seat);
+    const count = `${own.length} of ${ending.claims[seat]} claim${ending.claims[seat] === 1 ? "" : "s"}`;
+    const summary = [make("b", "", name), ending.claims[seat] ? ` bluffed in ${count}` : " made no claim"];
+    if (!own.length) return make("p", "", ...summary);
+    const items = own.map(([, stage, text]) => make("li", "", make("span", "faint", `${stage} `), text));
+    const details = make("details", "", make("summary", "", ...summary), make("ul", "", ...items));
+    details.open = ending.bluffs.length <= 12;
+    return details;
+  });
+  const meaning = ending.bluff ? [make("p", "faint", `A bluff is ${ending.bluff}.`)] : [];
+  return [make("div", "bluffs", make("h2", "", "Who bluffed"), ...seats, ...meaning)];
+}
+
+function reviewParts({ review, agent }) {
+  if (!review.length) return [];
+  const rows = review.map(({ at, stage, standing, moves: [own, best] }) => {
+    const cell = ([move, chance]) => make("span", "", `${move} `, make("span", "faint", percent(chance)));
+    const explain = async () => {
+      showDialog(capital(stage) || "Your move", make("p", "", "Thinking\u2026"));
+      showDialog(capital(stage) || "Your move", make("p", "", standing), ...hintParts(await askTable(`hint?at=${at}`), own[0]));
+    };
+    const theirs = own[0] === best[0] ? make("span", "truth", "the same") : cell(best);
+    return button(own[1] < 0.05 ? "decision unusual" : "decision", explain, make("span", "faint", stage), cell(own), theirs);
+  });
+  const same = review.filter(({ moves }) => moves[0][0] === moves[1][0]).length;
+  const head = make("div", "decision faint", ...["", "you played", `${agent} prefers`].map((x) => make("span", "", x)));
+  const note = `You made its likeliest move in ${same} of ${review.length} decisions. Each figure is how often it plays that move. Pick a row for its win rates.`;
+  return [make("div", "review", make("h2", "", "Your moves"), make("p", "faint", note), head, ...rows)];
+}
+
+function showEnding(ending, names) {
+  const downloads = make(
+    "div",
+    "chips",
+    button("", () => download("replay-page", "replay.html"), "Download the replay page"),
+    button("", () => download("replay", "game.jsonl"), "Download the replay file"),
+  );
+  byId("ending").replaceChildren(downloads, ...bluffParts(ending, names), ...reviewParts(ending));
+  byId("ending").hidden = false;
+}
