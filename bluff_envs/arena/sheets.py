@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from bluff_envs.arena.behaviour import pooled
 from bluff_envs.arena.rows import Difference, Rating, Result, SeedMean
 
-VERDICTS = {1: "higher", -1: "lower", 0: "no clear difference"}
-_PHONE = 50  # characters that fit across one
+_VERDICTS = {1: "clearly higher", -1: "clearly lower", 0: "no clear difference"}
+_PHONE = 42  # characters that fit across one
 _MOST_PAIRS = 3  # past this many, only the differences from the first agent are shown
 
 
@@ -97,7 +97,7 @@ def differences(found: Sequence[Difference]) -> list[Sheet]:
     columns: dict[str, Callable[[Difference], Any]] = {
         "points": lambda row: Cell(signed(100 * row.difference), side_of(row, 0)),
         "95% interval": lambda row: f"{signed(100 * row.low)} to {signed(100 * row.high)}",
-        "verdict": lambda row: VERDICTS[side_of(row, 0)],
+        "verdict": lambda row: _VERDICTS[side_of(row, 0)],
     }
     return [
         by_table("differences", f"{agent} minus {baseline}, on the same deals", rows, columns)

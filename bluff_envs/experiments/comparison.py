@@ -8,11 +8,10 @@ from typing import Any, ClassVar
 from bluff_envs.arena import sheets
 from bluff_envs.arena.reports import Report
 from bluff_envs.arena.rows import Row
-from bluff_envs.arena.sheets import VERDICTS, Cell, Sheet, cells, grouped, percent, side_of, table_name
+from bluff_envs.arena.sheets import Cell, Sheet, cells, grouped, percent, side_of, table_name
 from bluff_envs.experiments.labels import value_text
 
-HIGHER, LOWER, UNCLEAR = (VERDICTS[side] for side in (1, -1, 0))
-TOO_FEW = "too few seeds to tell"
+HIGHER, LOWER, TOO_FEW, UNCLEAR = "higher", "lower", "too few seeds to tell", "no clear difference"
 ENOUGH_SEEDS = 5
 """With fewer, an interval that holds zero says more of the experiment than of the settings."""
 _MOST_PAIRS = 6  # past this many, only the differences from the first setting are shown

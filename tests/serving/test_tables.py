@@ -30,7 +30,7 @@ def test_a_whole_game_ends_in_a_review_a_replay_and_a_rematch(server, tmp_path, 
     assert [seat for seat, *_ in ending["bluffs"]] == [claim["seat"] for claim in claims if claim["bluff"]]
     assert {saved.seats[row["at"]] for row in ending["review"]} == {0}
     bluff_envs.dataset(server.lobby.store.games, tmp_path / "data.npz")
-    assert len(np.load(tmp_path / "data.npz")["actions"]) == len(saved.moves)
+    assert len(np.load(tmp_path / "data.npz")["action"]) == len(saved.moves)
     for _ in range(2):  # the second is a double click
         assert me.post("rematch", number=1).status_code == 200
     state = me.state()

@@ -12,6 +12,7 @@ learning_rate: [3e-3, 5e-5]
 ent_coef: [0.06, 0.008]
 duel_ent_coef: 0
 duel_kl_coef: 0
+duel_endgames: false
 kl_coef: 0.6
 reference_rate: 0.04
 normalize_advantage: false

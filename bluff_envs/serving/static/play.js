@@ -176,6 +176,7 @@ async function showHint() {
     if (!beside) return showDialog(title, ...parts);
     byId("hint").replaceChildren(make("h2", "", title), ...parts);
     byId("hint").hidden = false;
+    byId("log").scrollTop = byId("log").scrollHeight;
   };
   show("Hint", make("p", "", "Thinking\u2026"));
   const hint = await askTable("hint");

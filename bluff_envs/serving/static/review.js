@@ -6,8 +6,8 @@ function hintParts(hint, played) {
   const best = Math.max(...hint.moves.map(([, , wins]) => wins));
   const listed = hint.moves.filter(([move, , wins], rank) => rank < HINTED_MOVES || wins === best || move === played);
   const rows = listed.map(([move, chance, wins, error]) => {
-    const rate = make("span", "percent", percent(wins));
-    rate.title = `give or take ${percent(error)}`;
+    const rate = make("span", "percent", percent(wins, 1));
+    rate.title = `give or take ${percent(error, 1)}`;
     return chanceRow(move, chance, move === played, rate);
   });
   const head = make("div", "chance faint", ...["move", "", "plays", "wins"].map((x, at) => make("span", at ? "percent" : "", x)));
