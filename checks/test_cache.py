@@ -1,23 +1,34 @@
-"""The compile cache under stress. Each case compiles a game from nothing, so these are too slow for tests/."""
+"""The compile cache under stress. Each case compiles a game from nothing, so these are too slow for tests/.
+
+The game is Kuhn poker, which compiles quickest.
+"""
 
 import os
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
+EXAMPLES = Path(__file__).parents[1] / "examples"
 SCRIPT = """
 import bluff_envs
+import kuhn
 from bluff_envs.engine.compiling import announce_compiling
 
 with announce_compiling(lambda: print("compiling")):
-    table = bluff_envs.Table("coup", seed=1)
+    table = bluff_envs.Table("kuhn", seed=1)
 while table.to_act is not None:
     table.play(table.legal_moves()[-1])
 print(table.snapshot())
 """
+
+
+@pytest.fixture(autouse=True)
+def kuhn_can_be_imported(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(EXAMPLES), prepend=os.pathsep)
 
 
 def play(cache, processes=1):
@@ -52,7 +63,8 @@ def test_a_cache_that_cannot_be_written_only_costs_time(tmp_path):
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send this signal")
 def test_ctrl_c_stops_the_first_compile_and_leaves_a_sound_cache(tmp_path):
     """Each attempt gets a little further, until one of them finds all it needs in the cache."""
-    train = [sys.executable, "-m", "bluff_envs", "train", "--steps", "1", "--set", "bots={}", "--set", "eval_games=0"]
+    train = [sys.executable, "-m", "bluff_envs", "train", "--game", "kuhn:KUHN", "--steps", "1"]
+    train += ["--set", "bots={}", "--set", "eval_games=0"]
     command, env = (
         [*train, "--out", str(tmp_path / "run"), "--resume"],
         os.environ | {"BLUFF_ENVS_CACHE": str(tmp_path)},
@@ -72,6 +84,7 @@ def test_ctrl_c_stops_the_first_compile_and_leaves_a_sound_cache(tmp_path):
 INTERRUPTED = """
 import signal
 import bluff_envs
+import kuhn
 from numba.core.codegen import JITCodeLibrary
 
 compiled = JITCodeLibrary._object_compiled_hook.__func__
@@ -84,7 +97,7 @@ def hook(*arguments):  # LLVM calls this through ctypes, which drops any excepti
 
 JITCodeLibrary._object_compiled_hook = classmethod(hook)
 try:
-    bluff_envs.Table("coup")
+    bluff_envs.Table("kuhn")
 except KeyboardInterrupt:
     print("interrupted")
 """

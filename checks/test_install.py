@@ -46,7 +46,9 @@ def contents(folder):
     return {file.relative_to(folder).as_posix(): file.read_bytes() for file in files}
 
 
-def test_the_wheel_is_whole_and_works_read_only(tmp_path, source):
+def test_the_wheel_is_whole_and_works_read_only(tmp_path, source, monkeypatch):
+    monkeypatch.setenv("NUMBA_OPT", "0")  # another copy of the package compiles again, and speed is not the question
+    monkeypatch.setenv("BLUFF_ENVS_CACHE", str(tmp_path / "cache"))
     expected = contents(source / "bluff_envs")
     run(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", source)
     [wheel] = (tmp_path / "dist").glob("*.whl")
@@ -58,7 +60,7 @@ def test_the_wheel_is_whole_and_works_read_only(tmp_path, source):
 
     command, work = scripts / "bluff-envs", tmp_path / "some work"
     work.mkdir()
-    assert "Trained for" in run(command, "train", "--steps", 1, "--set", "eval_games=0", cwd=work)
+    assert "Trained for" in run(command, "train", "--steps", 1, "--set", "eval_games=0", "--set", "bots={}", cwd=work)
     assert "champion-v1" in run(
         command, "evaluate", "pretrained", "champion", "--against", "honest", "--games", 20, cwd=work
     )

@@ -13,7 +13,7 @@ from bluff_envs.engine.playouts import Playouts, fresh_streams
 from bluff_envs.engine.state import NOBODY
 from bluff_envs.engine.table import copy_records, take_records
 
-_PROBES = 16
+_PROBES = 6
 """A move is tried in this many worlds, to see whether it can have caused the next event."""
 _SILENT_MOVES = 256
 """How many moves without an event a game may have had."""

@@ -136,7 +136,9 @@ def hidden_facts(s: State, seat: int, names: Sequence[str]) -> dict[str, dict[st
     if s["bid"] != NO_BID:
         facts[f"the bid of {s['bid']}"] = {"stands": bool(total_of(cards_in_play(s)) >= s["bid"])}
     if (own := s["cards"][seat]) != NO_CARD:
-        facts[f"the card in front of {names[seat]} is"] = {str(card): bool(own == index) for index, card in enumerate(CARDS)}
+        facts[f"the card in front of {names[seat]} is"] = {
+            str(card): bool(own == index) for index, card in enumerate(CARDS)
+        }
     return facts
 
 
