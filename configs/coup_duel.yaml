@@ -1,4 +1,4 @@
-# Two-player Coup. The defaults of `duel_self_play` and `duel_ent_coef` make it hard to exploit.
+# Two-player Coup. The defaults of the `duel_` keys make it harder to exploit.
 format_version: 2
 game: coup
 players: 2

@@ -13,8 +13,6 @@ from bluff_envs.arena.evaluation import evaluate
 from bluff_envs.arena.exploitation import Exploitation, above_par
 from bluff_envs.errors import BadInput
 
-GAMES = 1000
-
 
 def search_attack(agent: Any, worlds: int | None, **conditions: Any) -> Exploitation:
     """`conditions` are `evaluate`'s. The search starts from the target's own network, or else from `pretrained`."""

@@ -135,8 +135,8 @@ class Routes:
         return JSONResponse({})
 
     async def rematch(self, request: Request) -> Response:
-        room, _, given = await self._posted(request)
-        room.rematch(_whole(given, "number"))
+        room, seat, given = await self._posted(request)
+        room.rematch(seat, _whole(given, "number"))
         return JSONResponse({})
 
     async def close(self, request: Request) -> Response:

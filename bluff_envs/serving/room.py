@@ -43,7 +43,8 @@ class Room:
             raise ValueError("its seats do not fit its game")
         self.stamp = secrets.token_hex(4)
         """Changes whenever anything does."""
-        self.closed = False
+        self.ready: set[int] = set()
+        """The seats that have asked for a rematch."""
         self.used = time.monotonic()
         self.hints: dict[int, tuple[Any, asyncio.Future[Any]]] = {}
         self._change = asyncio.Event()
@@ -143,14 +144,17 @@ class Room:
             raise Refusal(400, "That is not one of your moves.") from None
         self.go_on()
 
-    def rematch(self, number: int) -> None:
+    def rematch(self, seat: int, number: int) -> None:
+        """It starts once all who are here have asked, so that nobody loses their review."""
         if number != self.record.number:
-            return  # someone else was first
+            return  # it has started
         if not self.record.scored:
             raise Refusal(409, "This game is not over yet.")
         record = self.record
-        record.number, record.seed, record.moves, record.scored = number + 1, new_seed(), [], False
-        self.table, self._players = next(self.tables(0)), {}
+        self.ready.add(seat)
+        if all(at in self.ready or each.agent or self.is_away(at) for at, each in enumerate(record.seats)):
+            record.number, record.seed, record.moves, record.scored = number + 1, new_seed(), [], False
+            self.table, self._players, self.ready = next(self.tables(0)), {}, set()
         self.go_on()
 
     def close(self) -> None:
@@ -158,7 +162,6 @@ class Room:
         if self.record.moves and not self.record.scored:
             self._store.add_game(self.replay())
         self._store.forget(self.record)
-        self.closed = True
         self.stop()
 
     def stop(self) -> None:
@@ -170,7 +173,7 @@ class Room:
 
     def go_on(self, restored: bool = False) -> None:
         """Let quick agents move now and others in the background, then save and tell everyone."""
-        for _ in range(_BURST):
+        for _ in range(_BURST if self._driver is None else 0):
             if (agent := self._due()) is None or not self._is_quick(agent):
                 break
             self._play(self._decide(agent, self.table, self._players))

@@ -47,6 +47,7 @@ def outline(room: Room, seat: int | None) -> dict[str, Any]:
             "missing": place.agent is not None and room.agent_in(at) is None,
             "away": room.is_away(at),
             "wins": place.wins,
+            "ready": at in room.ready,
             "yours_to_hand_over": seat is not None and room.may_hand_over(seat, at),
         }
         for at, (name, place) in enumerate(zip(names_at(room, seat), record.seats, strict=True))

@@ -100,7 +100,9 @@ def test_a_name_stays_text_everywhere(play, tmp_path):
     assert json.loads(data) == report.to_dict()
     assert all(link.startswith("data:") for link in re.findall(r'(?:src|href)="([^"]*)"', page))
     plots = [ElementTree.fromstring(base64.b64decode(each)) for each in re.findall(r'base64,([^"]+)"', page)]
-    assert plots and all(shown in plot.itertext() for plot in plots)
+    narrow, wide = plots[::2], plots[1::2]
+    assert wide and all(shown in plot.itertext() for plot in wide)
+    assert all(shown[-15:] in "".join(plot.itertext()) for plot in narrow)
 
 
 @pytest.mark.parametrize("width", [50, 80])

@@ -6,10 +6,11 @@ import sys
 import numpy as np
 import pytest
 import torch
-from small_runs import metrics_without_the_clock, new_learner, same_weights, small_run, state_of
+import yaml
+from small_runs import ROOT, metrics_without_the_clock, new_learner, same_weights, small_run, state_of
 
 import bluff_envs
-from bluff_envs import BadInput
+from bluff_envs import BadInput, get_game
 from bluff_envs.agents.network import weights_of
 from bluff_envs.learning.attack import attacker_config
 from bluff_envs.learning.league import LEARNER
@@ -27,7 +28,9 @@ def test_the_pull_is_the_kl_from_the_policy_to_the_reference_over_legal_actions(
     logits, reference = torch.tensor([[0.5, 0.5, 7]] * 2).log(), torch.tensor([[0.9, 0.1, 3]] * 2).log()
     zeros, masks = torch.zeros(2), torch.tensor([[1, 1, 0]] * 2, dtype=torch.int8)
     batch = Minibatch(None, None, masks, zeros.long(), zeros, zeros, zeros, torch.tensor([2, 3]), reference)
-    hyper = new_learner(ent_coef=0, duel_ent_coef=0, kl_coef=1, by_players={2: {"kl_coef": 3}}).hyperparameters()
+    hyper = new_learner(
+        ent_coef=0, duel_ent_coef=0, kl_coef=1, duel_kl_coef=0, by_players={2: {"kl_coef": 3}}
+    ).hyperparameters()
     loss, metrics = default_loss(Output(logits, zeros, None), batch, hyper)
     kl = 0.5 * np.log(0.5 / 0.9) + 0.5 * np.log(0.5 / 0.1)
     assert (metrics["reference_kl"].item(), loss.item()) == pytest.approx((kl, (3 + 1) / 2 * kl))
@@ -176,3 +179,38 @@ def test_one_config_serves_two_games_and_flags_override_it(tmp_path):
 def test_mistakes_are_named(tmp_path, text, message):
     with pytest.raises(BadInput, match=message):
         resolve(tmp_path, text)
+
+
+def test_an_endgame_counts_as_a_duel_and_only_duels_are_pulled():
+    learner, batches = new_learner(players=4, n_steps=64), []
+
+    def loss(output, batch, hyper):
+        batches.append((batch, output.logits.detach()))
+        return default_loss(output, batch, hyper)
+
+    learner.loss = loss
+    learner.step()
+    batch, logits = batches[-1]
+    living = learner.game.fields(batch.observations.numpy())["alive"].sum(axis=1)
+    assert batch.duels.tolist() == (living == 2).tolist() and 0 < batch.duels.sum() < len(living)
+    assert (batch.reference_logits != logits).any(dim=1).tolist() == batch.duels.tolist()
+
+
+def test_a_games_own_recipe_gives_way_to_settings_and_to_a_config_of_version_1(tmp_path):
+    assert (resolve(tmp_path, "game: coup").duel_kl_coef, resolve(tmp_path, "game: coyote").duel_kl_coef) == (
+        [1.2] * 2,
+        [0, 0],
+    )
+    assert resolve(tmp_path, "game: coup", "duel_kl_coef=0").duel_kl_coef == [0, 0]
+    first = resolve(tmp_path, "format_version: 1")
+    assert (first.duel_kl_coef, first.duel_endgames, first.ent_coef, first.average) == (
+        [0, 0],
+        False,
+        [0.08, 0.005],
+        0.08,
+    )
+
+
+def test_the_manual_gives_coups_own_recipe():
+    page = (ROOT / "docs" / "training.md").read_text(encoding="utf-8")
+    assert yaml.safe_load(page.split("```yaml\n")[1].split("```")[0]) == get_game("coup").recipe

@@ -55,7 +55,7 @@ def test_results_repeat_at_any_concurrency_and_files_keep_the_pinned_name(tmp_pa
 
 
 def test_the_budget_comes_from_the_name_or_a_keyword():
-    assert load_agent("pretrained+search").budget.worlds == 256
+    assert load_agent("pretrained+search").budget.worlds == 512
     assert load_agent("pretrained+search:8,weight=5", worlds=32).name == "pretrained+search:worlds=32,weight=5"
     assert load_agent(load_agent("pretrained"), worlds=8).name == "pretrained+search:worlds=8"
 

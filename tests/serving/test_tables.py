@@ -85,6 +85,18 @@ def test_the_host_hands_a_seat_to_an_agent_and_its_player_takes_it_back(server):
     assert friend.get("state").status_code == 404
 
 
+def test_a_rematch_waits_for_everyone_who_is_here(server):
+    host = server.open("human", "human")
+    friend = server.join(host)
+    host.post("hand-over", seat=1, agent="random")
+    host.play_on()
+    friend.post("hand-over", seat=1, agent=None)
+    host.post("rematch", number=1)
+    assert friend.get("ending").status_code == 200 and friend.state()["seats"][0]["ready"]
+    friend.post("rematch", number=1)
+    assert host.state()["number"] == 2
+
+
 def test_games_go_on_after_a_restart_and_a_damaged_table_harms_no_other(serve, tmp_path, capsys):
     with serve() as first:
         me = first.open("human", "honest", "honest")

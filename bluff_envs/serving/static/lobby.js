@@ -6,14 +6,14 @@ const wanted = { game: null, variant: null, seats: [] };
 const myTables = () => recall("localStorage", "tables", []);
 const titleOf = (game, variant = game.variants[0]) => game.name + (variant === game.variants[0] ? "" : `: ${capital(variant)}`);
 
-function sit(id, token, title) {
+function sit(id, token, title, isNew = false) {
   sitting = { id, token };
   remember("sessionStorage", id, token);
   const others = myTables().filter((table) => table.id !== id);
   remember("localStorage", "tables", [{ id, token, title }, ...others].slice(0, KEPT_TABLES));
   if (location.hash !== `#${id}`) history.pushState(null, "", `#${id}`);
   notify("");
-  listen();
+  listen(isNew);
 }
 
 function leave(error) {
@@ -85,7 +85,7 @@ function showLobby() {
     const { game, variant, seats } = wanted;
     remember("localStorage", "name", ownName.value);
     const { id, token } = await ask("tables", { game: game.id, variant, seats, name: ownName.value });
-    sit(id, token, tableTitle(game, variant, seats.length));
+    sit(id, token, tableTitle(game, variant, seats.length), true);
   });
   showScreen("lobby");
   byId("start").focus();
@@ -111,7 +111,7 @@ async function enter(id) {
   byId("return").hidden = !known;
   byId("return").onclick = () => sit(id, known.token, title);
   byId("newcomer").hidden = !free;
-  onSubmit("door", async () => sit(id, (await ask(`tables/${id}/join`, { name: byId("guest-name").value })).token, title));
+  onSubmit("door", async () => sit(id, (await ask(`tables/${id}/join`, { name: byId("guest-name").value })).token, title, true));
   showScreen("door");
   byId("guest-name").focus();
 }

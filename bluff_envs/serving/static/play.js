@@ -76,6 +76,7 @@ function clearTurn(text) {
 // With no frame left to show: offer the moves, the ending, or what to do about a seat that holds the game up.
 async function settle() {
   const here = position();
+  if (state.over) showReady();
   if (settled === here && (state.moves || state.over)) return;
   clearTurn(shown.middle.status);
   settled = here;
@@ -104,13 +105,21 @@ function showHoldUp() {
   byId("moves").append(make("div", "sitter", text, ...handOverControls(state, state.seats.indexOf(seat))));
 }
 
+function showReady() {
+  const ready = state.seats.filter((seat) => seat.ready).map((seat) => seat.name);
+  const text = state.seats[state.seat].ready ? "Waiting for the others" : `${ready.join(" and ")} asked for a rematch`;
+  if (byId("ready")) byId("ready").textContent = ready.length ? `${capital(text)}.` : "";
+}
+
 async function showEnd(here) {
   const { number } = state;
   const again = button("primary", () => askTable("rematch", { number }), "Rematch");
   again.id = "rematch";
   await sleep(movedAt + DOUBLE_CLICK - Date.now());
   if (settled !== here) return;
-  byId("moves").replaceChildren(make("div", "sitter", make("span", "who", `Games won: ${byId("score").textContent}`), again));
+  const ready = Object.assign(make("p", "faint"), { id: "ready" });
+  byId("moves").replaceChildren(make("div", "sitter", make("span", "who", `Games won: ${byId("score").textContent}`, ready), again));
+  showReady();
   const ending = await askTable("ending");
   if (settled !== here) return;
   drawBoard(ending.board);
@@ -150,10 +159,11 @@ function receive(news, from) {
   playFrames();
 }
 
-async function listen() {
+// With `fromTheStart`, the moves that came before the seat's first are played out too.
+async function listen(fromTheStart) {
   for (let failures = 0; ; ) {
     const from = state && { ...state };
-    const known = !from ? {} : { number: from.started ? from.number : 0, at: from.at ?? 0 };
+    const known = !from ? (fromTheStart ? { number: 0 } : {}) : { number: from.started ? from.number : 0, at: from.at ?? 0 };
     if (from && !from.more && !failures) known.stamp = from.stamp;
     try {
       receive(await askTable(`state?${new URLSearchParams(known)}`, null, AbortSignal.timeout(35000)), from);
