@@ -139,6 +139,12 @@ def test_two_people_in_two_browsers_play_through_a_reload_and_a_killed_server(se
     assert sum(line.startswith(("You took", "You passed")) for line in mover.texts("#log li")) == 1
     firefox.driver.refresh()
     assert firefox.until(lambda: firefox.texts(".own .card")) == hands[1]
+    link, tab = chromium.driver.current_url, chromium.driver.current_window_handle
+    chromium.driver.switch_to.new_window("tab")
+    chromium.driver.get(link)
+    assert chromium.until(lambda: chromium.texts(".own .card")) == hands[0]
+    chromium.driver.close()
+    chromium.driver.switch_to.window(tab)
     server.kill()
     assert "connection is lost" in chromium.find("#notice").text
     server.start()

@@ -151,7 +151,7 @@ class SearchAgent(Agent):
         racing = np.arange(len(actions))  # the favourite is first, and stays as the measure of the others
         payouts = wins = np.zeros((len(actions), 0))
         while (done := payouts.shape[1]) < len(states):
-            worlds = states[done : done * _GROWTH or _FIRST_WORLDS]
+            worlds = states[done : done * _GROWTH or max(_FIRST_WORLDS, len(states) // _GROWTH**2)]
             more = play_out(self.network, self.rival, worlds, actions[racing], seat, rng)
             payouts, wins = np.hstack([payouts, more[0]]), np.hstack([wins, more[1]])
             scores[racing], errors = shifted(logits[actions[racing]], payouts, self.budget.weight)

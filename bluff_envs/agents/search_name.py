@@ -14,7 +14,7 @@ _NAME = re.compile(r"(.+?)\s*\+\s*search\s*(?::([^/\\]*))?", re.IGNORECASE | re.
 @dataclass(frozen=True)
 class Budget:
     worlds: int = 512
-    weight: float = 40.0
+    weight: float = 100.0
     """The logits that a move gains for winning every playout."""
 
     def __post_init__(self) -> None:

@@ -1,6 +1,8 @@
 """`bluff-envs advise`."""
 
+import contextlib
 import json as json_
+import os
 import re
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,7 +10,7 @@ from typer import Argument, Option
 
 from bluff_envs.cli import arena_flags as flags
 from bluff_envs.errors import BadInput, IllegalMove, brief, whole_number
-from bluff_envs.files import read_text, write_whole
+from bluff_envs.files import read_text, user_path, write_whole
 
 if TYPE_CHECKING:
     from bluff_envs.engine.game import Game
@@ -37,8 +39,10 @@ def command(
     players: Annotated[int | None, Option(metavar="N", help="The table size. By default the setup's.")] = None,
     variant: Annotated[str | None, Option(metavar="NAME", help="A variant of the game.")] = None,
     option: flags.Options = None,
-    worlds: Annotated[int, Option(metavar="N", parser=flags.count, help="How many worlds to sample.")] = 1000,
-    seed: Annotated[int, Option(metavar="S", help="Fixes the cards that the setup leaves open, and the worlds.")] = 0,
+    worlds: Annotated[
+        int | None, Option(metavar="N", parser=flags.count, help="How many worlds to sample. Default: 1,000.")
+    ] = None,
+    seed: Annotated[int, Option(metavar="S", help="Fixes all that the setup leaves open, and the worlds.")] = 0,
     network: flags.Network = None,
     json: Annotated[
         str | None, Option(metavar="[FILE]", help="Write all of it as JSON, or without a file print only that.")
@@ -69,12 +73,19 @@ def command(
                 raise BadInput(f"{files[0]} is a game of {table.game.short_id}. Leave --game out.")
         else:
             _refuse({"number": number, "at": at}, "picks a point of a replay file, and none is given")
+            if setup and json and os.path.realpath(user_path(setup)) == os.path.realpath(user_path(json)):
+                raise BadInput(f"The json file {json} would overwrite the setup. Choose another name.")
             described, opening = game_for(game, agents), _setup_of(setup)
             chosen = flags.parse_options(option)
             if players is None and "num_players" not in chosen:
                 players = _seats_in(opening)
             options = table_options(described, chosen, players, variant, 1)
-            table = _position(described, options, opening, _listed(moves or []), seed)
+            try:
+                table = _position(described, options, opening, _listed(moves or []), seed)
+            except BadInput as error:
+                if game is None and "setup key" in str(error):
+                    raise BadInput(f"{error} For another game than {described.short_id}, add --game.") from None
+                raise
         if seat is None and table.to_act is None:
             raise BadInput("The game is over at this point, so nobody has a move. Choose an earlier one.")
         agent = agents[0] if agents else strongest(table.game)
@@ -115,12 +126,17 @@ def _setup_of(given: str | None) -> Any:
         return None
     is_text = given.lstrip().startswith("{") or ": " in given
     text, source = (given, "--setup") if is_text else (read_text(given, "setup", _MOST_BYTES), f"The setup {given}")
+    with contextlib.suppress(ValueError, RecursionError):  # JSON may be indented with tabs, which YAML refuses
+        json_.loads(text)
+        text = text.replace("\t", " ")
     if (setup := parse_yaml(text, source)) is None:
         raise BadInput(f"{source} is empty. Put the position in it.")
     return _with_numbers(setup)
 
 
 def _with_numbers(value: Any) -> Any:
+    if value == {"": None}:  # how YAML reads a ? without quotes
+        return "?"
     if isinstance(value, dict):
         return {key.strip().lower(): _with_numbers(each) for key, each in value.items()}
     if isinstance(value, list):
@@ -159,7 +175,6 @@ def _position(game: "Game", options: dict[str, Any], setup: Any, moves: list[str
                 break
         else:
             return table
-    raise BadInput(
-        f"This position cannot come about. Move {furthest + 1}: {reason} "
-        "If the moves need certain cards, put those in the setup."
-    )
+    names_a_card = any(card in moves[furthest].lower() for card in game.cards if isinstance(card, str))
+    hint = " If the moves need certain cards, put those in the setup." if names_a_card else ""
+    raise BadInput(f"This position cannot come about. Move {furthest + 1}: {reason}{hint}")

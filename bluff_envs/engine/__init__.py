@@ -6,6 +6,7 @@ from bluff_envs.engine.game import HIDDEN, Bot, Game, Horizon, Limits, Position
 from bluff_envs.engine.layout import Field, Layout
 from bluff_envs.engine.options import Option
 from bluff_envs.engine.randomness import below, chance, draw_card, shuffle, uniform
+from bluff_envs.engine.scene import Face, Place, Scene
 from bluff_envs.engine.state import NOBODY, State, eliminate, finish, next_living, sit_out, truncate
 
 __all__ = [
@@ -14,13 +15,16 @@ __all__ = [
     "NOBODY",
     "Bot",
     "EventKind",
+    "Face",
     "Field",
     "Game",
     "Horizon",
     "Layout",
     "Limits",
     "Option",
+    "Place",
     "Position",
+    "Scene",
     "State",
     "all_but",
     "below",

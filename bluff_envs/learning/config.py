@@ -188,7 +188,7 @@ class PartialConfig(BaseModel):
     kl_coef: Schedule = Field([0.0, 0.0], description="weight of the pull to the reference policy, in the same form")
     duel_kl_coef: Schedule = Field([0.0, 0.0], description="added to that in duels, in the same form")
     duel_endgames: bool = Field(
-        False, description="for those two `duel_` keys, a larger table is a duel too once two players are left"
+        False, description="give `duel_ent_coef` and `duel_kl_coef` to every table where two players are left"
     )
     reference_rate: Share = Field(0.05, description="share of the way that the reference moves to the policy; 1 copies")
     reference_every: Whole = Field(1, ge=1, le=10**9, description="updates between two moves of the reference")

@@ -121,7 +121,9 @@ class Routes:
         if asked.get("stamp") == room.stamp:
             with room.listening(seat) as change:
                 await _first_of(change.wait(), _gone(request), _someone_comes_or_goes(room))
-        return JSONResponse(sight.state_of(self._lobby.find(room.record.id), seat, number, at))
+        if self._lobby.find(room.record.id).all_are_ready:  # whoever held the rematch up has gone
+            room.go_on()
+        return JSONResponse(sight.state_of(room, seat, number, at))
 
     async def move(self, request: Request) -> Response:
         room, seat, given = await self._posted(request)
@@ -132,6 +134,11 @@ class Routes:
     async def hand_over(self, request: Request) -> Response:
         room, seat, given = await self._posted(request)
         room.hand_over(seat, _whole(given, "seat", len(room.record.seats) - 1), given.get("agent"))
+        return JSONResponse({})
+
+    async def offer(self, request: Request) -> Response:
+        room, seat, given = await self._posted(request)
+        room.offer(seat, _whole(given, "seat", len(room.record.seats) - 1))
         return JSONResponse({})
 
     async def rematch(self, request: Request) -> Response:
@@ -245,7 +252,7 @@ def make_app(lobby: Lobby, host: str, names: Sequence[str] = (), link: str | Non
     read = {"state": own.state, "bluffs": own.bluffs, "hint": own.hint, "ending": own.ending}
     read |= {"replay": own.replay, "replay-page": own.replay_page}
     posted = {"join": own.join, "move": own.move, "hand-over": own.hand_over}
-    posted |= {"rematch": own.rematch, "close": own.close}
+    posted |= {"offer": own.offer, "rematch": own.rematch, "close": own.close}
     routes = [
         *(Route(f"{table}/{name}", route) for name, route in read.items()),
         *(Route(f"{table}/{name}", route, methods=["POST"]) for name, route in posted.items()),

@@ -9,7 +9,7 @@ from bluff_envs.agents.agent import Agent
 from bluff_envs.agents.bots import ladder
 from bluff_envs.agents.loading import game_for, is_name, load_agent
 from bluff_envs.agents.search import SearchAgent
-from bluff_envs.agents.shipped import CHAMPIONS, PRETRAINED, is_shipped
+from bluff_envs.agents.shipped import CHAMPION, CHAMPIONS, PRETRAINED, is_shipped
 from bluff_envs.engine.game import Game, registered_games
 from bluff_envs.errors import BadInput, brief, printable
 from bluff_envs.serving.limits import Refusal
@@ -49,12 +49,16 @@ class Catalogue:
         own[next((label for label in labels if label not in taken), f"{labels[0]} ({len(own) + 1})")] = agent
 
     def game(self, key: object) -> Game:
+        key = next((game.id for game in self._games.values() if key == game.short_id), key)
         if not isinstance(key, str) or key not in self._games:
             raise Refusal(400, f"There is no game {brief(key)} here. Choose from: {', '.join(self._games)}.")
         return self._games[key]
 
     def agent(self, game: Game, label: object) -> Agent:
-        own = self._agents[game.id]
+        own, label = (
+            self._agents[game.id],
+            CHAMPIONS[-1] if label == CHAMPION and label not in self.labels(game) else label,
+        )
         if not isinstance(label, str) or label not in own:
             raise Refusal(400, f"There is no agent {brief(label)} here. Choose from: {', '.join(own)}.")
         return own[label]

@@ -24,6 +24,8 @@ class Seat(_Part):
     """The name that loaded it on the command line. It is only ever looked up, and never loaded from here."""
     label: str = ""
     wins: int = 0
+    offered: bool = False
+    """Whether a newcomer may take it over."""
 
     @property
     def is_free(self) -> bool:
@@ -32,12 +34,14 @@ class Seat(_Part):
     def take(self, name: str) -> str:
         """Give it to a person, and return their token."""
         token = secrets.token_urlsafe(24)
-        self.name, self.key = name, hashed(token)
+        self.name, self.key, self.agent, self.offered = name, hashed(token), None, False
         return token
 
 
 class Played(_Part):
     move: str
+    agent: str | None = None
+    """None for a person."""
     note: str | None = None
     replaced: bool = False
 

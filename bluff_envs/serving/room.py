@@ -64,10 +64,19 @@ class Room:
         yield table
 
     def replay(self) -> Replay:
+        """A seat that changed hands is named after all who played it, and each of its moves says who made it."""
         record = self.record
-        names = [PERSON if seat.key else seat.agent or PERSON for seat in record.seats]
-        moves = [Move(each.move, each.note, each.replaced) for each in record.moves]
-        return Replay.from_moves(self.game, record.options, record.seed, 0, names, moves)
+        movers = [table.to_act for table in self.tables(0)]
+        played = list(zip(movers, record.moves, strict=False))
+        players = [
+            list(dict.fromkeys(each.agent or PERSON for mover, each in played if mover == at)) or [seat.agent or PERSON]
+            for at, seat in enumerate(record.seats)
+        ]
+        moves = []
+        for mover, each in played:
+            credit = f"played by {each.agent or PERSON}" if len(players[mover or 0]) > 1 else None
+            moves.append(Move(each.move, "; ".join(filter(None, (credit, each.note))) or None, each.replaced))
+        return Replay.from_moves(self.game, record.options, record.seed, 0, [" and ".join(x) for x in players], moves)
 
     # Who is here
 
@@ -81,6 +90,7 @@ class Room:
 
     def note_request(self, seat: int) -> None:
         self._seen[seat] = self.used = time.monotonic()
+        self.record.seats[seat].offered = False
 
     def is_away(self, seat: int) -> bool:
         is_person = self.record.seats[seat].key is not None
@@ -110,12 +120,20 @@ class Room:
 
     def join(self, name: str) -> tuple[int, str]:
         for at, seat in enumerate(self.record.seats):
-            if seat.is_free:
+            if seat.is_free or seat.offered:
                 token = seat.take(name)
+                self._change_hands(at)
                 self.note_request(at)
                 self.go_on()
                 return at, token
-        raise Refusal(409, "Every seat at this table is taken. Ask its host for a new one.")
+        raise Refusal(409, "Every seat at this table is taken. Ask its host to offer one again.")
+
+    def offer(self, seat: int, other: int) -> None:
+        """Let whoever has the link take the seat of a person who is away, such as that person on another device."""
+        if seat != self.record.host or not self.is_away(other):
+            raise Refusal(403, "Only the host can offer a seat again, and only while its player is away.")
+        self.record.seats[other].offered = True
+        self.go_on()
 
     def hand_over(self, seat: int, other: int, label: object) -> None:
         """To an agent, or for None back to the seat's own person."""
@@ -126,11 +144,14 @@ class Room:
             raise Refusal(403, "Only the host can hand over another player's seat.")
         place.agent = None if label is None else self._catalogue.agent(self.game, label).name
         place.label = str(label or "")
-        self._players.pop(other, None)
-        if self.table.to_act == other and self._driver is not None:
+        self._change_hands(other)
+        self.go_on()
+
+    def _change_hands(self, seat: int) -> None:
+        self._players.pop(seat, None)
+        if self.table.to_act == seat and self._driver is not None:
             self._driver.cancel()  # its agent may hang
             self._driver = None
-        self.go_on()
 
     def move(self, seat: int, number: int, at: int, action: int) -> None:
         """`number` and `at` say which game and which of its moves the person was looking at."""
@@ -150,12 +171,18 @@ class Room:
             return  # it has started
         if not self.record.scored:
             raise Refusal(409, "This game is not over yet.")
-        record = self.record
         self.ready.add(seat)
-        if all(at in self.ready or each.agent or self.is_away(at) for at, each in enumerate(record.seats)):
-            record.number, record.seed, record.moves, record.scored = number + 1, new_seed(), [], False
-            self.table, self._players, self.ready = next(self.tables(0)), {}, set()
         self.go_on()
+
+    @property
+    def all_are_ready(self) -> bool:
+        seats = enumerate(self.record.seats)
+        return bool(self.ready) and all(at in self.ready or each.agent or self.is_away(at) for at, each in seats)
+
+    def _deal_again(self) -> None:
+        record = self.record
+        record.number, record.seed, record.moves, record.scored = record.number + 1, new_seed(), [], False
+        self.table, self._players, self.ready = next(self.tables(0)), {}, set()
 
     def close(self) -> None:
         """A game in progress is kept as an unfinished replay."""
@@ -173,6 +200,8 @@ class Room:
 
     def go_on(self, restored: bool = False) -> None:
         """Let quick agents move now and others in the background, then save and tell everyone."""
+        if self.all_are_ready:
+            self._deal_again()
         for _ in range(_BURST if self._driver is None else 0):
             if (agent := self._due()) is None or not self._is_quick(agent):
                 break
@@ -242,6 +271,5 @@ class Room:
     def _play(self, decision: Decision) -> None:
         assert self.table.to_act is not None
         seat, name = self.record.seats[self.table.to_act], self.table.move_name(decision.action)
-        note = decision.note or (f"played by {seat.label}" if seat.key and seat.agent else None)
         self.table.play(decision.action)
-        self.record.moves.append(Played(move=name, note=note, replaced=decision.replaced))
+        self.record.moves.append(Played(move=name, agent=seat.agent, note=decision.note, replaced=decision.replaced))

@@ -8,6 +8,7 @@ import numpy as np
 
 from bluff_envs.agents.agent import Agent
 from bluff_envs.agents.beliefs import action_chances
+from bluff_envs.agents.search_name import Budget
 from bluff_envs.engine.table import Table
 from bluff_envs.engine.text import event_text
 from bluff_envs.serving.choices import grouped_moves, move_label
@@ -43,6 +44,7 @@ def outline(room: Room, seat: int | None) -> dict[str, Any]:
             "name": name,
             "person": place.key is not None,
             "free": place.is_free,
+            "offered": place.offered,
             "agent": place.label if place.agent else None,
             "missing": place.agent is not None and room.agent_in(at) is None,
             "away": room.is_away(at),
@@ -87,7 +89,9 @@ def state_of(room: Room, seat: int, number: int | None, at: int | None) -> dict[
 def hint(table: Table, seat: int, names: list[str], label: str, adviser: Agent) -> dict[str, Any]:
     """Its random numbers are fixed, since any that came from the game's seed could tell something of that."""
     own = adviser.with_seed(0)
-    advice = advice_of(own, table, seat, _HINT_WORLDS, np.random.default_rng(0), names, _HINT_MOVES, _HINT_PLAYOUTS)
+    advice = advice_of(
+        own, table, seat, Budget(_HINT_WORLDS), np.random.default_rng(0), names, _HINT_MOVES, _HINT_PLAYOUTS
+    )
     moves = [[move_label(each.move, names), each.probability, each.win_rate, each.error] for each in advice.moves]
     beliefs = [[sentence(subject)[:-1], list(chances.items())] for subject, chances in advice.beliefs.items()]
     return {"agent": label, "moves": moves, "beliefs": beliefs}
@@ -112,7 +116,8 @@ def ending(tables: list[Table], moves: list[str], seat: int, names: list[str], l
         if table.to_act == seat and len(table.legal_moves()) > 1:
             seen = table.observe(seat, own.history)
             chances = action_chances(own, seen["observation"][None], seen["action_mask"][None])[0]
-            played, best = table.move_id(move), int(chances.argmax())
+            played = table.move_id(move)
+            best = played if chances[played] == chances.max() else int(chances.argmax())
             pair = [[move_label(table.move_name(action), names), float(chances[action])] for action in (played, best)]
             review.append({"at": at, "stage": before.stage, "standing": sentence(before.standing), "moves": pair})
     return {

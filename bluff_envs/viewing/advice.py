@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,15 +10,15 @@ from numpy.typing import NDArray
 
 from bluff_envs.agents.agent import Agent
 from bluff_envs.agents.beliefs import NEVER, Beliefs, action_chances
-from bluff_envs.agents.search import play_out, shifted, softmax
-from bluff_envs.agents.search_name import MAX_WORLDS, Budget
+from bluff_envs.agents.loading import load_agent
+from bluff_envs.agents.search import SearchAgent, play_out, shifted, softmax
+from bluff_envs.agents.search_name import Budget
 from bluff_envs.agents.worlds import model_of, table_and_seat
 from bluff_envs.engine.game import HIDDEN, Game
 from bluff_envs.engine.randomness import check_seed
 from bluff_envs.engine.table import Table
 from bluff_envs.engine.text import SEAT_NAMES
 from bluff_envs.engine.view import View
-from bluff_envs.errors import whole_number
 
 FORMAT, VERSION = "bluff_envs.advice", 1
 WORLDS = 1000
@@ -63,30 +63,38 @@ def chances(network: Agent, table: Table) -> dict[str, float]:
     return {table.move_name(action): float(by_id[action]) for action in legal}
 
 
-def advise(table: Table | View, seat: int | None, agent: Any, worlds: int = WORLDS, seed: int | None = 0) -> Advice:
-    """What `agent` would do in this seat, and what it would believe, if everyone played as it does."""
+def advise(
+    table: Table | View, seat: int | None, agent: Any, worlds: int | None = None, seed: int | None = 0
+) -> Advice:
+    """What `agent` would do in this seat, and what it would believe, if everyone played as it does.
+
+    `worlds` is 1,000 by default, or the budget of an agent that searches.
+    """
     table, seat = table_and_seat(table, seat)
-    worlds, rng = whole_number("worlds", worlds, 1, MAX_WORLDS), np.random.default_rng(check_seed(seed))
-    return advice_of(model_of(agent, table.game, rng), table, seat, worlds, rng)
+    rng, loaded = np.random.default_rng(check_seed(seed)), load_agent(agent, table.game)
+    budget = loaded.budget if isinstance(loaded, SearchAgent) else Budget(WORLDS)
+    budget = budget if worlds is None else replace(budget, worlds=worlds)
+    return advice_of(model_of(loaded, table.game, rng), table, seat, budget, rng)
 
 
 def advice_of(
     model: Agent,
     table: Table,
     seat: int,
-    worlds: int,
+    budget: Budget,
     rng: np.random.Generator,
     names: Sequence[str] = SEAT_NAMES,
     most_moves: int | None = None,
     most_playouts: int | None = None,
 ) -> Advice:
-    states, _ = Beliefs(model).sample(table, seat, worlds, rng)
-    moves = _moves(model, table, states[:most_playouts], rng, most_moves) if table.to_act == seat else []
-    return Advice(model.name, seat, worlds, moves, _beliefs(table.game, states, seat, names))
+    states, _ = Beliefs(model).sample(table, seat, budget.worlds, rng)
+    playouts = states[:most_playouts]
+    moves = _moves(model, table, playouts, budget.weight, rng, most_moves) if table.to_act == seat else []
+    return Advice(model.name, seat, budget.worlds, moves, _beliefs(table.game, states, seat, names))
 
 
 def _moves(
-    model: Agent, table: Table, states: NDArray[Any], rng: np.random.Generator, most: int | None
+    model: Agent, table: Table, states: NDArray[Any], weight: float, rng: np.random.Generator, most: int | None
 ) -> list[MoveAdvice]:
     seat = table.to_act
     assert seat is not None
@@ -95,8 +103,8 @@ def _moves(
     legal = seen["action_mask"].nonzero()[0]
     actions = legal[np.argsort(-own[legal], kind="stable")][:most]
     payouts, wins = play_out(model, model, states, actions, seat, rng)
-    searched = softmax(shifted(np.log(own[actions] + NEVER), payouts, Budget().weight)[0])
-    errors = 1.96 * wins.std(axis=1) / np.sqrt(len(states))
+    searched = softmax(shifted(np.log(own[actions] + NEVER), payouts, weight)[0])
+    errors = np.minimum(1.96 * np.sqrt((wins.var(axis=1) + 2 / len(states)) / len(states)), 1)  # never 0
     columns = own[actions], searched, wins.mean(axis=1), errors, payouts.mean(axis=1)
     return [
         MoveAdvice(table.move_name(action), *numbers)

@@ -27,13 +27,16 @@ def show_advice(table: Table, advice: Advice) -> None:
         console.print(line_text(line))
     console.print(panel(board), plain(board.status, "bold"))
     if advice.moves:
-        console.print(plain(""), plain(f"What {advice.agent} would play as {SEAT_NAMES[advice.seat]}:", "bold"))
+        console.print()
+        console.print(plain(f"What {advice.agent} would play as {SEAT_NAMES[advice.seat]}:", "bold"))
         console.print(indented(_moves(advice), 2))
     if advice.beliefs:
-        console.print(plain(""), plain(f"What {SEAT_NAMES[advice.seat]} cannot see:", "bold"))
+        console.print()
+        console.print(plain(f"What {SEAT_NAMES[advice.seat]} cannot see:", "bold"))
         for belief in belief_lines(advice):
             console.print(indented(plain(belief), 2))
-    console.print(plain(""), plain(f"From {advice.worlds:,} worlds, in which everyone plays as {advice.agent}.", "dim"))
+    console.print()
+    console.print(plain(f"Worlds sampled: {advice.worlds:,}. In each, everyone plays as {advice.agent}.", "dim"))
 
 
 def _moves(advice: Advice) -> Grid:

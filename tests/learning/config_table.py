@@ -2,13 +2,17 @@
 
 import json
 
+from bluff_envs import get_game
 from bluff_envs.learning.config import PartialConfig
+
+COUP = get_game("coup").recipe
 
 
 def rows():
     for key, field in PartialConfig.model_fields.items():
         default = field.default if isinstance(field.default, str) else json.dumps(field.default)
-        yield f"| `{key}` | `{default}` | {field.description} |"
+        own = f", and in Coup `{json.dumps(COUP[key])}`" if key in COUP else ""
+        yield f"| `{key}` | `{default}`{own} | {field.description} |"
 
 
 if __name__ == "__main__":

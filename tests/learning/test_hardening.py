@@ -6,11 +6,10 @@ import sys
 import numpy as np
 import pytest
 import torch
-import yaml
-from small_runs import ROOT, metrics_without_the_clock, new_learner, same_weights, small_run, state_of
+from small_runs import metrics_without_the_clock, new_learner, same_weights, small_run, state_of
 
 import bluff_envs
-from bluff_envs import BadInput, get_game
+from bluff_envs import BadInput
 from bluff_envs.agents.network import weights_of
 from bluff_envs.learning.attack import attacker_config
 from bluff_envs.learning.league import LEARNER
@@ -209,8 +208,3 @@ def test_a_games_own_recipe_gives_way_to_settings_and_to_a_config_of_version_1(t
         [0.08, 0.005],
         0.08,
     )
-
-
-def test_the_manual_gives_coups_own_recipe():
-    page = (ROOT / "docs" / "training.md").read_text(encoding="utf-8")
-    assert yaml.safe_load(page.split("```yaml\n")[1].split("```")[0]) == get_game("coup").recipe

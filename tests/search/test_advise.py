@@ -36,7 +36,7 @@ def test_it_shows_moves_win_rates_and_beliefs(run):
 
 @pytest.mark.parametrize(("bid", "stands"), [(-15, 1), (80, 0)])
 def test_in_coyote_it_says_how_likely_the_bid_is_to_stand(run, tmp_path, bid, stands):
-    (tmp_path / "setup.yaml").write_text('\ufeffstart: 0\r\ncards: [-5, "?", 20]\r\n', encoding="utf-8")
+    (tmp_path / "setup.yaml").write_text("\ufeffstart: 0\r\ncards: [-5, hidden, ?]\r\n", encoding="utf-8")
     assert run("--game", "coyote", "--setup", "setup.yaml", "--moves", f"bid {bid}", "--json", "a.json")[0] == 0
     assert json.loads((tmp_path / "a.json").read_text())["beliefs"][f"the bid of {bid}"] == {"stands": stands}
 
@@ -47,6 +47,18 @@ def test_a_point_in_a_replay_is_seen_from_one_seat(run):
     assert (advice["agent"], advice["seat"]) == ("pretrained", 1)
     assert set(advice["position"]["hands"][0]) == {"hidden"}
     assert "--at and a number" in run("games.jsonl")[2]
+
+
+def test_a_setup_may_be_json_with_tabs_and_is_never_overwritten(run, tmp_path):
+    (tmp_path / "setup.json").write_text('{\n\t"start": 1,\n\t"coins": [2, 9]\n}')
+    assert json.loads(run("--setup", "setup.json", "--json")[1])["position"]["coins"] == [2, 9]
+    assert "would overwrite the setup" in run("--setup", "setup.json", "--json", "setup.json")[2]
+
+
+def test_a_searching_agents_budget_counts():
+    advice = bluff_envs.advise(bluff_envs.Table("coup", 2, 1, {"start": 0}), 0, "pretrained+search:worlds=5,weight=0")
+    assert advice.worlds == 5 and min(each.error for each in advice.moves) > 0.3
+    assert [x.with_search for x in advice.moves] == pytest.approx([x.probability for x in advice.moves], abs=1e-5)
 
 
 def test_a_card_that_the_moves_need_is_dealt(run):

@@ -87,6 +87,8 @@ def test_it_sits_in_an_env_and_in_training_and_a_config_cannot_run_code_through_
     assert small_run(tmp_path / "run", opponent="champion+search:2", **small).config["opponent"] == [
         "champion-v1+search:worlds=2"
     ]
+    with pytest.raises(BadInput, match="n_envs=64 or fewer"):
+        bluff_envs.exploit("pretrained+search", out=tmp_path / "slow")
     (tmp_path / "config.yaml").write_text("opponent: os:getcwd+search")
     with pytest.raises(BadInput, match="--opponent"):
         bluff_envs.train(tmp_path / "config.yaml", out=tmp_path / "other")

@@ -95,6 +95,29 @@ def test_a_rematch_waits_for_everyone_who_is_here(server):
     assert friend.get("ending").status_code == 200 and friend.state()["seats"][0]["ready"]
     friend.post("rematch", number=1)
     assert host.state()["number"] == 2
+    assert next(read_replays(server.lobby.store.games)).agents == ["human", "random"]
+
+
+def test_a_friend_who_is_away_holds_up_no_rematch_and_can_be_invited_again(server):
+    host = server.open("human", "human")
+    friend = server.join(host)
+    for _ in range(2):
+        (host if host.state().get("moves") else friend).move(0)
+    assert host.post("offer", seat=1).status_code == 403
+    host.post("hand-over", seat=1, agent="random")
+    host.play_on()
+    saved = next(read_replays(server.lobby.store.games))
+    assert saved.agents[1] == "human and random"
+    assert [x.note for x, seat in zip(saved.moves, saved.seats, strict=True) if seat][:2] == [
+        "played by human",
+        "played by random",
+    ]
+    friend.post("hand-over", seat=1, agent=None)
+    host.post("rematch", number=1)
+    server.lobby.rooms[host.id]._seen[1] -= 60
+    assert host.state()["number"] == 2
+    assert host.post("offer", seat=1).status_code == 200
+    assert (server.join(host).state()["seat"], friend.get("state").status_code) == (1, 401)
 
 
 def test_games_go_on_after_a_restart_and_a_damaged_table_harms_no_other(serve, tmp_path, capsys):

@@ -11,7 +11,9 @@ from bluff_envs.adapters.open_spiel.game import SpielGame, state_at
 from bluff_envs.adapters.open_spiel.observer import observe
 from bluff_envs.agents.agent import Agent, Player
 from bluff_envs.agents.beliefs import action_chances, check_model
+from bluff_envs.agents.bots import RANDOM
 from bluff_envs.agents.loading import load_agent
+from bluff_envs.agents.worlds import sample_worlds
 from bluff_envs.engine.view import View
 from bluff_envs.errors import BadInput, brief
 
@@ -81,12 +83,17 @@ def as_agent(player: Callable[[Any, int, int], Any] | Any, name: str = "open_spi
         bot: Any = None
 
         def choose(self, view: View) -> int:
-            state = state_at(view.resample(view.seed))
+            state = state_at(sample_worlds(view, None, RANDOM, 1, view.seed)[0])
             if hasattr(player, "action_probabilities"):
                 actions, chances = zip(*player.action_probabilities(state).items(), strict=True)
                 return int(np.random.default_rng(view.seed).choice(actions, p=np.divide(chances, sum(chances))))
             if self.bot is None:
                 self.bot = player(state.get_game(), view.seat, view.seed)
+            if isinstance(self.bot, pyspiel.ISMCTSBot):
+                raise BadInput(
+                    "OpenSpiel's C++ ISMCTSBot crashes on every game that is written in Python. "
+                    "Use the one in open_spiel.python.algorithms.ismcts."
+                )
             return int(self.bot.step(state))
 
     Seated.__name__ = name

@@ -51,7 +51,8 @@ def arrange(s: State, setup: Mapping[str, Any]) -> None:
     _arrange_peek_cards(s, setup, given)
 
     draws = card_ids("draws", setup.get("draws"), CARDS, MAX_DRAWS)
-    cards = [None if card is None else card_id("cards", card, CARDS) for card in given or [None] * int(s.num_players)]
+    named = [None if isinstance(card, str) and card.strip().lower() == HIDDEN else card for card in given or []]
+    cards = [None if card is None else card_id("cards", card, CARDS) for card in named or [None] * int(s.num_players)]
     centre = None if setup.get("centre") is None else card_id("centre", setup["centre"], CARDS)
     spare = unused_cards([card for card in (*draws, *cards, centre) if card is not None], CARDS, 1)
     for seat, card in enumerate(cards):

@@ -17,6 +17,7 @@ from bluff_envs.agents.network import (
     set_weights,
     tried_extractor,
 )
+from bluff_envs.agents.search import SearchAgent
 from bluff_envs.engine.game import Game, get_game
 from bluff_envs.errors import BadInput, brief
 from bluff_envs.learning.config import Config, check_rollout_size
@@ -29,6 +30,8 @@ from bluff_envs.learning.run.request import Request
 from bluff_envs.learning.run.state import TrainerState
 from bluff_envs.learning.run.users_loss import try_out, users_loss
 from bluff_envs.learning.soap import basis_size
+
+_MOST_TABLES_FOR_SEARCH = 64
 
 
 def first_state(request: Request) -> TrainerState:
@@ -45,6 +48,11 @@ def first_state(request: Request) -> TrainerState:
     for index, name in enumerate(config.opponent):
         given = request.thing(name, game)
         agent = load_agent(given, game, 0, network=network)
+        if isinstance(agent, SearchAgent) and config.n_envs > _MOST_TABLES_FOR_SEARCH:
+            raise BadInput(
+                f"{name} searches at every move, so a rollout of {config.n_envs:,} tables would take very long. "
+                f"Add --set n_envs={_MOST_TABLES_FOR_SEARCH} or fewer."
+            )
         samples = isinstance(agent, NetworkAgent) and not agent.deterministic  # a state keeps only the weights
         if isinstance(agent, NetworkAgent) and samples and not (agent.shape.extractor and runs_code(given, game)):
             state.opponents.append(agent.shape)

@@ -9,7 +9,7 @@ const titleOf = (game, variant = game.variants[0]) => game.name + (variant === g
 function sit(id, token, title, isNew = false) {
   sitting = { id, token };
   remember("sessionStorage", id, token);
-  const others = myTables().filter((table) => table.id !== id);
+  const others = myTables().filter((table) => table.token !== token);
   remember("localStorage", "tables", [{ id, token, title }, ...others].slice(0, KEPT_TABLES));
   if (location.hash !== `#${id}`) history.pushState(null, "", `#${id}`);
   notify("");
@@ -19,7 +19,8 @@ function sit(id, token, title, isNew = false) {
 function leave(error) {
   const id = location.hash.slice(1);
   if (error.status === 401 || error.status === 404) {
-    remember("localStorage", "tables", myTables().filter((table) => table.id !== id));
+    const gone = (table) => (error.status === 404 ? table.id === id : table.token === sitting?.token);
+    remember("localStorage", "tables", myTables().filter((table) => !gone(table)));
     remember("sessionStorage", id, null);
   }
   showScreen(null);
@@ -85,33 +86,36 @@ function showLobby() {
     const { game, variant, seats } = wanted;
     remember("localStorage", "name", ownName.value);
     const { id, token } = await ask("tables", { game: game.id, variant, seats, name: ownName.value });
-    sit(id, token, tableTitle(game, variant, seats.length), true);
+    sit(id, token, tableTitle(game, variant, ownName.value || "Host"), true);
   });
   showScreen("lobby");
   byId("start").focus();
 }
 
-function tableTitle(game, variant, size) {
+function tableTitle(game, variant, name) {
   const time = new Date().toLocaleString([], { weekday: "short", hour: "2-digit", minute: "2-digit" });
-  return `${titleOf(game, variant)}, ${size} players, ${time}`;
+  return `${titleOf(game, variant)}, ${time}, as ${name}`;
 }
 
-// A tab keeps its own seat. A new tab goes back to the browser's seat, or asks if it could also take another.
+// A tab keeps its own seat. A new tab goes back to the browser's seat, or asks if there is a choice.
 async function enter(id) {
-  const known = myTables().find((table) => table.id === id);
+  const known = myTables().filter((table) => table.id === id);
   const { game, options, seats, host } = await ask(`tables/${encodeURIComponent(id)}`);
-  const title = known?.title ?? tableTitle(gameOf(game), options.variant, seats.length);
-  const free = seats.some((seat) => seat.free);
-  const token = recall("sessionStorage", id, null) ?? (free ? null : known?.token);
+  const title = (name) => tableTitle(gameOf(game), options.variant, name || "Guest");
+  const free = seats.some(isOpen);
+  const token = recall("sessionStorage", id, null) ?? (free || known.length > 1 ? null : known[0]?.token);
   wanted.game = gameOf(game);
-  if (token) return sit(id, token, title);
+  if (token) return sit(id, token, known.find((table) => table.token === token)?.title ?? title());
   byId("title").textContent = titleOf(wanted.game, options.variant);
-  const full = "Every seat at this table is taken. If one is yours, open this link in the browser that you played in.";
-  byId("door-text").textContent = free ? `${seats[host].name} invites you to a table of ${seats.length}.` : full;
-  byId("return").hidden = !known;
-  byId("return").onclick = () => sit(id, known.token, title);
+  const full = "Every seat is taken. If one is yours, open this link in the browser that you played in, or ask the host to invite you again.";
+  const invited = `${seats[host].name} invites you to a table of ${seats.length}.`;
+  byId("door-text").textContent = free ? invited : known.length ? "This browser holds several seats here." : full;
+  byId("return").replaceChildren(...known.map((own) => button("", () => sit(id, own.token, own.title), `Go back to ${own.title}`)));
   byId("newcomer").hidden = !free;
-  onSubmit("door", async () => sit(id, (await ask(`tables/${id}/join`, { name: byId("guest-name").value })).token, title, true));
+  onSubmit("door", async () => {
+    const name = byId("guest-name").value;
+    sit(id, (await ask(`tables/${id}/join`, { name })).token, title(name), !seats.some((seat) => seat.offered));
+  });
   showScreen("door");
   byId("guest-name").focus();
 }

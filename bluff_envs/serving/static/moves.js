@@ -28,7 +28,7 @@ function amountPicker(group, bluffs, play) {
     slider.value = Number(slider.value) + by;
     const chance = bluffs[chosen()[0]];
     label.textContent = `${capital(group.name)} ${chosen()[1]}`;
-    note.className = `tag ${chance > 0.5 ? "bluff" : "truth"}`;
+    note.className = `tag ${chance > 0.5 ? "bluff" : chance > 0.1 ? "" : "truth"}`;
     note.textContent = chance === undefined ? "" : `a bluff in ${percent(chance)} of deals`;
   };
   slider.oninput = () => change(0);

@@ -90,6 +90,7 @@ async function settle() {
     showMoves(moves, bluffs, (move) => play(move, number, at));
     byId("turn").classList.add("due");
     byId("show-hint").hidden = false;
+    byId("turn").scrollIntoView({ block: "nearest" });
   };
   const marks = askTable("bluffs").catch(() => ({}));
   await sleep(movedAt + DOUBLE_CLICK - Date.now());
@@ -106,9 +107,10 @@ function showHoldUp() {
 }
 
 function showReady() {
-  const ready = state.seats.filter((seat) => seat.ready).map((seat) => seat.name);
-  const text = state.seats[state.seat].ready ? "Waiting for the others" : `${ready.join(" and ")} asked for a rematch`;
-  if (byId("ready")) byId("ready").textContent = ready.length ? `${capital(text)}.` : "";
+  const those = (test) => state.seats.filter(test).map((seat) => seat.name).join(" and ");
+  const [ready, awaited] = [those((seat) => seat.ready), those((seat) => !(seat.ready || seat.agent || seat.away))];
+  const text = state.seats[state.seat].ready ? `Waiting for ${awaited}.` : `${capital(ready)} asked for a rematch.`;
+  if (byId("ready")) byId("ready").textContent = ready ? text : "";
 }
 
 async function showEnd(here) {
@@ -202,7 +204,8 @@ byId("pace").value = recall("localStorage", "pace", "1");
 byId("pace").onchange = () => remember("localStorage", "pace", byId("pace").value);
 document.addEventListener("keydown", (event) => {
   const key = event.key.toLowerCase();
-  const typing = event.target.matches("input[type=text], select") || (key === " " && event.target.matches("button, summary"));
+  const presses = key === " " && !pause && event.target.matches("button, summary, select");
+  const typing = presses || event.target.matches("input[type=text]");
   if (byId("game").hidden || byId("dialog").open || typing || event.ctrlKey || event.metaKey || event.altKey) return;
   const click = (id) => () => byId(id).click();
   const action = { " ": hurry, h: click("show-hint"), r: click("show-rules"), s: showSeats, ...hotkeys }[key];

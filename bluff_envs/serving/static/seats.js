@@ -7,6 +7,7 @@ function seatLabel(seat) {
   return seat.agent ? `played by ${seat.agent}` : seat.away ? "away" : "person";
 }
 
+const isOpen = (seat) => seat.free || seat.offered;
 const handOver = (seat, agent) => askTable("hand-over", { seat, agent });
 
 function handOverControls(state, number) {
@@ -16,7 +17,9 @@ function handOverControls(state, number) {
   if (!seat.yours_to_hand_over) return [];
   const agent = chooser(agents.map((each) => [each, each]), agents[0]);
   agent.ariaLabel = `The agent for the seat of ${seat.name}`;
-  return [button("hand-over", () => handOver(number, agent.value), "Hand to"), agent];
+  const mayOffer = state.seat === state.host && seat.away && !seat.offered;
+  const offer = mayOffer ? [button("offer", () => askTable("offer", { seat: number }).then(showSeats), "Invite again")] : [];
+  return [button("hand-over", () => handOver(number, agent.value), "Hand to"), agent, ...offer];
 }
 
 function invitation() {
@@ -47,5 +50,5 @@ function seatParts(state) {
     location.hash = "";
   };
   const closing = state.seat === state.host ? [make("p", "", button("", close, "Close the table"))] : [];
-  return [...(state.started ? [] : invitation()), ...rows, ...closing];
+  return [...(state.seats.some(isOpen) ? invitation() : []), ...rows, ...closing];
 }
