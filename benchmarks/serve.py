@@ -1,6 +1,6 @@
 """How quickly `bluff-envs serve` answers moves, with many tables at once and one slow agent among them.
 
-python benchmarks/serve.py --tables 50 --think 0.5
+python benchmarks/serve.py --tables 50 --think 1
 
 Each table is one person against three `champion`, at Coup or Coyote, and makes the requests that the page makes. A
 move's time runs until the agents have replied and the person is to move again. The peer is a request for a small file
@@ -23,10 +23,14 @@ import numpy as np
 
 SLOW = """
 import time
-class Slow:
+class Waits:
+    def choose(self, view):
+        time.sleep(3)
+        return view.legal_moves()[0]
+class Computes:
     def choose(self, view):
         end = time.monotonic() + 3
-        while time.monotonic() < end:  # it computes, and does not just sleep
+        while time.monotonic() < end:
             pass
         return view.legal_moves()[0]
 """
@@ -108,7 +112,7 @@ async def measure(port: int, args: argparse.Namespace) -> None:
     games = ["coup-v0", "coyote-v0"]
     work = [play(port, games[at % 2], "champion-v1", args.think, moves, random.Random(at)) for at in range(args.tables)]
     work += [fetch_a_file(port, files)]
-    work += [play(port, games[0], "slow.py:Slow", args.think, [], random.Random(0)) for _ in range(args.slow)]
+    work += [play(port, games[0], f"slow.py:{args.slow.title()}", args.think, [], random.Random(0))]
     tasks = [asyncio.create_task(each) for each in work]
     for seconds in (args.warm_up, args.seconds):
         moves.clear()
@@ -116,7 +120,7 @@ async def measure(port: int, args: argparse.Namespace) -> None:
         for failed in (await asyncio.wait(tasks, timeout=seconds, return_when=asyncio.FIRST_EXCEPTION))[0]:
             failed.result()
     (middle, late), peer = 1000 * np.percentile(moves, [50, 95]), 1000 * np.percentile(files, 95)
-    print(f"{args.tables} tables, and {args.slow} with a slow agent: {len(moves) / args.seconds:.0f} moves a second.")
+    print(f"{args.tables} tables, and one whose agent {args.slow}: {len(moves) / args.seconds:.0f} moves a second.")
     print(f"A move took {middle:.0f} ms at the median and {late:.0f} ms at the 95th percentile, ", end="")
     print(f"which is {late / peer:.1f} times a file's {peer:.0f} ms.")
 
@@ -124,14 +128,26 @@ async def measure(port: int, args: argparse.Namespace) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--tables", type=int, default=50)
-    parser.add_argument("--slow", type=int, default=1, help="more tables, whose agent computes for 3 s a move")
+    parser.add_argument(
+        "--slow", choices=["waits", "computes"], default="waits", help="for 3 s a move, at one more table"
+    )
     parser.add_argument("--think", type=float, default=1.0, help="a person's mean seconds a move")
     parser.add_argument("--warm-up", type=float, default=10)
     parser.add_argument("--seconds", type=float, default=30)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "slow.py").write_text(SLOW, encoding="utf-8")
-        command = [sys.executable, "-m", "bluff_envs", "serve", "slow.py:Slow", "--no-browser", "--port", "0"]
+        command = [
+            sys.executable,
+            "-m",
+            "bluff_envs",
+            "serve",
+            "slow.py:Waits",
+            "slow.py:Computes",
+            "--no-browser",
+            "--port",
+            "0",
+        ]
         with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
             try:
                 asyncio.run(measure(int(re.findall(r":(\d+)/", server.stdout.readline())[0]), args))  # type: ignore[union-attr]

@@ -66,6 +66,7 @@ class Routes:
         self._lobby, self._link, self._static = lobby, link, _static()
         self._seats = RateLimit(limits.RATE, limits.BURST)
         self._addresses = RateLimit(limits.ADDRESS_RATE, limits.ADDRESS_BURST)
+        self._compiled: set[str] = set()
         self._thinkers = asyncio.Semaphore(_THINKERS)
 
     def _from_anyone(self, request: Request) -> None:
@@ -87,6 +88,13 @@ class Routes:
         room, seat = self._seated(request)
         given = await _body(request)
         return self._lobby.find(room.record.id), seat, given
+
+    def _state(self, room: Room, seat: int, number: int | None, at: int | None) -> Response:
+        """A move's answer and the seat's standing request ask for the same, so the last answer is kept."""
+        key = room.stamp, number, at, [room.is_away(each) for each in range(len(room.record.seats))]
+        if room.answers.get(seat, (None,))[0] != key:
+            room.answers[seat] = key, JSONResponse(sight.state_of(room, seat, number, at)).body
+        return Response(room.answers[seat][1], media_type="application/json")
 
     async def file(self, request: Request) -> Response:
         self._from_anyone(request)
@@ -123,13 +131,13 @@ class Routes:
                 await _first_of(change.wait(), _gone(request), _someone_comes_or_goes(room))
         if self._lobby.find(room.record.id).all_are_ready:  # whoever held the rematch up has gone
             room.go_on()
-        return JSONResponse(sight.state_of(room, seat, number, at))
+        return self._state(room, seat, number, at)
 
     async def move(self, request: Request) -> Response:
         room, seat, given = await self._posted(request)
         number, at = _whole(given, "number"), _whole(given, "at")
         room.move(seat, number, at, _whole(given, "move"))
-        return JSONResponse(sight.state_of(room, seat, number, at))
+        return self._state(room, seat, number, at)
 
     async def hand_over(self, request: Request) -> Response:
         room, seat, given = await self._posted(request)
@@ -157,7 +165,11 @@ class Routes:
         room, seat = self._seated(request)
         if not room.started or room.table.to_act != seat:
             raise Refusal(409, "It is not your move.")
-        return JSONResponse(await apart(bluff_chances, room.table.clone(), seat))
+        if room.game.id in self._compiled:  # then it is quicker than starting a thread
+            return JSONResponse(bluff_chances(room.table, seat))
+        chances = await apart(bluff_chances, room.table.clone(), seat)
+        self._compiled.add(room.game.id)
+        return JSONResponse(chances)
 
     async def hint(self, request: Request) -> Response:
         room, seat = self._seated(request)
@@ -170,7 +182,7 @@ class Routes:
 
     async def ending(self, request: Request) -> Response:
         room, seat = self._over(request)
-        tables, moves = [table.clone() for table in room.tables(0)], [each.move for each in room.record.moves]
+        tables, moves = room.tables(0), [each.move for each in room.record.moves]
         adviser = self._lobby.catalogue.adviser(room.game)
         return await self._think(
             room, seat, -1, sight.ending, tables, moves, seat, sight.names_at(room, seat), *adviser

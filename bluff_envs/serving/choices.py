@@ -10,10 +10,12 @@ from bluff_envs.engine.events import BLUFF, NONE, RING_SIZE
 from bluff_envs.engine.particles import dealt_anew
 from bluff_envs.engine.playouts import Playouts
 from bluff_envs.engine.scene import Scene
-from bluff_envs.engine.table import Table, take_records
+from bluff_envs.engine.table import Table, copy_records, take_records
 from bluff_envs.engine.text import SEAT_NAMES
 
-_DEALS = 100
+_DEALS = 50
+_AT_ONCE = 200
+"""Records that are tried together. More would not fit in the processor's cache."""
 _EVENTS_A_CLAIM = 3
 """A claim is looked for among so many of a move's first events."""
 _FEWEST_AMOUNTS = 7
@@ -36,7 +38,8 @@ def grouped_moves(table: Table, scene: Scene, names: Sequence[str]) -> list[dict
     ids = table.observe(table.to_act or 0, 0)["action_mask"].nonzero()[0].tolist()
     groups = []
     for (stem, meaning), run in itertools.groupby(zip(ids, table.legal_moves(), strict=True), lambda x: kind(x[1])):
-        choices = [[action, move_label(move.removeprefix(stem), names)] for action, move in run]
+        rests = [(action, move[len(stem) + 1 :]) for action, move in run]
+        choices = [[action, rest if rest.isdecimal() else move_label(rest, names)] for action, rest in rests]
         amounts = len(choices) >= _FEWEST_AMOUNTS
         groups.append({"name": move_label(stem, names), "help": meaning, "amounts": amounts, "choices": choices})
     return groups
@@ -45,16 +48,21 @@ def grouped_moves(table: Table, scene: Scene, names: Sequence[str]) -> list[dict
 def bluff_chances(table: Table, seat: int) -> dict[int, float]:
     """For each legal move that makes a claim: the share of uniform deals in which the rules mark it as a bluff."""
     seen = table._concealed(seat)
-    actions = seen._record["legal"].nonzero()[0]
-    claims = np.array(list(_marks(seen, seat, actions, 1)), np.int64)
-    return _marks(seen, seat, claims, _DEALS) if len(claims) else {}
+    claims = list(_marks(seen, seat, seen._record["legal"].nonzero()[0].tolist(), 1))
+    return _marks(seen, seat, claims, _DEALS)
 
 
-def _marks(seen: Table, seat: int, actions: Any, deals: int) -> dict[int, float]:
+def _marks(seen: Table, seat: int, actions: list[int], deals: int) -> dict[int, float]:
     states = dealt_anew(seen.game, seen._states, seat, deals, np.random.default_rng(0))
-    tried = Playouts(seen.game, take_records(states, np.tile(np.arange(deals), len(actions))))
-    tried.advance(np.arange(len(tried.states)), np.repeat(actions, deals))
+    step = max(min(_AT_ONCE // deals, len(actions)), 1)
+    fresh = take_records(states, np.tile(np.arange(deals), step))
+    tried, chances = Playouts(seen.game, copy_records(fresh)), {}
     numbers = int(states["event_count"][0]) + np.arange(_EVENTS_A_CLAIM)
-    marks = tried.states["ring"][:, numbers % RING_SIZE, BLUFF]
-    marks = np.where(numbers < tried.states["event_count"][:, None], marks, NONE).max(axis=1).reshape(-1, deals)
-    return {int(action): float(np.mean(own == 1)) for action, own in zip(actions, marks, strict=True) if own.max() >= 0}
+    for some in (actions[start : start + step] for start in range(0, len(actions), step)):
+        tried.states.view(np.uint8)[:] = fresh.view(np.uint8)
+        tried.advance(np.arange(len(some) * deals), np.repeat(some, deals))
+        made = numbers < tried.states["event_count"][:, None]
+        marks = np.where(made, tried.states["ring"][:, numbers % RING_SIZE, BLUFF], NONE).max(axis=1).reshape(-1, deals)
+        rows = zip(some, (marks == 1).mean(axis=1).tolist(), marks.max(axis=1).tolist(), strict=False)
+        chances |= {action: share for action, share, mark in rows if mark != NONE}
+    return chances

@@ -47,6 +47,8 @@ class Room:
         """The seats that have asked for a rematch."""
         self.used = time.monotonic()
         self.hints: dict[int, tuple[Any, asyncio.Future[Any]]] = {}
+        self.answers: dict[int, tuple[Any, Any]] = {}
+        """By seat, the latest piece of slow work and the latest state, each with what it was for."""
         self._change = asyncio.Event()
         self._players: dict[int, Player] = {}
         self._driver: asyncio.Task[None] | None = None
@@ -54,14 +56,18 @@ class Room:
         self._seen = dict.fromkeys(range(len(record.seats)), time.monotonic())
 
     def tables(self, first: int) -> Iterator[Table]:
-        """One table, after `first` moves and then after each later one."""
+        """One table, after `first` moves and then after each later one. Later changes to the room do not reach it."""
         options: dict[str, Any] = self.record.options
-        table = Table(self.game, seed=self.record.seed, **options)
-        for made, played in enumerate(list(self.record.moves)):
-            if made >= first:
-                yield table
-            table.play(played.move)
-        yield table
+        table, moves = Table(self.game, seed=self.record.seed, **options), list(self.record.moves)
+
+        def played_on() -> Iterator[Table]:
+            for made, played in enumerate(moves):
+                if made >= first:
+                    yield table
+                table.play(played.move)
+            yield table
+
+        return played_on()
 
     def replay(self) -> Replay:
         """A seat that changed hands is named after all who played it, and each of its moves says who made it."""

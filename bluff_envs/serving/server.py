@@ -25,7 +25,7 @@ from bluff_envs.serving.lobby import Lobby
 PORT = 8765
 _PORTS = 20
 """With no port given, so many are tried."""
-_SWITCH_SECONDS = 0.0005
+_SWITCH_SECONDS = 0.0001
 """How long an agent that computes in Python may keep the other tables waiting, each time."""
 
 

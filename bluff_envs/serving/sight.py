@@ -2,6 +2,7 @@
 
 import itertools
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from bluff_envs.viewing.frames import Camera, board_data
 YOU = "you"
 _NICKNAMES = ("Hare", "Fox", "Owl", "Bear", "Lynx", "Crow")
 """For the agents' seats, which are easier to tell apart by these than by copies of one long name."""
-_MOST_MOVES = 40
+_MOST_MOVES = 20
 """The frames of so many moves go into one answer."""
 _HINT_WORLDS, _HINT_PLAYOUTS, _HINT_MOVES = 1000, 300, 16
 
@@ -97,32 +98,34 @@ def hint(table: Table, seat: int, names: list[str], label: str, adviser: Agent) 
     return {"agent": label, "moves": moves, "beliefs": beliefs}
 
 
-def ending(tables: list[Table], moves: list[str], seat: int, names: list[str], label: str, adviser: Agent) -> Any:
-    """For a game that is over: every card, each claim marked, and the seat's decisions beside the adviser's."""
-    game, board, own = tables[-1].game, board_of(tables[-1], None, names), adviser.with_seed(0)
-    camera, log, bluffs, review = Camera(None, names), [], [], []
-    claims: Counter[int] = Counter()
-    for at, (table, after, move) in enumerate(zip(tables, tables[1:], moves, strict=False)):
-        camera.skip_to(table)
-        before = board_of(table, seat, names).scene
-        log += [line._asdict() for frame in camera.frames(after) for line in frame.lines]
-        for event in after._events_from(table.event_count, None):
-            if event.bluff is not None and event.seat is not None:
-                claims[event.seat] += 1
-                if event.bluff:
-                    bluffs.append(
-                        [event.seat, before.stage, sentence(event_text(game, event._replace(bluff=None), names))]
-                    )
-        if table.to_act == seat and len(table.legal_moves()) > 1:
-            seen = table.observe(seat, own.history)
+def ending(tables: Iterable[Table], moves: list[str], seat: int, names: list[str], label: str, adviser: Agent) -> Any:
+    """For a game that is over: every card, each claim marked, and the seat's decisions beside the adviser's.
+
+    `tables` has the game before each move and after the last.
+    """
+    own, stages, review = adviser.with_seed(0), {}, []
+    told = 0
+    for at, (table, move) in enumerate(zip(tables, [*moves, None], strict=True)):
+        if any(event.bluff for event in table._events_from(told, None)):
+            stages |= dict.fromkeys(range(told, table.event_count), board_of(table, None, names).scene.stage)
+        told = table.event_count
+        if move is not None and table.to_act == seat and len(table.legal_moves()) > 1:
+            scene, seen = board_of(table, seat, names).scene, table.observe(seat, own.history)
             chances = action_chances(own, seen["observation"][None], seen["action_mask"][None])[0]
             played = table.move_id(move)
             best = played if chances[played] == chances.max() else int(chances.argmax())
             pair = [[move_label(table.move_name(action), names), float(chances[action])] for action in (played, best)]
-            review.append({"at": at, "stage": before.stage, "standing": sentence(before.standing), "moves": pair})
+            review.append({"at": at, "stage": scene.stage, "standing": sentence(scene.standing), "moves": pair})
+    board, events = board_of(table, None, names), table.events()
+    claims = Counter(event.seat for event in events if event.bluff is not None)
+    bluffs = [
+        [event.seat, stages.get(number, ""), sentence(event_text(table.game, event._replace(bluff=None), names))]
+        for number, event in enumerate(events)
+        if event.bluff
+    ]
     return {
         "board": board_data(board),
-        "log": log,
+        "log": [line._asdict() for line in lines_of(table.game, events, board)],
         "bluff": board.scene.bluff,
         "claims": [claims[each] for each in range(len(board.alive))],
         "bluffs": bluffs,
