@@ -10,7 +10,7 @@ case $game in
     coup) blind=$code:NoMemory ;;
     coyote) blind=$code:NoTotals ;;
 esac
-common="--players 4 --variant base --steps 2e6 --seeds 3 --set checkpoints=0 $*"
+common="--players 4 --variant base --steps 2e6 --seeds 3 --config benchmarks/ablations.yaml $*"
 measure="--against style --games 8000"
 
 sweep() { bluff-envs sweep --game "$game" --out "$out" $common "$@"; }

@@ -26,7 +26,7 @@ def main() -> None:
     parser.add_argument("--game", default="coup")
     parser.add_argument("--players", type=int, default=4)
     parser.add_argument("--agent", default="pretrained")
-    parser.add_argument("--claims", type=int, default=1500)
+    parser.add_argument("--claims", type=int, default=1000)
     args = parser.parse_args()
     agent, table = bluff_envs.load_agent(args.agent, args.game, 0), bluff_envs.Table(args.game, args.players, 0)
     rng, rows = np.random.default_rng(0), []
