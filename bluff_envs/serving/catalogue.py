@@ -55,10 +55,9 @@ class Catalogue:
         return self._games[key]
 
     def agent(self, game: Game, label: object) -> Agent:
-        own, label = (
-            self._agents[game.id],
-            CHAMPIONS[-1] if label == CHAMPION and label not in self.labels(game) else label,
-        )
+        own = self._agents[game.id]
+        if label == CHAMPION and CHAMPION not in own:
+            label = CHAMPIONS[-1]
         if not isinstance(label, str) or label not in own:
             raise Refusal(400, f"There is no agent {brief(label)} here. Choose from: {', '.join(own)}.")
         return own[label]
