@@ -56,7 +56,8 @@ def _marks(seen: Table, seat: int, actions: list[int], deals: int) -> dict[int, 
     states = dealt_anew(seen.game, seen._states, seat, deals, np.random.default_rng(0))
     step = max(min(_AT_ONCE // deals, len(actions)), 1)
     fresh = take_records(states, np.tile(np.arange(deals), step))
-    tried, chances = Playouts(seen.game, copy_records(fresh)), {}
+    tried = Playouts(seen.game, copy_records(fresh))
+    chances: dict[int, float] = {}
     numbers = int(states["event_count"][0]) + np.arange(_EVENTS_A_CLAIM)
     for some in (actions[start : start + step] for start in range(0, len(actions), step)):
         tried.states.view(np.uint8)[:] = fresh.view(np.uint8)

@@ -103,8 +103,8 @@ def ending(tables: Iterable[Table], moves: list[str], seat: int, names: list[str
 
     `tables` has the game before each move and after the last.
     """
-    own, stages, review = adviser.with_seed(0), {}, []
-    told = 0
+    own, review, told = adviser.with_seed(0), [], 0
+    stages: dict[int, str] = {}
     for at, (table, move) in enumerate(zip(tables, [*moves, None], strict=True)):
         if any(event.bluff for event in table._events_from(told, None)):
             stages |= dict.fromkeys(range(told, table.event_count), board_of(table, None, names).scene.stage)

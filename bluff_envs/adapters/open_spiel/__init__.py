@@ -4,7 +4,7 @@ import importlib.util
 
 if importlib.util.find_spec("pyspiel") is None:
     raise ModuleNotFoundError(
-        "OpenSpiel needs an extra. Install it with: pip install 'bluff-envs[open_spiel]'", name="pyspiel"
+        "OpenSpiel needs an extra. Install it with: pip install 'bluff-envs[openspiel]'", name="pyspiel"
     )
 
 from bluff_envs.adapters import registry
