@@ -17,7 +17,6 @@ from bluff_envs.agents.duel_network import network_at
 from bluff_envs.arena.replays import Move, Replay
 from bluff_envs.engine.randomness import check_seed
 from bluff_envs.engine.table import Table
-from bluff_envs.errors import IllegalMove
 from bluff_envs.serving.catalogue import Catalogue
 from bluff_envs.serving.limits import AWAY, Refusal
 from bluff_envs.serving.record import Played, Record, hashed
@@ -167,7 +166,7 @@ class Room:
             raise Refusal(409, "It is not your move.")
         try:
             self._play(Decision(action))
-        except (IllegalMove, ValueError):
+        except ValueError:  # an IllegalMove, or an id out of range
             raise Refusal(400, "That is not one of your moves.") from None
         self.go_on()
 

@@ -75,12 +75,12 @@ def state_of(room: Room, seat: int, number: int | None, at: int | None) -> dict[
         board = board_of(table, seat, names)
         log = [line.text for line in lines_of(room.game, table.events(seat), board)]
         frames.append({"board": board_data(board), "lines": log, "fresh": True})
-    reached, mover = first, table.to_act
+    reached = first
     for table in itertools.islice(tables, _MOST_MOVES):
         for frame in camera.frames(table):
             lines = [line.text for line in frame.lines]
-            frames.append({"board": board_data(frame.board), "lines": lines, "own": mover == seat})
-        reached, mover = reached + 1, table.to_act
+            frames.append({"board": board_data(frame.board), "lines": lines})
+        reached += 1
     state |= {"at": reached, "more": reached < made, "frames": frames, "over": reached == made and record.scored}
     if reached == made and table.to_act == seat and record.seats[seat].agent is None:
         state["moves"] = grouped_moves(table, board_of(table, seat, names).scene, names)
