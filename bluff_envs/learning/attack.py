@@ -13,7 +13,7 @@ RECIPE: dict[str, Any] = {
     **{"opponent_weight": 10},
     # A best response needs no mixing, so the entropy bonus fades out and nothing pulls.
     **{"ent_coef": [0.03, 0], "duel_ent_coef": 0, "kl_coef": 0, "duel_kl_coef": 0, "duel_endgames": False},
-    **{"shaping": {}},
+    **{"barrier_coef": 0, "shaping": {}},
     **{"n_envs": 2048, "n_steps": 32, "batch_size": 4096, "n_epochs": 1, "stage_length": 512, "average": 0.08},
     **{"optimizer": "soap", "clip_range": 0.2, "max_grad_norm": 1, "target_kl": None, "normalize_advantage": True},
     **{

@@ -100,6 +100,7 @@ class TableConfig(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     ent_coef: Schedule | None = None
+    barrier_coef: Schedule | None = None
     kl_coef: Schedule | None = None
     self_play: Weight | None = None
     past: Weight | None = None
@@ -177,6 +178,9 @@ class PartialConfig(BaseModel):
     learning_rate: Schedule = Field([6e-3, 1e-4], description="one value, or `[start, end]` of a straight line")
     ent_coef: Schedule = Field([0.08, 0.005], description="weight of the entropy bonus, in the same form")
     duel_ent_coef: Schedule = Field([0.15, 0.05], description="added to that in duels, in the same form")
+    barrier_coef: Schedule = Field(
+        [0.0, 0.0], description="weight of the log barrier, which keeps every legal move in play, in the same form"
+    )
     clip_range: Schedule = Field([0.2, 0.2], description="PPO's clipping, in the same form")
     gamma: Share = Field(1.0, description="discount from one of a seat's decisions to its next")
     gae_lambda: Share = Field(0.7, description="lambda of the advantages")

@@ -55,6 +55,11 @@ def default_loss(output: Output, batch: Minibatch, hyper: Hyperparameters) -> tu
     entropy = -(probs * log_probs).sum(1)
     entropy_bonus = (for_each_row(hyper, "ent_coef", batch) * entropy).mean()
 
+    # The log barrier: unlike the entropy bonus, it pushes a move back up the harder the rarer that move is
+    barrier = output.values.new_zeros(())
+    if any(hyper.by_size("barrier_coef")):
+        barrier = -(for_each_row(hyper, "barrier_coef", batch) * (log_probs * batch.masks).sum(1)).mean()
+
     # The pull to the reference policy: KL(policy || reference), over all legal actions
     reference_kl = torch.zeros_like(entropy)
     if batch.reference_logits is not None:
@@ -63,7 +68,7 @@ def default_loss(output: Output, batch: Minibatch, hyper: Hyperparameters) -> tu
 
     aux_loss = belief_loss(output, batch)
 
-    loss = pg_loss + hyper.vf_coef * v_loss - entropy_bonus + pull + hyper.belief_coef * aux_loss
+    loss = pg_loss + hyper.vf_coef * v_loss - entropy_bonus + barrier + pull + hyper.belief_coef * aux_loss
     with torch.no_grad():
         metrics = {
             "policy_gradient_loss": pg_loss,
@@ -84,9 +89,9 @@ def masked(logits: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
 
 
 def for_each_row(hyper: Hyperparameters, name: str, batch: Minibatch) -> torch.Tensor:
-    """A coefficient that may differ by table size, and is larger in duels."""
+    """A coefficient that may differ by table size, and may have a `duel_` part that is added in duels."""
     duels = batch.players == 2 if batch.duels is None else batch.duels
-    return batch.advantages.new_tensor(hyper.by_size(name))[batch.players] + getattr(hyper, f"duel_{name}") * duels
+    return batch.advantages.new_tensor(hyper.by_size(name))[batch.players] + getattr(hyper, f"duel_{name}", 0) * duels
 
 
 def belief_loss(output: Output, batch: Minibatch) -> torch.Tensor:

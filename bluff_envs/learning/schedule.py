@@ -34,6 +34,7 @@ class Hyperparameters:
     clip_range: float
     ent_coef: float
     duel_ent_coef: float
+    barrier_coef: float
     vf_coef: float
     belief_coef: float
     gamma: float
@@ -46,7 +47,7 @@ class Hyperparameters:
     reference_rate: float
     reference_every: int
     by_players: Mapping[int, Mapping[str, float]]
-    """The table sizes that have their own `ent_coef` or `kl_coef`. Only the config sets this."""
+    """The table sizes that have their own coefficients. Only the config sets this."""
 
     def by_size(self, name: str) -> list[float]:
         """A hyperparameter's value at each table size, to be indexed by it."""

@@ -26,7 +26,7 @@ from bluff_envs.learning.schedule import HYPERPARAMETERS
 SEEN = bluff_envs.Table("coup", 3, seed=1, setup={"start": 0}).observe(0)
 CHANGES = {
     **{"n_steps": 24, "n_epochs": 2, "batch_size": 100, "learning_rate": 1e-3, "clip_range": 0.001, "ent_coef": 0.5},
-    **{"duel_ent_coef": 1, "vf_coef": 2, "belief_coef": 1, "gamma": 0.9, "gae_lambda": 0.2},
+    **{"duel_ent_coef": 1, "barrier_coef": 0.1, "vf_coef": 2, "belief_coef": 1, "gamma": 0.9, "gae_lambda": 0.2},
     **{"normalize_advantage": False, "max_grad_norm": 0.01, "target_kl": 1e-7},
     **{"kl_coef": 2, "duel_kl_coef": 5, "reference_rate": 0.5, "reference_every": 3},
 }

@@ -1,4 +1,4 @@
-"""The pull to a reference policy, attackers in the league, and settings by game and table size."""
+"""The pull to a reference policy, the log barrier, attackers in the league, and settings by game and table size."""
 
 import signal
 import sys
@@ -21,18 +21,28 @@ from bluff_envs.learning.run.request import Request
 
 HARDENED = {"kl_coef": 0.3, "attackers": 5, "attacker_every": 3000, "attacker_steps": 1500, "attacker_size": 2}
 HARDENED |= {"by_players": {2: {"kl_coef": 1}}, "steps": 14_000}
+UNREGULARISED = {"ent_coef": 0, "duel_ent_coef": 0, "barrier_coef": 0, "duel_kl_coef": 0}
 
 
 def test_the_pull_is_the_kl_from_the_policy_to_the_reference_over_legal_actions():
     logits, reference = torch.tensor([[0.5, 0.5, 7]] * 2).log(), torch.tensor([[0.9, 0.1, 3]] * 2).log()
     zeros, masks = torch.zeros(2), torch.tensor([[1, 1, 0]] * 2, dtype=torch.int8)
     batch = Minibatch(None, None, masks, zeros.long(), zeros, zeros, zeros, torch.tensor([2, 3]), reference)
-    hyper = new_learner(
-        ent_coef=0, duel_ent_coef=0, kl_coef=1, duel_kl_coef=0, by_players={2: {"kl_coef": 3}}
-    ).hyperparameters()
+    hyper = new_learner(**UNREGULARISED | {"kl_coef": 1, "by_players": {2: {"kl_coef": 3}}}).hyperparameters()
     loss, metrics = default_loss(Output(logits, zeros, None), batch, hyper)
     kl = 0.5 * np.log(0.5 / 0.9) + 0.5 * np.log(0.5 / 0.1)
     assert (metrics["reference_kl"].item(), loss.item()) == pytest.approx((kl, (3 + 1) / 2 * kl))
+
+
+def test_the_barrier_lifts_a_move_that_has_died_out_but_no_illegal_one():
+    logits = torch.tensor([[0.0, -40, -40]] * 2, requires_grad=True)
+    zeros, masks = torch.zeros(2), torch.tensor([[1, 1, 0]] * 2, dtype=torch.int8)
+    batch = Minibatch(None, None, masks, zeros.long(), zeros, zeros, zeros, torch.tensor([2, 3]))
+    coefs = {"barrier_coef": 0.2, "by_players": {2: {"barrier_coef": 0.6}}}
+    loss, _ = default_loss(Output(logits, zeros, None), batch, new_learner(**UNREGULARISED | coefs).hyperparameters())
+    loss.backward()
+    assert loss.item() == pytest.approx(40 * (0.6 + 0.2) / 2)
+    assert logits.grad.numpy() == pytest.approx(np.array([[0.3, -0.3, 0], [0.1, -0.1, 0]]))
 
 
 def test_the_reference_is_a_slow_average_or_a_periodic_copy():
