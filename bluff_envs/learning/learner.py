@@ -258,8 +258,10 @@ class Learner:
     @torch.no_grad()
     def _reference_logits(self, batch: Minibatch, own: torch.Tensor, hyper: Hyperparameters) -> torch.Tensor:
         assert self.reference is not None and batch.duels is not None
-        if self._pulls_all(hyper) or self.hardware.dtype != torch.float32:  # bfloat16 is slow on each new shape
+        if self._pulls_all(hyper):
             return cast(torch.Tensor, self.reference(batch.observations).float())
+        if self.hardware.dtype != torch.float32:  # bfloat16 is slow on each new shape
+            return torch.where(batch.duels[:, None], self.reference(batch.observations).float(), own.float())
         rows = batch.duels.nonzero()[:, 0]
         return own.index_copy(0, rows, self.reference(batch.observations[rows])) if len(rows) else own.detach()
 

@@ -89,6 +89,9 @@ def test_a_game_without_one_says_so(kuhn):
 
 def test_a_users_own_run_called_champion_still_loads(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    (tmp_path / "champion").mkdir()
+    with pytest.raises(bluff_envs.BadInput, match="write champion-v1"):
+        load_agent("champion")
     run = small_run("champion", steps=1)
     assert load_agent("champion").training["steps"] == run.steps
     assert load_agent("champion-v1").training["steps"] > 10**6

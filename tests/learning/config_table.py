@@ -9,6 +9,7 @@ COUP = get_game("coup").recipe
 
 
 def rows():
+    yield from ("| Key | Default | Meaning |", "|---|---|---|")
     for key, field in PartialConfig.model_fields.items():
         default = field.default if isinstance(field.default, str) else json.dumps(field.default)
         own = f", and in Coup `{json.dumps(COUP[key])}`" if key in COUP else ""

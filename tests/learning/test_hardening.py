@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 import torch
-from small_runs import metrics_without_the_clock, new_learner, same_weights, small_run, state_of
+from small_runs import SMALL, metrics_without_the_clock, new_learner, same_weights, small_run, state_of
 
 import bluff_envs
 from bluff_envs import BadInput
@@ -188,6 +188,26 @@ def test_one_config_serves_two_games_and_flags_override_it(tmp_path):
 def test_mistakes_are_named(tmp_path, text, message):
     with pytest.raises(BadInput, match=message):
         resolve(tmp_path, text)
+
+
+def test_set_reaches_one_bot_at_one_table_size_but_not_by_game(tmp_path):
+    config = resolve(tmp_path, "bots: {random: 1}", "by_players.2.bots.honest=2", "by_players.2.bots.style=3")
+    assert (config.at(2, "bots"), config.at(3, "bots")) == ({"random": 1, "honest": 2, "style": 3}, {"random": 1})
+    with pytest.raises(BadInput, match="by_game belongs in a config"):
+        resolve(tmp_path, "seed: 1", "by_game.coup.kl_coef=1")
+
+
+def test_the_pull_that_a_user_sets_is_the_whole_pull(tmp_path):
+    assert not resolve(tmp_path, "kl_coef: 0").pulls
+    assert not resolve(tmp_path, "by_players: {2: {kl_coef: 0}}").pulls
+    assert resolve(tmp_path, "kl_coef: 0.1", "duel_kl_coef=2").duel_kl_coef == [2, 2]
+
+
+@pytest.mark.parametrize("every", [500, 10**6])
+def test_a_run_that_trained_no_attacker_says_so(tmp_path, capsys, every):
+    attackers = {"attackers": 5, "attacker_every": every, "attacker_steps": 1}
+    bluff_envs.train(out=tmp_path, **SMALL | attackers | {"steps": 4000})
+    assert ("No attacker was trained" in capsys.readouterr().out) == (every > 4000)
 
 
 def test_an_endgame_counts_as_a_duel_and_only_duels_are_pulled():

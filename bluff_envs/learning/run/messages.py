@@ -49,6 +49,11 @@ def ended(display: Display, path: Path, reached: Progress, saved: TrainerState, 
             )
         if not saved.groups.get("optimizer"):
             display.say("It learned nothing: its rollouts had too few outcomes. Raise n_envs, n_steps or stage_length.")
+        if config.uses("attackers") and not saved.progress.attackers:
+            display.say(
+                "No attacker was trained: one joins at the first new stage after attacker_every steps. "
+                "Train for longer, or lower attacker_every or stage_length."
+            )
         return
     display.say(f"Stopped, and saved the agent at {_spent(reached)}.")
     flags: list[object] = ["--out", path, "--resume"]

@@ -159,7 +159,7 @@ class Request:
         for path, value in entries:
             key, dot, entry = path.partition(".")
             key = key_name(key)
-            if dot:
+            if dot and key != "by_game":  # which `_add` refuses
                 if key not in ("bots", "options", "shaping", "by_players"):
                     raise unknown(f"config key{source}:", path, Config.model_fields)
                 current = layer.get(key, self.settings.get(key))
@@ -168,7 +168,17 @@ class Request:
                 own = {str(name): each for name, each in current.items()} if isinstance(current, dict) else {}
                 if key == "by_players" and "." in entry:
                     entry, _, inner = entry.partition(".")
-                    value = (own[entry] if isinstance(own.get(entry), dict) else {}) | {key_name(inner): value}
+                    table = own[entry] if isinstance(own.get(entry), dict) else {}
+                    inner, of_bots, bot = inner.partition(".")
+                    if of_bots and key_name(inner) == "bots":
+                        shared = layer.get("bots", self.settings.get("bots"))
+                        bots = next(
+                            each for each in (table.get("bots"), shared, DEFAULT_BOTS) if isinstance(each, dict)
+                        )
+                        table = table | {"bots": bots | {bot: value}}
+                    else:
+                        table = table | {key_name(inner + of_bots + bot): value}
+                    value = table
                 value = own | {entry: value}
                 self.sources[key_name(path)] = source
             layer[key] = value
@@ -260,6 +270,8 @@ def _with_defaults(given: PartialConfig, game: Game, recipe: Mapping[str, Any]) 
         "bots": bots if given.bots is None else given.bots,
     }
     own = {key: value for key, value in recipe.items() if key not in given.model_fields_set}
+    if "kl_coef" in given.model_fields_set or any(table.kl_coef for table in given.by_players.values()):
+        own.pop("duel_kl_coef", None)  # the pull that a user sets is the whole pull
     return Config.model_validate(given.model_dump() | own | filled)
 
 
