@@ -72,7 +72,7 @@ def test_the_loss_on_a_case_worked_by_hand():
         returns=torch.tensor([1.0, 1.0]),
         players=torch.tensor([2, 4]),
     )
-    hyper = new_learner(ent_coef=0.1, duel_ent_coef=0.4, vf_coef=2, belief_coef=0.5).hyperparameters()
+    hyper = new_learner(ent_coef=0.1, duel_ent_coef=0.4, barrier_coef=0, vf_coef=2, belief_coef=0.5).hyperparameters()
     loss, metrics = default_loss(output, batch, hyper)
     assert metrics["policy_gradient_loss"].item() == pytest.approx((-1.2 + 3) / 2)
     assert metrics["clip_fraction"].item() == 0.5

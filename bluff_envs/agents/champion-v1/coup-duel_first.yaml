@@ -10,6 +10,7 @@ average: 0.25
 n_steps: 16
 learning_rate: [3e-3, 5e-5]
 ent_coef: [0.06, 0.008]
+barrier_coef: 0
 duel_ent_coef: 0
 duel_kl_coef: 0
 duel_endgames: false

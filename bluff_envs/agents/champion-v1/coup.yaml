@@ -20,6 +20,7 @@ steps: 36_000_000
 seed: 102
 ent_coef: [0.01, 0.002]
 kl_coef: 0.2
+barrier_coef: 0
 duel_ent_coef: [0.025, 0.006]
 duel_kl_coef: 0.4
 duel_endgames: true

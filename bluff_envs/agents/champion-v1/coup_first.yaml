@@ -11,6 +11,7 @@ critic_arch: [128]
 average: 0.2
 learning_rate: [1.5e-3, 5e-5]
 ent_coef: [0.02, 0.003]
+barrier_coef: 0
 duel_ent_coef: 0
 duel_kl_coef: 0
 duel_endgames: false

@@ -19,6 +19,7 @@ steps: 55_000_000
 seed: 101
 ent_coef: [0.015, 0.003]
 kl_coef: 0.25
+barrier_coef: 0
 duel_ent_coef: 0
 duel_kl_coef: 0
 duel_endgames: false

@@ -54,9 +54,10 @@ COUP = Game(
     style_policy=bots.play_style,
     traits=bots.TRAITS,
     recipe={
-        "average": 0.15,
-        "ent_coef": [0.06, 0.005],
-        "duel_ent_coef": [0.14, 0.04],
+        "average": 0.1,
+        "ent_coef": [0.03, 0.003],
+        "duel_ent_coef": [0.12, 0.04],
+        "barrier_coef": [0.008, 0.0],
         "duel_kl_coef": 1.2,
         "duel_endgames": True,
     },
