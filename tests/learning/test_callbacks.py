@@ -66,6 +66,8 @@ def plain(tmp_path_factory):
 @pytest.mark.parametrize("name", HYPERPARAMETERS)
 def test_setting_a_hyperparameter_trains_as_the_config_would(tmp_path, plain, name):
     callback, pull = setting(name, CHANGES[name]), {"kl_coef": 1} if name.startswith("reference") else {}
+    if name == "kl_coef":
+        pull = {"duel_kl_coef": 1}  # a config's kl_coef would drop the game's own
     by_callback = small_run(tmp_path / "callback", callback=callback, **pull)
     assert same_weights(by_callback, small_run(tmp_path / "config", **pull, **{name: CHANGES[name]}))
     assert not same_weights(by_callback, small_run(tmp_path / "plain", **pull) if pull else plain)
