@@ -78,7 +78,7 @@ def test_our_agents_play_there_as_bots_and_policies():
     game, rng = pyspiel.load_game("bluff_coup", {"players": 2}), np.random.RandomState(0)
     for name in ("expert", "champion+search:8"):
         bots = [open_spiel.as_bot(game, name, seed=0), pyspiel.make_uniform_random_bot(1, 0)]
-        assert np.mean([evaluate_bots(game.new_initial_state(), bots, rng)[0] for _ in range(20)]) > 0.3
+        assert np.mean([evaluate_bots(game.new_initial_state(), bots, rng)[0] for _ in range(80)]) > 0.3
     table = bluff_envs.Table("coup", 2, seed=1)
     chances = open_spiel.as_policy(game, "champion").action_probabilities(open_spiel.state_at(table))
     own = bluff_envs.load_agent("champion").probabilities(table.observe(table.to_act))
