@@ -48,7 +48,7 @@ def test_an_example_trains(name, tmp_path):
 
 
 def test_agilerl_learns(tmp_path):
-    assert train([AGILERL_PYTHON, EXAMPLES / "agilerl_ippo.py"], "--steps 8000 --games 400", tmp_path) > 30
+    assert train([AGILERL_PYTHON, EXAMPLES / "agilerl_ippo.py"], "--games 400", tmp_path) > 50
 
 
 def test_supersuit_stacks_frames():
