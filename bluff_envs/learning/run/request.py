@@ -168,17 +168,7 @@ class Request:
                 own = {str(name): each for name, each in current.items()} if isinstance(current, dict) else {}
                 if key == "by_players" and "." in entry:
                     entry, _, inner = entry.partition(".")
-                    table = own[entry] if isinstance(own.get(entry), dict) else {}
-                    inner, of_bots, bot = inner.partition(".")
-                    if of_bots and key_name(inner) == "bots":
-                        shared = layer.get("bots", self.settings.get("bots"))
-                        bots = next(
-                            each for each in (table.get("bots"), shared, DEFAULT_BOTS) if isinstance(each, dict)
-                        )
-                        table = table | {"bots": bots | {bot: value}}
-                    else:
-                        table = table | {key_name(inner + of_bots + bot): value}
-                    value = table
+                    value = _table_with(own.get(entry), inner, value, layer.get("bots", self.settings.get("bots")))
                 value = own | {entry: value}
                 self.sources[key_name(path)] = source
             layer[key] = value
@@ -242,6 +232,16 @@ class Request:
         if name not in self.trusted:
             raise _needs_flag(name, "--opponent ")
         return self.trusted[name]
+
+
+def _table_with(table: Any, path: str, value: Any, shared_bots: Any) -> dict[str, Any]:
+    """One table size's settings, with one key changed, or one bot among those that it would meet."""
+    own = table if isinstance(table, dict) else {}
+    key, dot, bot = path.partition(".")
+    if not dot or key_name(key) != "bots":
+        return own | {key_name(path): value}
+    bots = next(each for each in (own.get("bots"), shared_bots, DEFAULT_BOTS) if isinstance(each, dict))
+    return own | {"bots": bots | {bot: value}}
 
 
 def _needs_flag(name: str, flag: str) -> BadInput:
