@@ -1,4 +1,4 @@
-"""The changes in docs/recipe.md that need code: networks that see fewer fields, and Coyote with absolute bids."""
+"""The recipe's ablations that need code: networks that see fewer fields, and Coyote with absolute bids."""
 
 import dataclasses
 from typing import Any

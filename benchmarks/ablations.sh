@@ -1,5 +1,5 @@
 #!/bin/sh
-# The table in docs/recipe.md: short runs of the defaults with one change each, over three seeds.
+# The table in docs/reference/recipe.md: short runs of the defaults with one change each, over three seeds.
 # From the repository's root: sh benchmarks/ablations.sh coup. Further arguments go to sweep, such as --jobs 1.
 set -eu
 game=$1

@@ -5,7 +5,7 @@ import tempfile
 import time
 
 import bluff_envs
-from bluff_envs.learning.run.recorder import Recorder
+from bluff_envs.training.recorder import Recorder
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--every", type=int, nargs="+", default=[100_000, 250_000])

@@ -11,11 +11,11 @@ import tempfile
 import time
 from pathlib import Path
 
-from bluff_envs.learning.run.state import read_state
+from bluff_envs.training.state import read_state
 
 # Saving after every stage, and short stages, make it likely that some kills land in the middle of a write.
 PROGRAM = (
-    "from bluff_envs.cli import main; from bluff_envs.learning.run import recorder; "
+    "from bluff_envs.cli import main; from bluff_envs.training import recorder; "
     "recorder.SECONDS_BETWEEN_SAVES = 0; main()"
 )
 SETTINGS = ("n_envs=256", "stage_length=64", "checkpoints=20", "eval_games=0", "threads=1")

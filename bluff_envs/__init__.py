@@ -1,4 +1,4 @@
-"""Reinforcement learning on multiplayer bluffing games. `docs/api.md` describes every public name."""
+"""Reinforcement learning on multiplayer bluffing games. `docs/reference/api.md` describes every public name."""
 
 import importlib
 from typing import TYPE_CHECKING, Any
@@ -7,42 +7,42 @@ import bluff_envs.games  # noqa: F401  (registers the games)
 from bluff_envs import adapters, coup_v0, coyote_v0
 from bluff_envs.adapters.registry import register_game
 from bluff_envs.agents.agent import Context
-from bluff_envs.agents.loading import load_agent
-from bluff_envs.agents.worlds import sample_worlds
 from bluff_envs.engine.batch import TableBatch
 from bluff_envs.engine.game import Game, get_game
 from bluff_envs.engine.table import Table
 from bluff_envs.engine.tree import Node
 from bluff_envs.engine.view import View
 from bluff_envs.errors import BadInput, IllegalMove, TrainingFailed
+from bluff_envs.loading import load_agent
+from bluff_envs.search.worlds import sample_worlds
 from bluff_envs.version import __version__
 
 if TYPE_CHECKING:
     from bluff_envs.arena.evaluation import evaluate
     from bluff_envs.arena.tournaments import tournament
     from bluff_envs.experiments.compare import compare
+    from bluff_envs.experiments.exploit import exploit
     from bluff_envs.experiments.sweep import sweep
     from bluff_envs.exporting.dataset import dataset
     from bluff_envs.exporting.export import export
-    from bluff_envs.learning.advantages import advantages
-    from bluff_envs.learning.exploit import exploit
-    from bluff_envs.learning.run.evaluations import RunEvaluation
-    from bluff_envs.learning.train import train
+    from bluff_envs.ppo.advantages import advantages
+    from bluff_envs.training.evaluations import RunEvaluation
+    from bluff_envs.training.train import train
     from bluff_envs.viewing.advice import advise
 
 # These need torch or matplotlib, so they are imported on first use.
 _LAZY = {
-    "RunEvaluation": "bluff_envs.learning.run.evaluations",
-    "advantages": "bluff_envs.learning.advantages",
+    "RunEvaluation": "bluff_envs.training.evaluations",
+    "advantages": "bluff_envs.ppo.advantages",
     "advise": "bluff_envs.viewing.advice",
     "compare": "bluff_envs.experiments.compare",
     "dataset": "bluff_envs.exporting.dataset",
     "evaluate": "bluff_envs.arena.evaluation",
-    "exploit": "bluff_envs.learning.exploit",
+    "exploit": "bluff_envs.experiments.exploit",
     "export": "bluff_envs.exporting.export",
     "sweep": "bluff_envs.experiments.sweep",
     "tournament": "bluff_envs.arena.tournaments",
-    "train": "bluff_envs.learning.train",
+    "train": "bluff_envs.training.train",
 }
 
 __all__ = [

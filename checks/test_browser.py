@@ -10,9 +10,9 @@ from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
 import bluff_envs
-from bluff_envs.agents.checkpoint import Header, Shape, write_checkpoint
-from bluff_envs.arena.replays import Move, Replay, ReplayWriter, read_replay
 from bluff_envs.cli import main
+from bluff_envs.networks.checkpoint import Header, Shape, write_checkpoint
+from bluff_envs.replays.format import Move, Replay, ReplayWriter, read_replay
 
 
 def run(*arguments):

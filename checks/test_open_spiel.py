@@ -93,11 +93,14 @@ def test_its_solvers_reach_the_value_of_kuhn_poker_and_its_bots_play_in_evaluate
 
 
 def test_the_endgame_has_the_value_and_the_exploitability_that_the_manual_gives():
-    output, page = output_of("examples/coup_endgame.py"), (ROOT / "docs" / "search.md").read_text(encoding="utf-8")
+    output, page = (
+        output_of("examples/coup_endgame.py"),
+        (ROOT / "docs" / "reference" / "search.md").read_text(encoding="utf-8"),
+    )
     assert "the solution: 0.00" in output
     assert all(line in page for line in output.splitlines())
 
 
 def test_the_manuals_code_runs():
-    page = (ROOT / "docs" / "search.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "reference" / "search.md").read_text(encoding="utf-8")
     assert output_of("-c", "\n".join(re.findall(r"^```py\n(.*?)^```", page, re.M | re.S)))

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 import bluff_envs
-from bluff_envs.agents.checkpoint import read_arrays
-from bluff_envs.learning.distributed import Ranks
-from bluff_envs.learning.run.request import Request
-from bluff_envs.learning.run.start import build_learner, first_state
-from bluff_envs.learning.run.state import read_state
+from bluff_envs.networks.checkpoint import read_arrays
+from bluff_envs.ppo.distributed import Ranks
+from bluff_envs.training.request import Request
+from bluff_envs.training.start import build_learner, first_state
+from bluff_envs.training.state import read_state
 
 ROOT = Path(__file__).parent.parent
 SMALL = {

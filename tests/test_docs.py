@@ -11,7 +11,7 @@ from small_runs import ROOT
 import bluff_envs
 from bluff_envs.cli import main
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def code_of(page):
@@ -51,5 +51,5 @@ def test_links_lead_to_files_and_headings(page):
 
 
 def test_every_public_name_is_in_the_api_page():
-    page = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "reference" / "api.md").read_text(encoding="utf-8")
     assert [name for name in bluff_envs.__all__ if f"`{name}" not in page or not hasattr(bluff_envs, name)] == []

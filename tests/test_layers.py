@@ -8,15 +8,20 @@ from small_runs import ROOT
 LAYERS = [
     "engine",
     "games",
-    "compute",
+    "networks",
     "agents",
-    "viewing",
+    "search",
+    "loading",
     "adapters",
+    "replays",
+    "viewing",
+    "reports",
     "arena",
+    "ppo",
+    "training",
+    "experiments",
     "exporting",
     "serving",
-    "learning",
-    "experiments",
     "cli",
 ]
 
@@ -33,7 +38,7 @@ def test_no_layer_imports_a_later_one_and_none_imports_a_game():
     wrong = [
         (str(file.relative_to(ROOT)), target)
         for rank, layer in enumerate(LAYERS)
-        for file in (ROOT / "bluff_envs" / layer).rglob("*.py")
+        for file in [*ROOT.glob(f"bluff_envs/{layer}/**/*.py"), *ROOT.glob(f"bluff_envs/{layer}.py")]
         for target in imported_layers(file)
         if LAYERS.index(target) > rank or (target == "games" and layer != "games")
     ]

@@ -13,8 +13,8 @@ import pytest
 from small_runs import SMALL, small_run
 
 import bluff_envs as be
-from bluff_envs.arena import replays
-from bluff_envs.learning.config import Config
+from bluff_envs.ppo.config import Config
+from bluff_envs.replays import format as replays
 
 ODD = [
     *(None, True, -1, 2.5, 10**30, float("nan"), 1j, "", "a\0b", "nonsense", b"coup", object(), print),
@@ -158,7 +158,7 @@ def test_one_wrong_argument(name, folder, tmp_path, monkeypatch):
 
     shutil.copytree(folder / "run", tmp_path / "run")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("bluff_envs.learning.train._Job._claim_folder", stop)
+    monkeypatch.setattr("bluff_envs.training.train._Job._claim_folder", stop)
     make, good = CALLS[name]
     parameters = inspect.signature(make()).parameters.values()
     keys = [each.name for each in parameters if each.kind is not each.VAR_KEYWORD and each.name != "console"]

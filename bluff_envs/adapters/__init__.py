@@ -1,4 +1,4 @@
-"""Any registered game as a PettingZoo, Gymnasium or SB3 environment. `docs/environments.md` is the guide."""
+"""Any registered game as a PettingZoo, Gymnasium or SB3 environment. `docs/reference/environments.md` is the guide."""
 
 from typing import TYPE_CHECKING, Any
 

@@ -10,12 +10,12 @@ import numpy as np
 from bluff_envs.agents.agent import Agent
 from bluff_envs.agents.bots import RANDOM
 from bluff_envs.agents.custom import is_sb3_model
-from bluff_envs.agents.loading import load_agent
 from bluff_envs.agents.seating import VACANT
 from bluff_envs.engine.batch import Ints
 from bluff_envs.engine.game import Game
 from bluff_envs.engine.state import MAX_SEATS
 from bluff_envs.errors import BadInput, as_list, is_sequence
+from bluff_envs.loading import load_agent
 
 DEFAULT_OPPONENT = "honest"
 MAX_DEALS = 1000

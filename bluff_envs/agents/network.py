@@ -11,7 +11,12 @@ import numpy as np
 import torch
 from torch import nn
 
-from bluff_envs.agents.checkpoint import (
+from bluff_envs.agents.importing import import_named
+from bluff_envs.agents.policy import PolicyAgent
+from bluff_envs.engine.game import Game
+from bluff_envs.engine.layout import Floats
+from bluff_envs.errors import BadInput, brief
+from bluff_envs.networks.checkpoint import (
     MAX_WEIGHTS,
     Arrays,
     Shape,
@@ -20,13 +25,8 @@ from bluff_envs.agents.checkpoint import (
     read_header,
     read_weights,
 )
-from bluff_envs.agents.importing import import_named
-from bluff_envs.agents.policy import PolicyAgent
-from bluff_envs.compute.linear import can_skip_zeros
-from bluff_envs.compute.sparse import FrozenMlp
-from bluff_envs.engine.game import Game
-from bluff_envs.engine.layout import Floats
-from bluff_envs.errors import BadInput, brief
+from bluff_envs.networks.linear import can_skip_zeros
+from bluff_envs.networks.sparse import FrozenMlp
 
 ACTIVATIONS: dict[str, type[nn.Module]] = {
     "relu": nn.ReLU,

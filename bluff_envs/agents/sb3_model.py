@@ -14,7 +14,6 @@ from stable_baselines3.common.torch_layers import FlattenExtractor, MlpExtractor
 from torch import nn
 
 from bluff_envs.agents.agent import Agent, Context, Masks
-from bluff_envs.agents.checkpoint import MAX_LAYERS, MAX_WIDTH, Shape
 from bluff_envs.agents.network import ACTIVATIONS, Actor, NetworkAgent
 from bluff_envs.agents.policy import PolicyAgent
 from bluff_envs.agents.sampling import sample_actions
@@ -22,6 +21,7 @@ from bluff_envs.engine.batch import Ints
 from bluff_envs.engine.game import Game, registered_games
 from bluff_envs.engine.layout import Floats
 from bluff_envs.errors import BadInput
+from bluff_envs.networks.checkpoint import MAX_LAYERS, MAX_WIDTH, Shape
 
 _KEYS = {"observation", "action_mask"}
 

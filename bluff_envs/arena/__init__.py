@@ -1,1 +1,1 @@
-"""Matches, ratings, reports and replays."""
+"""Playing matches: `evaluate` and `tournament`."""

@@ -6,10 +6,10 @@ import numpy as np
 
 from bluff_envs.agents.seating import Seating
 from bluff_envs.arena.rounds import Watcher
-from bluff_envs.arena.rows import Behaviour, CardClaims
 from bluff_envs.engine import events
 from bluff_envs.engine.batch import Ints
 from bluff_envs.engine.game import Game
+from bluff_envs.reports.rows import Behaviour, CardClaims
 
 CHALLENGE = "challenge"
 _COUNTS = ("claims", "bluffs", "caught", "chances", "challenges", "right")

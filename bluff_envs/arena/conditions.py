@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from importlib import metadata
 from typing import Any
 
-from bluff_envs.agents.loading import options_of
 from bluff_envs.agents.own_games import game_source
 from bluff_envs.arena.entrants import Entrant, listed
 from bluff_envs.engine.game import Game
 from bluff_envs.engine.options import OptionValue
 from bluff_envs.engine.randomness import check_seed
 from bluff_envs.errors import BadInput, brief, whole_number
+from bluff_envs.loading import options_of
 from bluff_envs.version import __version__
 
 MAX_GAMES = 10_000_000

@@ -13,13 +13,13 @@ from bluff_envs.arena.behaviour import Tally
 from bluff_envs.arena.concurrency import play_apart
 from bluff_envs.arena.conditions import Conditions
 from bluff_envs.arena.entrants import Entrant, lineup_name
-from bluff_envs.arena.intervals import over_deals
 from bluff_envs.arena.recording import Recorder
-from bluff_envs.arena.replays import ReplayWriter
 from bluff_envs.arena.rounds import Round
-from bluff_envs.arena.rows import Result
 from bluff_envs.engine.batch import Ints
 from bluff_envs.engine.state import MAX_SEATS
+from bluff_envs.replays.format import ReplayWriter
+from bluff_envs.reports.intervals import over_deals
+from bluff_envs.reports.rows import Result
 
 Scores = NDArray[np.float64]
 

@@ -5,9 +5,9 @@ import os
 import zipfile
 from pathlib import Path
 
-from bluff_envs.agents.checkpoint import CHECKPOINTS, CONFIG, FINAL_AGENT, LOCK, RUN_FILES, STATE
-from bluff_envs.arena.replays import holds_replays
 from bluff_envs.errors import BadInput
+from bluff_envs.networks.checkpoint import CHECKPOINTS, CONFIG, FINAL_AGENT, LOCK, RUN_FILES, STATE
+from bluff_envs.replays.format import holds_replays
 
 SAVED_GAMES, ZIP = "saved games", "a zip"
 _OF_A_RUN = (*RUN_FILES, LOCK)

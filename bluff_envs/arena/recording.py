@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 
 from bluff_envs.agents.seating import VACANT
-from bluff_envs.arena.replays import Move, Replay
 from bluff_envs.arena.rounds import Round, Watcher
 from bluff_envs.engine.batch import Ints
+from bluff_envs.replays.format import Move, Replay
 
 
 class Recorder(Watcher):

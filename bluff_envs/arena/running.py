@@ -14,10 +14,10 @@ from bluff_envs.arena.conditions import Conditions
 from bluff_envs.arena.entrants import Entrant
 from bluff_envs.arena.matches import Arena
 from bluff_envs.arena.overwriting import SAVED_GAMES, ZIP, precious
-from bluff_envs.arena.replays import ReplayWriter, count_games
 from bluff_envs.engine.compiling import announce_compiling
 from bluff_envs.errors import BadInput, truth, whole_number
 from bluff_envs.files import PathLike, check_writable, user_path
+from bluff_envs.replays.format import ReplayWriter, count_games
 
 PICTURES = ("png", "svg", "pdf")
 _SECONDS_A_LINE = 30

@@ -12,7 +12,7 @@ from bluff_envs.cli import arena_flags as flags
 from bluff_envs.errors import BadInput, printable, whole_number
 
 if TYPE_CHECKING:
-    from bluff_envs.arena.replays import Replay, ReplayWriter
+    from bluff_envs.replays.format import Replay, ReplayWriter
 
 _LONGEST_LINE = 10_000
 
@@ -49,12 +49,12 @@ def command(
     """Take a seat against any agents."""
     from rich.console import Console
 
-    from bluff_envs.agents.loading import game_for, load_agent
     from bluff_envs.agents.shipped import PRETRAINED
-    from bluff_envs.arena.replays import Move, Replay, ReplayWriter
     from bluff_envs.engine.compiling import announce_compiling
     from bluff_envs.engine.randomness import check_seed
     from bluff_envs.engine.table import Table
+    from bluff_envs.loading import game_for, load_agent
+    from bluff_envs.replays.format import Move, Replay, ReplayWriter
     from bluff_envs.viewing.lineup import PERSON, compiling_notice, default_adviser, fill_seats, table_options
     from bluff_envs.viewing.sitting import Sitting
 
@@ -114,7 +114,7 @@ def _save(writer: "ReplayWriter", replay: "Replay") -> None:
 
 
 def _offer_to_save(replay: "Replay") -> None:
-    from bluff_envs.arena.replays import ReplayWriter
+    from bluff_envs.replays.format import ReplayWriter
 
     with contextlib.suppress(EOFError, KeyboardInterrupt):
         while name := _ask("To save the game, type a file name such as game.jsonl (Enter skips): ").strip():

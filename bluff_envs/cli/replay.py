@@ -13,8 +13,8 @@ from bluff_envs.files import user_path, write_whole
 
 if TYPE_CHECKING:
     from bluff_envs.agents.agent import Agent
-    from bluff_envs.arena.replays import Replay
     from bluff_envs.engine.game import Game
+    from bluff_envs.replays.format import Replay
 
 
 def command(
@@ -45,14 +45,14 @@ def command(
 ) -> None:
     """Turn a saved game, or a new one between agents, into one HTML page."""
     from bluff_envs.agents.importing import names_code
-    from bluff_envs.agents.loading import game_for
     from bluff_envs.agents.own_games import load_game
     from bluff_envs.agents.shipped import PRETRAINED
-    from bluff_envs.arena.replays import ReplayWriter, is_replay_file, read_replay
     from bluff_envs.arena.running import check_outputs
     from bluff_envs.engine.compiling import announce_compiling
     from bluff_envs.engine.game import get_game
     from bluff_envs.engine.randomness import check_seed
+    from bluff_envs.loading import game_for
+    from bluff_envs.replays.format import ReplayWriter, is_replay_file, read_replay
     from bluff_envs.viewing.lineup import compiling_notice, fill_seats, table_options
     from bluff_envs.viewing.page import page
 
@@ -99,7 +99,7 @@ def _refuse_new_game_flags(sources: list[str], **given: object) -> None:
 
 
 def _load_networks(names: list[str], game: "Game", network: str | None) -> list["Agent"]:
-    from bluff_envs.agents.loading import load_agent
+    from bluff_envs.loading import load_agent
     from bluff_envs.viewing.advice import is_network
 
     agents = [load_agent(name, game, network=network) for name in names]
@@ -115,9 +115,9 @@ def _saved_network(name: str, game: "Game", network: str | None) -> "Agent | Non
     """The network that a name in a file stands for, if it is here. A Path is never taken for code to import."""
     from bluff_envs.agents.bots import is_bot
     from bluff_envs.agents.importing import names_code
-    from bluff_envs.agents.loading import load_agent
-    from bluff_envs.agents.search_name import without_search
     from bluff_envs.agents.shipped import shipped_name
+    from bluff_envs.loading import load_agent
+    from bluff_envs.search.name import without_search
     from bluff_envs.viewing.lineup import PERSON
 
     is_share = name.replace("\\", "/").startswith("//")  # Windows would contact that host just to look
@@ -138,8 +138,8 @@ def _saved_network(name: str, game: "Game", network: str | None) -> "Agent | Non
 
 
 def _new_game(game: "Game", options: dict[str, Any], seed: int, agents: list["Agent"]) -> "Replay":
-    from bluff_envs.arena.replays import Move, Replay
     from bluff_envs.engine.table import Table
+    from bluff_envs.replays.format import Move, Replay
 
     table, players, moves = Table(game, seed=seed, **options), [agent.sit() for agent in agents], []
     while table.to_act is not None:

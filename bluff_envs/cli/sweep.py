@@ -37,7 +37,7 @@ def command(
     """Train every combination of some settings over several seeds."""
     from bluff_envs.experiments.plan import parse_vary, share_done
     from bluff_envs.experiments.sweep import members_of, sweep
-    from bluff_envs.learning.run.progress import Display
+    from bluff_envs.training.progress import Display
 
     given = {"game": game, "players": players or None, "variant": variant or None, "steps": steps, "minutes": minutes}
     given |= {"seed": seed, "opponent": opponent or None, "network": network}

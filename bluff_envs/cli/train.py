@@ -23,9 +23,9 @@ def command(
     resume: Annotated[bool, Option("--resume", help="Go on with the run in --out, or start it if missing.")] = False,
 ) -> None:
     """Train an agent by PPO self-play. Flags override --set, which overrides --config."""
-    from bluff_envs.learning.run.config_file import config_text
-    from bluff_envs.learning.run.folder import RunFolder
-    from bluff_envs.learning.run.request import Request
+    from bluff_envs.training.config_file import config_text
+    from bluff_envs.training.folder import RunFolder
+    from bluff_envs.training.request import Request
 
     given = {"game": game, "players": players or None, "variant": variant or None, "steps": steps, "minutes": minutes}
     given |= {"seed": seed, "opponent": opponent or None, "network": network, "out": out}
@@ -34,13 +34,13 @@ def command(
         saved = RunFolder(request.out).saved_state() if resume and request.out else None
         resolved = request.resolve(saved.config if saved else None)
         if resolved.init is not None and saved is None:
-            from bluff_envs.learning.run.start import first_state
+            from bluff_envs.training.start import first_state
 
             resolved = first_state(request).config  # with the shape that init brings
         print(config_text(resolved), end="")
         return
     if not resume:
         request.resolve()  # so that a mistake shows before the seconds that torch takes to import
-    from bluff_envs.learning.train import run_request
+    from bluff_envs.training.train import run_request
 
     run_request(request, resume=resume)

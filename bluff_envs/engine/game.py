@@ -94,7 +94,7 @@ def _nothing_hidden(s: State, seat: int, out: Any) -> None:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Game:
-    """A turn-based game for up to six seats. `docs/architecture.md` is the guide to writing one."""
+    """A turn-based game for up to six seats. `docs/reference/architecture.md` is the guide to writing one."""
 
     name: str
     version: int = 0
@@ -155,7 +155,7 @@ class Game:
     limits: Callable[[Mapping[str, Any]], Limits] | None = None
     """From every option's value. By default they are estimated from random games."""
 
-    # Beliefs. `docs/search.md` says when a game needs these.
+    # Beliefs. `docs/reference/search.md` says when a game needs these.
     mend_deal: Callable[[Evidence], None] | None = None
     """After `resample`: deal the present record again if the events rule its cards out."""
     rewind: Callable[[NDArray[Any], Rows], int | None] | None = None

@@ -8,11 +8,9 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from bluff_envs.agents.bots import ladder
-from bluff_envs.agents.checkpoint import last_name, read_header
 from bluff_envs.agents.own_games import load_game
 from bluff_envs.arena.conditions import Conditions, check_conditions, network_name
 from bluff_envs.arena.entrants import Entrant, listed, load_entrants, stages_of
-from bluff_envs.arena.intervals import between_recipes, over_seeds
 from bluff_envs.arena.matches import Arena, Scores
 from bluff_envs.arena.running import check_outputs, open_arena
 from bluff_envs.engine.game import Game, get_game
@@ -20,6 +18,8 @@ from bluff_envs.errors import BadInput, brief, switch, unknown
 from bluff_envs.experiments.comparison import Comparison, CurvePoint, Group, GroupDifference, verdict
 from bluff_envs.experiments.groups import Setting, find_runs, group_runs
 from bluff_envs.files import PathLike, pinned
+from bluff_envs.networks.checkpoint import last_name, read_header
+from bluff_envs.reports.intervals import between_recipes, over_seeds
 
 AXES = ("steps", "minutes")
 MOST_POINTS = 20

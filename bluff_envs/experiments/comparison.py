@@ -1,15 +1,15 @@
-"""The report of `compare`. Its rows' fields are the keys of the JSON, and `docs/experiments.md` describes them."""
+"""The report of `compare`. Its rows' fields are the keys of the JSON."""
 
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from bluff_envs.arena import sheets
-from bluff_envs.arena.reports import Report
-from bluff_envs.arena.rows import Row
-from bluff_envs.arena.sheets import Cell, Sheet, cells, grouped, percent, side_of, table_name
 from bluff_envs.experiments.labels import value_text
+from bluff_envs.reports import tables as sheets
+from bluff_envs.reports.report import Report
+from bluff_envs.reports.rows import Row
+from bluff_envs.reports.tables import Cell, Sheet, cells, grouped, percent, side_of, table_name
 
 HIGHER, LOWER, TOO_FEW, UNCLEAR = "higher", "lower", "too few seeds to tell", "no clear difference"
 ENOUGH_SEEDS = 5

@@ -10,14 +10,14 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from bluff_envs.agents.checkpoint import CHECKPOINTS, FINAL_AGENT, STATE, agent_file, read_header
 from bluff_envs.arena.seeds import NOT_THE_RECIPE
 from bluff_envs.engine.game import Game, game_id, get_game
 from bluff_envs.errors import BadInput, brief
 from bluff_envs.experiments.labels import labels_of, what_differs
 from bluff_envs.experiments.plan import MAX_RUNS
 from bluff_envs.files import user_path
-from bluff_envs.learning.config import Config
+from bluff_envs.networks.checkpoint import CHECKPOINTS, FINAL_AGENT, STATE, agent_file, read_header
+from bluff_envs.ppo.config import Config
 
 _DEEPEST = 4
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from bluff_envs.learning.schedule import HYPERPARAMETERS
+from bluff_envs.ppo.schedule import HYPERPARAMETERS
 
 BASELINE = "baseline"
 _AT_MOST_TWICE = (*HYPERPARAMETERS, "players", "variant")

@@ -9,20 +9,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bluff_envs.agents.checkpoint import STATE
 from bluff_envs.agents.network import torch_defaults
 from bluff_envs.arena.entrants import listed
 from bluff_envs.engine.randomness import MAX_SEED
 from bluff_envs.errors import BadInput, brief, is_sequence, whole_number
 from bluff_envs.experiments.labels import BASELINE, value_text
-from bluff_envs.learning.config import Config, validate
-from bluff_envs.learning.distributed import Ranks
-from bluff_envs.learning.run.config_file import key_name, parse_yaml
-from bluff_envs.learning.run.evaluator import Evaluator
-from bluff_envs.learning.run.folder import RunFolder
-from bluff_envs.learning.run.request import MAY_CHANGE, Request
-from bluff_envs.learning.run.rl_zoo import SAME_KEYS
-from bluff_envs.learning.run.start import build_learner, first_state
+from bluff_envs.networks.checkpoint import STATE
+from bluff_envs.ppo.config import Config, validate
+from bluff_envs.ppo.distributed import Ranks
+from bluff_envs.training.config_file import key_name, parse_yaml
+from bluff_envs.training.evaluator import Evaluator
+from bluff_envs.training.folder import RunFolder
+from bluff_envs.training.request import MAY_CHANGE, Request
+from bluff_envs.training.rl_zoo import SAME_KEYS
+from bluff_envs.training.start import build_learner, first_state
 
 MAX_RUNS = 1000
 _LONGEST_NAME = 100

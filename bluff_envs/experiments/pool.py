@@ -19,7 +19,7 @@ from bluff_envs.agents.own_games import game_source
 from bluff_envs.engine.game import Game, get_game
 from bluff_envs.experiments.plan import Member
 from bluff_envs.experiments.worker import STOP
-from bluff_envs.learning.run.signals import StopRequest
+from bluff_envs.training.signals import StopRequest
 
 Message = dict[str, Any]
 _SECONDS_TO_STOP = 20.0

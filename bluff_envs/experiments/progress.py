@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from bluff_envs.experiments.plan import Member
-from bluff_envs.learning.run.progress import Display, clock
+from bluff_envs.training.progress import Display, clock
 
 
 class SweepDisplay(Display):

@@ -18,12 +18,12 @@ from bluff_envs.experiments.pool import order_for, run_side_by_side
 from bluff_envs.experiments.progress import SweepDisplay
 from bluff_envs.experiments.worker import train_member
 from bluff_envs.files import PathLike, check_writable, user_path
-from bluff_envs.learning.run.folder import RunFolder
-from bluff_envs.learning.run.messages import command_line, own_code
-from bluff_envs.learning.run.progress import Display
-from bluff_envs.learning.run.request import Request
-from bluff_envs.learning.run.signals import StopRequest
-from bluff_envs.learning.train import Run, run_request
+from bluff_envs.training.folder import RunFolder
+from bluff_envs.training.messages import command_line, own_code
+from bluff_envs.training.progress import Display
+from bluff_envs.training.request import Request
+from bluff_envs.training.signals import StopRequest
+from bluff_envs.training.train import Run, run_request
 
 
 @dataclass(frozen=True)

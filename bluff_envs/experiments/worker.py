@@ -17,9 +17,9 @@ from typing import Any, BinaryIO
 
 from bluff_envs.agents.own_games import load_game
 from bluff_envs.errors import BadInput, TrainingFailed
-from bluff_envs.learning.run.progress import Display, WinRates
-from bluff_envs.learning.run.request import Request
-from bluff_envs.learning.train import run_request
+from bluff_envs.training.progress import Display, WinRates
+from bluff_envs.training.request import Request
+from bluff_envs.training.train import run_request
 
 Tell = Callable[[dict[str, Any]], None]
 STOP = "stop"

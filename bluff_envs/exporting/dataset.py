@@ -10,13 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from bluff_envs.agents.loading import game_for
 from bluff_envs.agents.own_games import load_game
 from bluff_envs.agents.seating import VACANT
 from bluff_envs.arena.conditions import Conditions, check_conditions
 from bluff_envs.arena.entrants import Entrant, listed, load_entrants
 from bluff_envs.arena.overwriting import has_member
-from bluff_envs.arena.replays import Replay, count_games, is_replay_file, read_replays
 from bluff_envs.arena.rounds import Round
 from bluff_envs.arena.running import check_outputs, show_progress
 from bluff_envs.engine.batch import TableBatch
@@ -27,6 +25,8 @@ from bluff_envs.errors import BadInput, brief, switch
 from bluff_envs.exporting.decisions import Columns, Decisions
 from bluff_envs.exporting.npz_file import NpzWriter
 from bluff_envs.files import PathLike, user_path
+from bluff_envs.loading import game_for
+from bluff_envs.replays.format import Replay, count_games, is_replay_file, read_replays
 
 FORMAT, FORMAT_VERSION = "bluff_envs dataset", 1
 DEFAULT_GAMES = 1000

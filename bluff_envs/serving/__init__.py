@@ -1,1 +1,1 @@
-"""`bluff-envs serve`: tables that people play at in a browser. `docs/watching.md` is the guide."""
+"""`bluff-envs serve`: tables that people play at in a browser. `docs/reference/watching.md` is the guide."""

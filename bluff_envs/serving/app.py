@@ -1,4 +1,4 @@
-"""The routes. `docs/watching.md` lists them."""
+"""The routes. `docs/reference/watching.md` lists them."""
 
 import asyncio
 import contextlib

@@ -7,11 +7,11 @@ from typing import Any
 
 from bluff_envs.agents.agent import Agent
 from bluff_envs.agents.bots import ladder
-from bluff_envs.agents.loading import game_for, is_name, load_agent
-from bluff_envs.agents.search import SearchAgent
 from bluff_envs.agents.shipped import CHAMPION, CHAMPIONS, PRETRAINED, is_shipped
 from bluff_envs.engine.game import Game, registered_games
 from bluff_envs.errors import BadInput, brief, printable
+from bluff_envs.loading import game_for, is_name, load_agent
+from bluff_envs.search.agent import SearchAgent
 from bluff_envs.serving.limits import Refusal
 from bluff_envs.viewing.advice import is_network
 from bluff_envs.viewing.lineup import PERSON

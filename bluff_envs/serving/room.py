@@ -14,9 +14,9 @@ import numpy as np
 from bluff_envs.agents.agent import Agent, Decision, Player
 from bluff_envs.agents.bots import BotAgent
 from bluff_envs.agents.duel_network import network_at
-from bluff_envs.arena.replays import Move, Replay
 from bluff_envs.engine.randomness import check_seed
 from bluff_envs.engine.table import Table
+from bluff_envs.replays.format import Move, Replay
 from bluff_envs.serving.catalogue import Catalogue
 from bluff_envs.serving.limits import AWAY, Refusal
 from bluff_envs.serving.record import Played, Record, hashed

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from bluff_envs.agents.agent import Agent
-from bluff_envs.agents.beliefs import action_chances
-from bluff_envs.agents.search_name import Budget
 from bluff_envs.engine.table import Table
 from bluff_envs.engine.text import event_text
+from bluff_envs.search.beliefs import action_chances
+from bluff_envs.search.name import Budget
 from bluff_envs.serving.choices import grouped_moves, move_label
 from bluff_envs.serving.room import Room
 from bluff_envs.viewing.advice import advice_of

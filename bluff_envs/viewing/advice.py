@@ -9,16 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bluff_envs.agents.agent import Agent
-from bluff_envs.agents.beliefs import NEVER, Beliefs, action_chances
-from bluff_envs.agents.loading import load_agent
-from bluff_envs.agents.search import SearchAgent, play_out, shifted, softmax
-from bluff_envs.agents.search_name import Budget
-from bluff_envs.agents.worlds import model_of, table_and_seat
 from bluff_envs.engine.game import HIDDEN, Game
 from bluff_envs.engine.randomness import check_seed
 from bluff_envs.engine.table import Table
 from bluff_envs.engine.text import SEAT_NAMES
 from bluff_envs.engine.view import View
+from bluff_envs.loading import load_agent
+from bluff_envs.search.agent import SearchAgent, play_out, shifted, softmax
+from bluff_envs.search.beliefs import NEVER, Beliefs, action_chances
+from bluff_envs.search.name import Budget
+from bluff_envs.search.worlds import model_of, table_and_seat
 
 FORMAT, VERSION = "bluff_envs.advice", 1
 WORLDS = 1000

@@ -8,10 +8,10 @@ import numpy as np
 
 from bluff_envs.agents.agent import Agent
 from bluff_envs.agents.bots import ladder
-from bluff_envs.agents.loading import load_agent, options_of
 from bluff_envs.agents.shipped import CHAMPIONS, PRETRAINED, is_shipped
 from bluff_envs.engine.game import Game
 from bluff_envs.errors import BadInput, brief
+from bluff_envs.loading import load_agent, options_of
 
 PERSON = "human"
 """A person's name in a saved game."""

@@ -26,8 +26,8 @@ from torch import nn
 
 from bluff_envs import BadInput, get_game, load_agent
 from bluff_envs.adapters import SB3VecEnv
-from bluff_envs.agents import sb3_zip
 from bluff_envs.engine import game as engine
+from bluff_envs.networks import sb3_zip
 
 FIRST = "mlp_extractor.policy_net.0.weight"
 

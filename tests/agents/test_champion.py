@@ -11,10 +11,10 @@ from small_runs import ROOT, SMALL, same_weights, small_run
 
 import bluff_envs
 from bluff_envs import Table, TableBatch, load_agent
-from bluff_envs.arena.replays import read_replays
 from bluff_envs.cli import main
-from bluff_envs.learning.config import Config
-from bluff_envs.learning.run.request import Request
+from bluff_envs.ppo.config import Config
+from bluff_envs.replays.format import read_replays
+from bluff_envs.training.request import Request
 
 FOLDER = ROOT / "bluff_envs" / "agents" / "champion-v1"
 PARTS = {2: FOLDER / "coup-duel.safetensors", 3: FOLDER / "coup.safetensors"}

@@ -15,8 +15,8 @@ from small_runs import ROOT
 
 import bluff_envs
 from bluff_envs import BadInput, Table, load_agent
-from bluff_envs.learning.config import Config
-from bluff_envs.learning.run.request import Request
+from bluff_envs.ppo.config import Config
+from bluff_envs.training.request import Request
 
 SAMPLE = ROOT / "tests" / "samples" / "run_v1" / "agent.safetensors"
 SEEN = Table("coup", num_players=3, seed=1, setup={"start": 0}).observe(0)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from bluff_envs import get_game
-from bluff_envs.agents.checkpoint import Header, Shape, write_checkpoint
+from bluff_envs.networks.checkpoint import Header, Shape, write_checkpoint
 
 
 @pytest.fixture

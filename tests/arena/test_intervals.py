@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from bluff_envs.arena.intervals import between_recipes, over_deals, over_seeds, paired
+from bluff_envs.reports.intervals import between_recipes, over_deals, over_seeds, paired
 
 TRIALS = 1000
 FLOOR = 0.93  # 95% less three standard errors of that many trials

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from bluff_envs import BadInput, evaluate, tournament
-from bluff_envs.arena import ratings
-from bluff_envs.arena.replays import read_replays
 from bluff_envs.arena.tournaments import draw_lineups
+from bluff_envs.replays.format import read_replays
+from bluff_envs.reports import ratings
 
 
 def points(params):

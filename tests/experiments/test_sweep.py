@@ -14,7 +14,7 @@ import bluff_envs
 from bluff_envs import BadInput
 from bluff_envs.cli import main
 from bluff_envs.experiments.plan import parse_vary
-from bluff_envs.learning.losses import default_loss
+from bluff_envs.ppo.losses import default_loss
 
 TINY = SMALL | {"steps": 2000, "quiet": True, "checkpoints": 2}
 

@@ -6,8 +6,8 @@ from small_runs import ROOT
 
 import bluff_envs
 from bluff_envs import BadInput, Table, dataset
-from bluff_envs.arena.replays import Replay, ReplayWriter, read_replays
 from bluff_envs.cli import main
+from bluff_envs.replays.format import Replay, ReplayWriter, read_replays
 
 
 def check_game(data, number, table, history=0):

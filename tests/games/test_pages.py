@@ -8,7 +8,7 @@ import pytest
 from bluff_envs import get_game
 
 GAMES = ("coup", "coyote")
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[2] / "docs" / "reference"
 
 
 def table(header, rows):

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import bluff_envs
-from bluff_envs.agents.checkpoint import Header, Shape, write_checkpoint
 from bluff_envs.cli import main
+from bluff_envs.networks.checkpoint import Header, Shape, write_checkpoint
 
 
 @pytest.fixture

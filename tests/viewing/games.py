@@ -3,7 +3,7 @@
 import dataclasses
 
 import bluff_envs
-from bluff_envs.arena.replays import Replay
+from bluff_envs.replays.format import Replay
 
 TABLES = [("coup", {"num_players": 6}), ("coyote", {"num_players": 6, "variant": "trickster"})]
 

@@ -8,8 +8,8 @@ import pytest
 from viewing.games import TABLES, played, without_scene
 
 import bluff_envs
-from bluff_envs.arena.replays import Move, ReplayWriter, read_replay
 from bluff_envs.errors import BadInput
+from bluff_envs.replays.format import Move, ReplayWriter, read_replay
 from bluff_envs.viewing.page import MAX_MOVES, page
 
 HOSTILE = "</script><!--<img src=x onerror=alert(1)>{{7*7}}\x1b[2J"

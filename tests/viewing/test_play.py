@@ -9,10 +9,10 @@ from rich.console import Console
 from viewing.games import without_scene
 
 import bluff_envs
-from bluff_envs.agents import loading
-from bluff_envs.arena.replays import read_replay
+from bluff_envs import loading
 from bluff_envs.engine.scene import Scene
 from bluff_envs.errors import IllegalMove
+from bluff_envs.replays.format import read_replay
 from bluff_envs.viewing.menu import Menu
 from bluff_envs.viewing.sitting import Sitting
 

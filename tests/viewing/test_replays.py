@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from viewing.games import TABLES, played
 
 import bluff_envs
-from bluff_envs.arena import replays
-from bluff_envs.arena.replays import Move, Replay, ReplayWriter, read_replay, read_replays
 from bluff_envs.errors import BadInput
+from bluff_envs.replays import format as replays
+from bluff_envs.replays.format import Move, Replay, ReplayWriter, read_replay, read_replays
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "replays_v1.jsonl"
 TEXT = SAMPLE.read_text(encoding="utf-8")

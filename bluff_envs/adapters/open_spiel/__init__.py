@@ -1,4 +1,4 @@
-"""Importing this registers every game with OpenSpiel, as `bluff_coup` and the like. `docs/search.md` is the guide."""
+"""Importing this registers every game with OpenSpiel, as `bluff_coup` and the like."""
 
 import importlib.util
 

@@ -11,13 +11,13 @@ import pyspiel
 
 from bluff_envs.adapters.open_spiel.limits import limits_of, most_outcomes
 from bluff_envs.adapters.open_spiel.observer import Observer
-from bluff_envs.agents.beliefs import Beliefs
 from bluff_envs.agents.bots import RANDOM, load_bot
 from bluff_envs.engine.game import Game, get_game, registered_id
 from bluff_envs.engine.history import check_history
 from bluff_envs.engine.table import Table
 from bluff_envs.engine.tree import Node
 from bluff_envs.errors import BadInput, brief, unknown
+from bluff_envs.search.beliefs import Beliefs
 
 HISTORY = 32
 """The events in an information-state tensor, by default."""

@@ -10,12 +10,12 @@ from open_spiel.python.policy import Policy
 from bluff_envs.adapters.open_spiel.game import SpielGame, state_at
 from bluff_envs.adapters.open_spiel.observer import observe
 from bluff_envs.agents.agent import Agent, Player
-from bluff_envs.agents.beliefs import action_chances, check_model
 from bluff_envs.agents.bots import RANDOM
-from bluff_envs.agents.loading import load_agent
-from bluff_envs.agents.worlds import sample_worlds
 from bluff_envs.engine.view import View
 from bluff_envs.errors import BadInput, brief
+from bluff_envs.loading import load_agent
+from bluff_envs.search.beliefs import action_chances, check_model
+from bluff_envs.search.worlds import sample_worlds
 
 
 def _load(game: Any, agent: Any, seed: int | None) -> Agent:

@@ -1,1 +1,0 @@
-"""What surrounds the learner in a run: the request, the folder and its files, the terminal and signals."""

@@ -1,0 +1,1 @@
+"""The actor-critic, its checkpoints, and the kernels that run it fast on a CPU."""

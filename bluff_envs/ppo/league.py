@@ -1,0 +1,109 @@
+"""The league: the learner's opponents, and who sits where in each game."""
+
+import copy
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from bluff_envs.agents.agent import Agent
+from bluff_envs.agents.bots import load_bot
+from bluff_envs.agents.network import Actor, NetworkAgent, set_weights, weights_of
+from bluff_envs.agents.seating import VACANT
+from bluff_envs.engine.batch import Ints
+from bluff_envs.engine.game import Game
+from bluff_envs.engine.state import MAX_SEATS
+from bluff_envs.networks.checkpoint import Arrays
+from bluff_envs.ppo.config import Config
+from bluff_envs.ppo.hardware import Hardware
+
+LEARNER = VACANT
+"""In place of an opponent's index: a seat that the learner plays."""
+PAST, ATTACKER = "past", "attacker"
+_NEWEST_ATTACKER = 0.5  # the chance that it plays in a stage, before the draw among all
+_PAST_REACH = 4  # the kept selves come from about the last quarter of the run
+
+
+class League:
+    """The scripted bots, the given opponents, the learner's past selves and its attackers.
+
+    Each has a weight at every table size.
+    """
+
+    def __init__(self, game: Game, config: Config, opponents: Sequence[Agent], hardware: Hardware) -> None:
+        self._game, self._config, self._hardware = game, config, hardware
+        self.agents: list[Agent] = []
+        self.weights: list[list[float]] = []
+        self.past: list[Arrays] = []
+        """The actor's weights at the start of some earlier stages."""
+        self.attackers: list[Arrays] = []
+        """The weights of the latest best responses to the learner, oldest first."""
+        bots = self._by_size("bots")
+        for name in dict.fromkeys(name for size in config.players for name in bots[size]):
+            self.add(load_bot(game, name, 0), [each.get(name, 0) for each in bots])
+        for agent in opponents:
+            self.add(agent, [config.opponent_weight / len(opponents)] * len(bots))
+        self._permanent = len(self.agents)
+
+    def _by_size(self, key: str) -> list[Any]:
+        return [self._config.at(size, key) for size in range(MAX_SEATS + 1)]
+
+    def add(self, agent: Agent, weights: list[float]) -> None:
+        """`weights[n]` is its weight at tables of n."""
+        if any(weights[size] > 0 for size in self._config.players):
+            if isinstance(agent, NetworkAgent):
+                agent = agent.frozen_copy(self._hardware.device, self._hardware.dtype)
+            self.agents.append(agent)
+            self.weights.append(weights)
+
+    def add_attacker(self, weights: Arrays) -> None:
+        self.attackers = [*self.attackers, weights][-self._config.attacker_size :]
+
+    def remember(self, weights: Arrays, stage: int, rng: np.random.Generator) -> None:
+        """Offer the actor's present weights as a past self."""
+        size = self._config.past_size
+        if len(self.past) < size:
+            self.past.append(weights)
+        elif rng.random() < _PAST_REACH * size / stage:
+            self.past[rng.integers(size)] = weights
+
+    def start_stage(self, actor: Actor, rng: np.random.Generator) -> None:
+        """Pick the opponents of a stage: one past self and one attacker, since each network costs a pass a step."""
+        del self.agents[self._permanent :], self.weights[self._permanent :]
+        past_self = self.past[rng.integers(len(self.past))] if self.past else weights_of(actor)
+        self.add(self.network(PAST, actor, past_self), self._by_size("past"))
+        if self.attackers:
+            index = -1 if rng.random() < _NEWEST_ATTACKER else rng.integers(len(self.attackers))
+            self.add(self.network(ATTACKER, actor, self.attackers[index]), self._by_size("attackers"))
+        # A row for each table size. Column 0 is the learner, so that a draw minus 1 is LEARNER or an agent's index.
+        sums = np.cumsum(np.transpose([self._by_size("self_play"), *self.weights]), axis=1)
+        self._thresholds = sums / np.maximum(sums[:, -1:], 1e-12)
+
+    def network(self, name: str, actor: Actor, weights: Arrays) -> NetworkAgent:
+        """An agent of the actor's shape, with other weights."""
+        twin = copy.deepcopy(actor).eval()
+        set_weights(twin, weights)
+        return NetworkAgent(self._game, name, twin, self._config.shape, 0)
+
+    def sample(self, sizes: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:
+        """For new games at tables of these sizes: who takes each seat, and the one opponent that fills each table.
+
+        That opponent is LEARNER for self-play and for a mixed table. The learner always has at least one seat.
+        """
+        thresholds = self._thresholds[sizes, None, :-1]
+        seats = (rng.random((len(sizes), MAX_SEATS, 1)) >= thresholds).sum(axis=2) - 1
+        mixed = rng.random(len(sizes)) < self._config.mixed_tables
+        opponent = np.where(mixed, LEARNER, seats[:, 0])
+        seats = np.where(mixed[:, None], seats, seats[:, :1])
+        seats[np.arange(len(sizes)), rng.integers(sizes)] = LEARNER
+        return seats, opponent
+
+    def state_dict(self) -> dict[str, Arrays]:
+        kept = {PAST: self.past, ATTACKER: self.attackers}
+        return {f"{kind}.{index}": weights for kind, each in kept.items() for index, weights in enumerate(each)}
+
+    def load_state_dict(self, groups: dict[str, Arrays]) -> None:
+        self.past, self.attackers = (
+            [groups[f"{kind}.{index}"] for index in range(sum(name.startswith(f"{kind}.") for name in groups))]
+            for kind in (PAST, ATTACKER)
+        )

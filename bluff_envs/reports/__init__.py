@@ -1,0 +1,1 @@
+"""Intervals, ratings, tables, plots and the report page."""

@@ -1,0 +1,122 @@
+"""The rows of the reports. Their fields are the keys of the JSON, and `docs/reference/evaluation.md` describes them."""
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Row:
+    """Fields can be read as attributes or by key, and `dict(row)` has them all."""
+
+    def keys(self) -> list[str]:
+        return [field.name for field in dataclasses.fields(self)]
+
+    def __getitem__(self, key: str) -> Any:
+        if key not in self.keys():
+            raise KeyError(key)
+        return getattr(self, key)
+
+    def __contains__(self, key: object) -> bool:
+        return key in self.keys()
+
+
+@dataclass(frozen=True)
+class CardClaims(Row):
+    claims: int
+    bluffs: int
+    bluff_rate: float | None
+
+
+@dataclass(frozen=True)
+class Behaviour(Row):
+    """How an agent played. A rate is None where there was nothing to count it over."""
+
+    claims: int
+    bluffs: int
+    caught: int
+    chances: int
+    challenges: int
+    right: int
+    bluff_rate: float | None
+    """Of its claims."""
+    caught_rate: float | None
+    """Of its bluffs."""
+    challenge_rate: float | None
+    """Of its chances to challenge."""
+    right_rate: float | None
+    """Of its challenges."""
+    by_card: dict[str, CardClaims]
+
+
+@dataclass(frozen=True)
+class Result(Row):
+    """One agent in one seat, with copies of one opponent in the others."""
+
+    agent: str
+    against: str
+    players: int
+    variant: str
+    games: int
+    deals: int
+    wins: int
+    truncated: int
+    win_rate: float
+    low: float
+    high: float
+    par: float
+    payout: float
+    payout_low: float
+    payout_high: float
+    replaced: int
+    opponent_replaced: int
+    behaviour: Behaviour
+
+
+@dataclass(frozen=True)
+class Difference(Row):
+    """The win rate of `agent` less that of `baseline`, on the same deals."""
+
+    agent: str
+    baseline: str
+    against: str
+    players: int
+    variant: str
+    difference: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class SeedMean(Row):
+    """The mean win rate of runs that differ only by seed."""
+
+    agents: list[str]
+    seeds: list[int]
+    against: str
+    players: int
+    variant: str
+    win_rate: float
+    low: float
+    high: float
+    par: float
+
+
+@dataclass(frozen=True)
+class Rating(Row):
+    """An agent at mixed tables of one size and variant."""
+
+    agent: str
+    players: int
+    variant: str
+    rating: float
+    low: float
+    high: float
+    seats: int
+    wins: int
+    truncated: int
+    win_rate: float
+    par: float
+    payout: float
+    replaced: int
+    behaviour: Behaviour

@@ -1,0 +1,1 @@
+"""Beliefs about hidden cards, and search at play time."""

@@ -1,0 +1,130 @@
+"""The state that a run starts from, and the learner that is built on it."""
+
+import itertools
+from typing import Any
+
+import torch
+
+from bluff_envs.agents.agent import Agent
+from bluff_envs.agents.duel_network import network_at
+from bluff_envs.agents.network import (
+    NetworkAgent,
+    build_actor,
+    count_weights,
+    extractor_class,
+    set_weights,
+    tried_extractor,
+)
+from bluff_envs.engine.game import Game, get_game
+from bluff_envs.errors import BadInput, brief
+from bluff_envs.loading import is_name, load_agent, runs_code
+from bluff_envs.networks.checkpoint import MAX_FILE_BYTES, Shape
+from bluff_envs.networks.model import ActorCritic
+from bluff_envs.ppo.config import Config, check_rollout_size
+from bluff_envs.ppo.distributed import Ranks
+from bluff_envs.ppo.hardware import Hardware
+from bluff_envs.ppo.learner import Learner
+from bluff_envs.ppo.losses import Loss, default_loss
+from bluff_envs.ppo.soap import basis_size
+from bluff_envs.search.agent import SearchAgent
+from bluff_envs.training.request import Request
+from bluff_envs.training.state import TrainerState
+from bluff_envs.training.users_loss import try_out, users_loss
+
+_MOST_TABLES_FOR_SEARCH = 64
+
+
+def first_state(request: Request) -> TrainerState:
+    """The state of a new run. It takes copies of the networks that it names, so it needs no file again."""
+    config = request.resolve()
+    game, network = get_game(config.game), request.trusted.get(config.network or "")
+    state = TrainerState(config)
+    if config.init is not None:
+        start = network_at(load_agent(request.thing(config.init, game, "init"), game, network=network), config.players)
+        if start is None:
+            raise BadInput(f"init must be a network, and {config.init} is not. Give a checkpoint or a run folder.")
+        state.config = _with_shape_of(start, config, request)
+        state.groups["init"] = start.weights()
+    for index, name in enumerate(config.opponent):
+        given = request.thing(name, game)
+        agent = load_agent(given, game, 0, network=network)
+        if isinstance(agent, SearchAgent) and config.n_envs > _MOST_TABLES_FOR_SEARCH:
+            raise BadInput(
+                f"{name} searches at every move, so a rollout of {config.n_envs:,} tables would take very long. "
+                f"Add --set n_envs={_MOST_TABLES_FOR_SEARCH} or fewer."
+            )
+        samples = isinstance(agent, NetworkAgent) and not agent.deterministic  # a state keeps only the weights
+        if isinstance(agent, NetworkAgent) and samples and not (agent.shape.extractor and runs_code(given, game)):
+            state.opponents.append(agent.shape)
+            state.groups[f"opponent.{index}"] = agent.weights()
+        else:
+            state.opponents.append(name if is_name(game, given) else None)
+    return state
+
+
+def _with_shape_of(start: NetworkAgent, config: Config, request: Request) -> Config:
+    if not start.shape.layers:
+        raise BadInput(f"{config.init} has no hidden layer, which training needs. Leave out init.")
+    if (start.shape.extractor is None) != (config.network is None):
+        raise BadInput(f"{config.init} has no features extractor to start from. Leave out network or init.")
+    taken = {"net_arch": start.shape.layers, "activation_fn": start.shape.activation, "history": start.history}
+    for key, value in taken.items():
+        if key in request.settings and getattr(config, key) != value:
+            raise BadInput(f"{config.init} has {key} = {value}, not {brief(getattr(config, key))}. Leave that out.")
+    config = config.model_copy(update=taken)
+    check_rollout_size(start.game, config, config.n_steps)
+    return config
+
+
+def build_learner(state: TrainerState, request: Request, ranks: Ranks) -> Learner:
+    """`request` supplies the user's code, which a state names but never holds."""
+    config = state.config
+    game, network = get_game(config.game), request.trusted.get(config.network or "")
+    opponents = [_opponent(state, index, request, network) for index in range(len(config.opponent))]
+    runs_users_code = bool(config.network or config.loss) or None in state.opponents
+    hardware = Hardware.choose(config, ranks, runs_users_code)
+    loss: Loss = default_loss
+    if config.loss is not None:
+        loss = users_loss(request.trusted[config.loss], config.loss)
+        try_out(loss, game, config, hardware.device)
+
+    torch.manual_seed(config.seed)
+    extractor, width = None, game.observation_size(config.history)
+    if config.network is not None:
+        extractor, width = tried_extractor(extractor_class(network), game, config.history)
+    _check_size(game, config, width)
+    model = ActorCritic(game, config, extractor)
+    try:
+        if "init" in state.groups:
+            set_weights(model.actor, state.groups["init"])
+        learner = Learner(game, config, model, opponents, loss, hardware, ranks)
+        if "model" in state.groups:
+            learner.load_state_dict(vars(state))
+    except (RuntimeError, KeyError) as error:
+        if not {"init", "model"} & state.groups.keys():
+            raise
+        cause = " ".join(str(error).split())[:300]
+        raise BadInput(f"The saved weights do not fit the network ({cause}). Give the class as it was.") from None
+    return learner
+
+
+def _opponent(state: TrainerState, index: int, request: Request, network: Any) -> Agent:
+    game, name, kept = get_game(state.config.game), state.config.opponent[index], state.opponents[index]
+    if isinstance(kept, Shape):
+        actor = build_actor(game, kept, state.groups[f"opponent.{index}"], name, network)
+        return NetworkAgent(game, name, actor, kept, 0)
+    if isinstance(kept, str) and is_name(game, kept):
+        return load_agent(kept, game, 0)
+    return load_agent(request.own_agent(name), game, 0)
+
+
+def _check_size(game: Game, config: Config, inputs: int) -> None:
+    actor = count_weights(inputs, config.net_arch, game.num_actions)
+    critic = count_weights(config.net_arch[-1], config.critic_arch, 1)
+    matrices = itertools.pairwise([inputs, *config.net_arch, *config.critic_arch])
+    bases = sum(basis_size(*sides) for sides in matrices) if config.optimizer == "soap" else 0
+    copies = config.past_size + config.pulls + config.uses("attackers") * config.attacker_size
+    if 4 * (actor * (4 + copies + len(config.opponent)) + 3 * critic + bases) > 0.9 * MAX_FILE_BYTES:
+        raise BadInput(
+            "The trainer's state would be over its limit of 1 GiB. Lower net_arch, critic_arch or past_size."
+        )

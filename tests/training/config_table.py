@@ -1,0 +1,20 @@
+"""Prints the table of settings for docs/reference/training.md."""
+
+import json
+
+from bluff_envs import get_game
+from bluff_envs.ppo.config import PartialConfig
+
+COUP = get_game("coup").recipe
+
+
+def rows():
+    yield from ("| Key | Default | Meaning |", "|---|---|---|")
+    for key, field in PartialConfig.model_fields.items():
+        default = field.default if isinstance(field.default, str) else json.dumps(field.default)
+        own = f", and in Coup `{json.dumps(COUP[key])}`" if key in COUP else ""
+        yield f"| `{key}` | `{default}`{own} | {field.description} |"
+
+
+if __name__ == "__main__":
+    print("\n".join(rows()))
