@@ -9,6 +9,22 @@ import pytest
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
+@pytest.fixture(scope="session")
+def shared_run(tmp_path_factory):
+    """`shared_run(**settings)` is a `small_run` that is trained once. Copy its folder before you change it."""
+    from small_runs import small_run
+
+    runs = {}
+
+    def train_once(**settings):
+        key = repr(sorted(settings.items()))
+        if key not in runs:
+            runs[key] = small_run(tmp_path_factory.mktemp("shared") / "run", **settings)
+        return runs[key]
+
+    return train_once
+
+
 @pytest.fixture(scope="module")
 def kuhn():
     """Registers examples/kuhn.py for the tests of one file."""
