@@ -103,15 +103,15 @@ def test_probabilities_are_the_networks_and_hidden_from_other_seats(browser, cou
     for step, table in own:
         browser.press("a", *[Keys.RIGHT] * (step - browser.step))
         expected = network.probabilities(table.observe(0))
-        shown = dict(zip(browser.texts(".chance .move"), browser.texts(".chance .percent"), strict=True))
+        shown = dict(zip(browser.texts(".probability .move"), browser.texts(".probability .percent"), strict=True))
         assert browser.texts(".played .move") == [replay.moves[step].move]
         for move in shown.keys() & table.legal_moves():
             assert float(shown[move][:-1]) == pytest.approx(100 * expected[table.move_id(move)], abs=0.06)
         assert sum(float(percent[:-1]) for percent in shown.values()) == pytest.approx(100, abs=0.6)
         browser.press("0")
-        assert len(browser.texts(".chance")) == len(shown)
+        assert len(browser.texts(".probability")) == len(shown)
         browser.press("1")
-        assert browser.texts(".chance") == []
+        assert browser.texts(".probability") == []
 
 
 def test_names_and_notes_stay_text(browser, tmp_path):

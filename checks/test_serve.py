@@ -130,7 +130,7 @@ def test_two_people_in_two_browsers_play_through_a_reload_and_a_killed_server(se
     firefox.open(chromium.find(".link").get_property("value"))
     firefox.find("#guest-name").send_keys(HOSTILE, Keys.ENTER)
     chromium.until(lambda: HOSTILE in chromium.texts("#waiting b"))
-    chromium.click("#waiting .sitter:nth-of-type(4) .hand-over")
+    chromium.click("#waiting .seat-row:nth-of-type(4) .hand-over")
     mover = chromium.until(lambda: next((x for x in (chromium, firefox) if x.texts(DUE)), None))
     hands = [browser.until(lambda own=browser: own.texts(".card.up")) for browser in (chromium, firefox)]
     assert [len(hand) for hand in hands] == [2, 2] and chromium.texts("img") == []

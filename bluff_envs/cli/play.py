@@ -56,7 +56,7 @@ def command(
     from bluff_envs.loading import game_for, load_agent
     from bluff_envs.replays.format import Move, Replay, ReplayWriter
     from bluff_envs.viewing.lineup import PERSON, compiling_notice, default_adviser, fill_seats, table_options
-    from bluff_envs.viewing.sitting import Sitting
+    from bluff_envs.viewing.terminal_game import TerminalGame
 
     opponents = [*(agents or []), *(against or [])] or [PRETRAINED]
     described = game_for(game, [*opponents, hint])
@@ -74,12 +74,12 @@ def command(
         if isinstance(sys.stdin, io.TextIOWrapper):
             with contextlib.suppress(io.UnsupportedOperation):  # it has been read from already
                 sys.stdin.reconfigure(errors="replace")
-        sitting = Sitting(Table(described, seed=seed, **options), seated, adviser, _ask, Console(highlight=False))
+        played = TerminalGame(Table(described, seed=seed, **options), seated, adviser, _ask, Console(highlight=False))
         try:
-            sitting.run()
+            played.run()
         finally:
             names = [PERSON if agent is None else agent.name for agent in seated]
-            moves = [Move(*decision) for decision in sitting.moves]
+            moves = [Move(*decision) for decision in played.moves]
             replay = Replay.from_moves(described, options, seed, 0, names, moves)
             if writer is not None:
                 _save(writer, replay)

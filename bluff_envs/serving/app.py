@@ -15,8 +15,8 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from bluff_envs.errors import BadInput, brief, whole_number
-from bluff_envs.serving import limits, sight
-from bluff_envs.serving.choices import bluff_chances
+from bluff_envs.serving import limits, views
+from bluff_envs.serving.choices import bluff_probabilities
 from bluff_envs.serving.guard import Guard, refused
 from bluff_envs.serving.limits import RateLimit, Refusal
 from bluff_envs.serving.lobby import Lobby, person_name
@@ -93,7 +93,7 @@ class Routes:
         """A move's answer and the seat's standing request ask for the same, so the last answer is kept."""
         key = room.stamp, number, at, [room.is_away(each) for each in range(len(room.record.seats))]
         if room.answers.get(seat, (None,))[0] != key:
-            room.answers[seat] = key, JSONResponse(sight.state_of(room, seat, number, at)).body
+            room.answers[seat] = key, JSONResponse(views.state_of(room, seat, number, at)).body
         return Response(room.answers[seat][1], media_type="application/json")
 
     async def file(self, request: Request) -> Response:
@@ -114,7 +114,7 @@ class Routes:
 
     async def outline(self, request: Request) -> Response:
         self._from_anyone(request)
-        return JSONResponse(sight.outline(self._lobby.find(request.path_params["id"]), None))
+        return JSONResponse(views.outline(self._lobby.find(request.path_params["id"]), None))
 
     async def join(self, request: Request) -> Response:
         self._from_anyone(request)
@@ -166,10 +166,10 @@ class Routes:
         if not room.started or room.table.to_act != seat:
             raise Refusal(409, "It is not your move.")
         if room.game.id in self._compiled:  # then it is quicker than starting a thread
-            return JSONResponse(bluff_chances(room.table, seat))
-        chances = await apart(bluff_chances, room.table.clone(), seat)
+            return JSONResponse(bluff_probabilities(room.table, seat))
+        probabilities = await apart(bluff_probabilities, room.table.clone(), seat)
         self._compiled.add(room.game.id)
-        return JSONResponse(chances)
+        return JSONResponse(probabilities)
 
     async def hint(self, request: Request) -> Response:
         room, seat = self._seated(request)
@@ -178,14 +178,14 @@ class Routes:
         made = len(room.record.moves)
         at = _whole(request.query_params, "at", made) if "at" in request.query_params else made
         table, adviser = next(room.tables(at)), self._lobby.catalogue.adviser(room.game)
-        return await self._think(room, seat, at, sight.hint, table, seat, sight.names_at(room, seat), *adviser)
+        return await self._think(room, seat, at, views.hint, table, seat, views.names_at(room, seat), *adviser)
 
     async def ending(self, request: Request) -> Response:
         room, seat = self._over(request)
         tables, moves = room.tables(0), [each.move for each in room.record.moves]
         adviser = self._lobby.catalogue.adviser(room.game)
         return await self._think(
-            room, seat, -1, sight.ending, tables, moves, seat, sight.names_at(room, seat), *adviser
+            room, seat, -1, views.ending, tables, moves, seat, views.names_at(room, seat), *adviser
         )
 
     async def replay(self, request: Request) -> Response:
@@ -196,7 +196,7 @@ class Routes:
 
     async def replay_page(self, request: Request) -> Response:
         room, _ = self._over(request)
-        replay, nicknames = room.replay(), sight.names_at(room, None)
+        replay, nicknames = room.replay(), views.names_at(room, None)
         names = [name if seat.key else seat.label for name, seat in zip(nicknames, room.record.seats, strict=True)]
         moves = [(each.move, each.note, each.replaced) for each in replay.moves]
         seated = [room.agent_in(seat) for seat in range(len(names))]

@@ -45,7 +45,7 @@ def grouped_moves(table: Table, scene: Scene, names: Sequence[str]) -> list[dict
     return groups
 
 
-def bluff_chances(table: Table, seat: int) -> dict[int, float]:
+def bluff_probabilities(table: Table, seat: int) -> dict[int, float]:
     """For each legal move that makes a claim: the share of uniform deals in which the rules mark it as a bluff."""
     seen = table._concealed(seat)
     claims = list(_marks(seen, seat, seen._record["legal"].nonzero()[0].tolist(), 1))
@@ -57,7 +57,7 @@ def _marks(seen: Table, seat: int, actions: list[int], deals: int) -> dict[int, 
     step = max(min(_AT_ONCE // deals, len(actions)), 1)
     fresh = take_records(states, np.tile(np.arange(deals), step))
     tried = Playouts(seen.game, copy_records(fresh))
-    chances: dict[int, float] = {}
+    probabilities: dict[int, float] = {}
     numbers = int(states["event_count"][0]) + np.arange(_EVENTS_A_CLAIM)
     for some in (actions[start : start + step] for start in range(0, len(actions), step)):
         tried.states.view(np.uint8)[:] = fresh.view(np.uint8)
@@ -65,5 +65,5 @@ def _marks(seen: Table, seat: int, actions: list[int], deals: int) -> dict[int, 
         made = numbers < tried.states["event_count"][:, None]
         marks = np.where(made, tried.states["ring"][:, numbers % RING_SIZE, BLUFF], NONE).max(axis=1).reshape(-1, deals)
         rows = zip(some, (marks == 1).mean(axis=1).tolist(), marks.max(axis=1).tolist(), strict=False)
-        chances |= {action: share for action, share, mark in rows if mark != NONE}
-    return chances
+        probabilities |= {action: share for action, share, mark in rows if mark != NONE}
+    return probabilities

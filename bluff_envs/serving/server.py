@@ -14,10 +14,10 @@ import uvicorn
 
 from bluff_envs.engine.table import Table
 from bluff_envs.errors import BadInput, brief, printable
-from bluff_envs.serving import sight
+from bluff_envs.serving import views
 from bluff_envs.serving.app import make_app
 from bluff_envs.serving.catalogue import Catalogue
-from bluff_envs.serving.choices import bluff_chances
+from bluff_envs.serving.choices import bluff_probabilities
 from bluff_envs.serving.guard import is_every_address, is_loopback
 from bluff_envs.serving.limits import MAX_CONNECTIONS
 from bluff_envs.serving.lobby import Lobby
@@ -59,8 +59,8 @@ def _warm_up(catalogue: Catalogue) -> None:
     """Compile what the first game will need, while the person is still on the first page."""
     table = Table(catalogue.first, seed=0)
     if (seat := table.to_act) is not None:
-        bluff_chances(table, seat)
-        sight.hint(table, seat, [""] * table.num_players, *catalogue.adviser(table.game))
+        bluff_probabilities(table, seat)
+        views.hint(table, seat, [""] * table.num_players, *catalogue.adviser(table.game))
 
 
 class _Server(uvicorn.Server):

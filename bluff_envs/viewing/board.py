@@ -1,4 +1,4 @@
-"""One viewer's sight of a table. Pictures, the terminal and the page get their cards and events only from here."""
+"""One viewer's view of a table. Pictures, the terminal and the page get their cards and events only from here."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

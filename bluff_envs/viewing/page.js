@@ -31,7 +31,7 @@ function decisionParts({ step, early }) {
   if (decision.note) parts.push(make("div", "note", decision.note));
   for (const opinion of decision.opinions) {
     parts.push(make("p", "faint", `Move probabilities of ${opinion.agent}`));
-    parts.push(...opinion.moves.map(([move, chance]) => chanceRow(move, chance, move === decision.move)));
+    parts.push(...opinion.moves.map(([move, probability]) => probabilityRow(move, probability, move === decision.move)));
   }
   return parts;
 }

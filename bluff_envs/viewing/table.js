@@ -90,9 +90,9 @@ function drawLatest(lines) {
 
 const percent = (share, places = 0) => `${(100 * share).toFixed(places)}%`;
 
-function chanceRow(move, chance, played, ...more) {
+function probabilityRow(move, probability, played, ...more) {
   const bar = make("div", "bar");
-  bar.style.width = percent(chance, 1);
-  const cells = [make("span", "move", move), make("div", "", bar), make("span", "percent", percent(chance, 1))];
-  return make("div", played ? "chance played" : "chance", ...cells, ...more);
+  bar.style.width = percent(probability, 1);
+  const cells = [make("span", "move", move), make("div", "", bar), make("span", "percent", percent(probability, 1))];
+  return make("div", played ? "probability played" : "probability", ...cells, ...more);
 }

@@ -10,7 +10,7 @@ from bluff_envs.serving.lobby import Lobby
 from bluff_envs.serving.store import Store
 
 
-class Sitter:
+class Visitor:
     """One browser's seat. `heard` keeps every answer that it got."""
 
     def __init__(self, client, granted):
@@ -56,10 +56,10 @@ class Server:
     def open(self, *seats, game="coup-v0", **more):
         answer = self.client.post("/api/tables", json={"game": game, "seats": seats, **more})
         assert answer.status_code == 201, answer.text
-        return Sitter(self.client, answer.json())
+        return Visitor(self.client, answer.json())
 
     def join(self, host, **body):
-        return Sitter(self.client, self.client.post(f"/api/tables/{host.id}/join", json=body).json())
+        return Visitor(self.client, self.client.post(f"/api/tables/{host.id}/join", json=body).json())
 
 
 @pytest.fixture

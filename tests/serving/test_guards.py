@@ -4,7 +4,7 @@ import json
 import pytest
 
 import bluff_envs
-from bluff_envs.serving import limits, lobby, room, sight
+from bluff_envs.serving import limits, lobby, room, views
 
 ROUTES = ["state", "bluffs", "hint", "ending", "replay", "replay-page"]
 
@@ -24,10 +24,10 @@ def heard_by_seat_0(server, monkeypatch, game, options, seed, moves):
     counter = itertools.count()
     monkeypatch.setattr(room.secrets, "token_hex", lambda size: f"{next(counter):08}")
     me = server.open("human", "human", "human", game=game, **options)
-    sitters, table = [me, server.join(me), server.join(me)], bluff_envs.Table(game, 3, seed, **options)
+    visitors, table = [me, server.join(me), server.join(me)], bluff_envs.Table(game, 3, seed, **options)
     for made, move in enumerate(moves):
         action = table.move_id(table.legal_moves()[-1] if move is None else move)
-        assert sitters[table.to_act].post("move", number=1, at=made, move=action).status_code == 200
+        assert visitors[table.to_act].post("move", number=1, at=made, move=action).status_code == 200
         table.play(action)
         me.get("state", number=1, at=made)
         for route in ROUTES[:2] + ROUTES[3:] + ["hint"] * (made % 3 == 2):
@@ -50,8 +50,8 @@ def test_a_seat_is_sent_the_same_bytes_in_worlds_that_it_cannot_tell_apart(serve
     assert first == second
     assert {status for _, status, *_ in first} == {200, 400, 409}
     # The check can fail.
-    camera = sight.Camera
-    monkeypatch.setattr(sight, "Camera", lambda seat, names: camera(None, names))
+    camera = views.Camera
+    monkeypatch.setattr(views, "Camera", lambda seat, names: camera(None, names))
     first, second = (heard_by_seat_0(server, monkeypatch, game, options, seed, moves[:1]) for seed in seeds)
     assert first != second
 

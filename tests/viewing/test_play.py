@@ -14,7 +14,7 @@ from bluff_envs.engine.scene import Scene
 from bluff_envs.errors import IllegalMove
 from bluff_envs.replays.format import read_replay
 from bluff_envs.viewing.menu import Menu
-from bluff_envs.viewing.sitting import Sitting
+from bluff_envs.viewing.terminal_game import TerminalGame
 
 COUP = ("play", "bluffer", "--seed", 1, "--hint", "honest")
 COYOTE = (*COUP, "--game", "coyote", "--variant", "trickster")
@@ -41,7 +41,7 @@ def sit(table, lines, opponent=First, width=100):
 
     agent, out = bluff_envs.load_agent(opponent, table.game, 1), io.StringIO()
     adviser = bluff_envs.load_agent("honest", table.game, 1)
-    Sitting(table, [None] + [agent] * (table.num_players - 1), adviser, ask, Console(file=out, width=width)).run()
+    TerminalGame(table, [None] + [agent] * (table.num_players - 1), adviser, ask, Console(file=out, width=width)).run()
     return out.getvalue()
 
 

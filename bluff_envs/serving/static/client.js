@@ -1,7 +1,7 @@
 "use strict";
 // Talking to the server, what the browser remembers, and the parts that every screen uses.
 let catalogue = null;
-let sitting = null; // the table's id and the seat's token, which never goes into the address
+let held = null; // the table's id and the seat's token, which never goes into the address
 
 // A browser may refuse to store anything. Then the seat lasts as long as the page.
 function recall(storage, key, otherwise) {
@@ -21,7 +21,7 @@ function remember(storage, key, value) {
 }
 
 async function request(path, body, signal) {
-  const headers = sitting ? { Authorization: `Bearer ${sitting.token}` } : {};
+  const headers = held ? { Authorization: `Bearer ${held.token}` } : {};
   const posted = { method: "POST", body: JSON.stringify(body), headers: { ...headers, "Content-Type": "application/json" } };
   const answer = await fetch(`api/${path}`, { signal, ...(body ? posted : { headers }) });
   if (answer.ok) return answer;
@@ -30,7 +30,7 @@ async function request(path, body, signal) {
 }
 
 const ask = async (path, body, signal) => (await request(path, body, signal)).json();
-const askTable = (path, body, signal) => ask(`tables/${sitting.id}/${path}`, body, signal);
+const askTable = (path, body, signal) => ask(`tables/${held.id}/${path}`, body, signal);
 const sleep = (milliseconds) => new Promise((wake) => setTimeout(wake, Math.max(milliseconds, 0)));
 const gameOf = (id) => catalogue.games.find((game) => game.id === id);
 const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);

@@ -7,7 +7,7 @@ const myTables = () => recall("localStorage", "tables", []);
 const titleOf = (game, variant = game.variants[0]) => game.name + (variant === game.variants[0] ? "" : `: ${capital(variant)}`);
 
 function sit(id, token, title, isNew = false) {
-  sitting = { id, token };
+  held = { id, token };
   remember("sessionStorage", id, token);
   const others = myTables().filter((table) => table.token !== token);
   remember("localStorage", "tables", [{ id, token, title }, ...others].slice(0, KEPT_TABLES));
@@ -19,7 +19,7 @@ function sit(id, token, title, isNew = false) {
 function leave(error) {
   const id = location.hash.slice(1);
   if (error.status === 401 || error.status === 404) {
-    const gone = (table) => (error.status === 404 ? table.id === id : table.token === sitting?.token);
+    const gone = (table) => (error.status === 404 ? table.id === id : table.token === held?.token);
     remember("localStorage", "tables", myTables().filter((table) => !gone(table)));
     remember("sessionStorage", id, null);
   }
@@ -49,12 +49,12 @@ function choose(game, variant, size) {
 }
 
 const ownName = Object.assign(make("input", ""), { type: "text", id: "name", maxLength: 24, placeholder: "your name, for friends" });
-const ownSeat = make("label", "sitter", make("span", "", "1: you"), ownName);
+const ownSeat = make("label", "seat-row", make("span", "", "1: you"), ownName);
 
 function seatChooser(seat, index) {
   const select = chooser([[PERSON, "a friend, by link"], ...wanted.game.agents.map((each) => [each, each])], seat);
   select.onchange = () => showStart((wanted.seats[index + 1] = select.value));
-  return make("label", "sitter", make("span", "", `${index + 2}`), select);
+  return make("label", "seat-row", make("span", "", `${index + 2}`), select);
 }
 
 function showStart() {
@@ -67,7 +67,7 @@ function onSubmit(form, act) {
   let busy = false;
   byId(form).onsubmit = async (event) => {
     event.preventDefault();
-    if (busy || sitting) return;
+    if (busy || held) return;
     busy = true;
     const slow = setTimeout(notify, 1500, "Compiling the game. This takes some seconds, the first time only.");
     await act().catch(complain);

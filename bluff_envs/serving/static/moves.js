@@ -3,10 +3,10 @@
 const HOTKEYS = "1234567890qwetyuiopa";
 let hotkeys = {};
 
-function bluffNote(chance) {
-  if (chance === undefined) return make("span", "");
-  if (chance === 0) return make("span", "tag truth", "true");
-  return make("span", "tag bluff", chance === 1 ? "bluff" : `${percent(chance)} a bluff`);
+function bluffNote(probability) {
+  if (probability === undefined) return make("span", "");
+  if (probability === 0) return make("span", "tag truth", "true");
+  return make("span", "tag bluff", probability === 1 ? "bluff" : `${percent(probability)} a bluff`);
 }
 
 function moveButton(classes, play, ...children) {
@@ -26,10 +26,10 @@ function amountPicker(group, bluffs, play) {
   const chosen = () => group.choices[slider.value];
   const change = (by) => {
     slider.value = Number(slider.value) + by;
-    const chance = bluffs[chosen()[0]];
+    const probability = bluffs[chosen()[0]];
     label.textContent = `${capital(group.name)} ${chosen()[1]}`;
-    note.className = `tag ${chance > 0.5 ? "bluff" : chance > 0.1 ? "" : "truth"}`;
-    note.textContent = chance === undefined ? "" : `a bluff in ${percent(chance)} of deals`;
+    note.className = `tag ${probability > 0.5 ? "bluff" : probability > 0.1 ? "" : "truth"}`;
+    note.textContent = probability === undefined ? "" : `a bluff in ${percent(probability)} of deals`;
   };
   slider.oninput = () => change(0);
   Object.assign(hotkeys, { arrowleft: () => change(-1), arrowright: () => change(1) });

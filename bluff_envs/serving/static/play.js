@@ -103,7 +103,7 @@ function showHoldUp() {
   const seat = state.seats[state.seats[state.seat].agent ? state.seat : due];
   if (!seat || !(seat.missing || (seat.person && (seat.agent ? seat === state.seats[state.seat] : seat.away)))) return;
   const text = make("span", "who", `${capital(seat.name)}: ${seatLabel(seat)}.`);
-  byId("moves").append(make("div", "sitter", text, ...handOverControls(state, state.seats.indexOf(seat))));
+  byId("moves").append(make("div", "seat-row", text, ...handOverControls(state, state.seats.indexOf(seat))));
 }
 
 function showReady() {
@@ -120,7 +120,7 @@ async function showEnd(here) {
   await sleep(movedAt + DOUBLE_CLICK - Date.now());
   if (settled !== here) return;
   const ready = Object.assign(make("p", "faint"), { id: "ready" });
-  byId("moves").replaceChildren(make("div", "sitter", make("span", "who", `Games won: ${byId("score").textContent}`, ready), again));
+  byId("moves").replaceChildren(make("div", "seat-row", make("span", "who", `Games won: ${byId("score").textContent}`, ready), again));
   showReady();
   const ending = await askTable("ending");
   if (settled !== here) return;

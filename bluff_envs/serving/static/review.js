@@ -5,15 +5,15 @@ const HINTED_MOVES = 6;
 function hintParts(hint, played) {
   const best = Math.max(...hint.moves.map(([, , wins]) => wins));
   const listed = hint.moves.filter(([move, , wins], rank) => rank < HINTED_MOVES || wins === best || move === played);
-  const rows = listed.map(([move, chance, wins, error]) => {
+  const rows = listed.map(([move, probability, wins, error]) => {
     const rate = make("span", "percent", percent(wins, 1));
     rate.title = `give or take ${percent(error, 1)}`;
-    return chanceRow(move, chance, move === played, rate);
+    return probabilityRow(move, probability, move === played, rate);
   });
-  const head = make("div", "chance faint", ...["move", "", "plays", "wins"].map((x, at) => make("span", at ? "percent" : "", x)));
-  const beliefs = hint.beliefs.map(([subject, chances]) => {
-    const shown = chances.filter(([, chance]) => chance >= 0.005 || chances.length === 1);
-    const chips = shown.map(([text, chance]) => make("span", "belief", `${text} `, make("b", "", percent(chance))));
+  const head = make("div", "probability faint", ...["move", "", "plays", "wins"].map((x, at) => make("span", at ? "percent" : "", x)));
+  const beliefs = hint.beliefs.map(([subject, probabilities]) => {
+    const shown = probabilities.filter(([, probability]) => probability >= 0.005 || probabilities.length === 1);
+    const chips = shown.map(([text, probability]) => make("span", "belief", `${text} `, make("b", "", percent(probability))));
     return make("p", "beliefs", `${subject} `, ...chips);
   });
   const note = `From what you can see, if everyone plays as ${hint.agent} does. Win rates are estimates.`;
@@ -22,7 +22,7 @@ function hintParts(hint, played) {
 
 async function download(route, name) {
   const link = document.createElement("a");
-  link.href = URL.createObjectURL(await (await request(`tables/${sitting.id}/${route}`)).blob());
+  link.href = URL.createObjectURL(await (await request(`tables/${held.id}/${route}`)).blob());
   link.download = name;
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60000);
@@ -47,7 +47,7 @@ function bluffParts(ending, names) {
 function reviewParts({ review, agent }) {
   if (!review.length) return [];
   const rows = review.map(({ at, stage, standing, moves: [own, best] }) => {
-    const cell = ([move, chance]) => make("span", "", `${move} `, make("span", "faint", percent(chance)));
+    const cell = ([move, probability]) => make("span", "", `${move} `, make("span", "faint", percent(probability)));
     const explain = async () => {
       showDialog(capital(stage) || "Your move", make("p", "", "Thinking\u2026"));
       showDialog(capital(stage) || "Your move", make("p", "", standing), ...hintParts(await askTable(`hint?at=${at}`), own[0]));

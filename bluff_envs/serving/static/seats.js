@@ -26,7 +26,7 @@ function invitation() {
   const local = ["localhost", "127.0.0.1", "[::1]"].includes(location.hostname);
   const link = make("input", "link");
   const base = local && catalogue.link ? catalogue.link : location.origin + location.pathname;
-  Object.assign(link, { type: "text", readOnly: true, value: `${base}#${sitting.id}`, ariaLabel: "The link" });
+  Object.assign(link, { type: "text", readOnly: true, value: `${base}#${held.id}`, ariaLabel: "The link" });
   const copy = async (event) => {
     link.select();
     await (navigator.clipboard?.writeText(link.value).catch(() => null) ?? document.execCommand("copy"));
@@ -42,7 +42,7 @@ function seatParts(state) {
     const role = number === state.host ? `host, ${seatLabel(seat)}` : seatLabel(seat);
     const who = make("span", "who", make("b", "", seat.name), make("span", "faint", ` ${role}`));
     const settled = !state.started && (number === state.seat || !(seat.free || seat.person));
-    return make("div", "sitter", who, ...(settled ? [] : handOverControls(state, number)));
+    return make("div", "seat-row", who, ...(settled ? [] : handOverControls(state, number)));
   });
   const close = async () => {
     if (!confirm("Close this table for everyone?")) return;

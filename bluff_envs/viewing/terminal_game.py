@@ -24,7 +24,7 @@ _HELP = """\
 _HINTED_MOVES = 5
 
 
-class Sitting:
+class TerminalGame:
     """`agents` has None in the person's seat. `ask(prompt)` gives a line, or raises EOFError."""
 
     def __init__(
