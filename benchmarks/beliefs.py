@@ -17,7 +17,7 @@ WORLDS = 100
 
 def is_true(table: bluff_envs.Table, seat: int) -> bool:
     """The first of a game's hidden facts is about the standing claim."""
-    facts = table.game.hidden_facts(table._record, seat, SEAT_NAMES)  # type: ignore[misc]
+    facts = table.game.hidden_facts(table.record, seat, SEAT_NAMES)  # type: ignore[misc]
     return next(iter(next(iter(facts.values())).values()))
 
 

@@ -59,3 +59,23 @@ def test_no_modules_import_each_other():
         graph[module] = names & files.keys()
     assert "bluff_envs.engine.kernels" in graph["bluff_envs.engine.game"]
     graphlib.TopologicalSorter(graph).prepare()
+
+
+def private_names(file, own):
+    """The `_names` that a file defines or uses on `self` (own), or else uses on other objects or imports."""
+    for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Attribute) and (ast.unparse(node.value) in ("self", "cls")) == own:
+            name = node.attr
+        else:
+            name = node.name if isinstance(node, ast.FunctionDef if own else ast.alias) else ""
+        if name.startswith("_") and not name.endswith("__"):
+            yield name
+
+
+def test_only_the_engine_uses_its_private_names():
+    engine = set(ROOT.glob("bluff_envs/engine/*.py"))
+    private = {name for file in engine for name in private_names(file, own=True)}
+    assert {"_concealed", "_states", "_table"} <= private
+    others = {file for folder in ("bluff_envs", "benchmarks", "examples") for file in ROOT.glob(f"{folder}/**/*.py")}
+    uses = {(file.name, name) for file in others - engine for name in private_names(file, own=False)}
+    assert {(file, name) for file, name in uses if name in private} == set()

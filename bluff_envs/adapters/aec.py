@@ -9,7 +9,6 @@ from pettingzoo import AECEnv
 from bluff_envs.adapters.referee import already_over, not_started
 from bluff_envs.adapters.seats import NamedSeats
 from bluff_envs.engine.game import Game
-from bluff_envs.engine.state import NOBODY
 from bluff_envs.engine.text import SEAT_NAMES
 from bluff_envs.errors import BadInput, IllegalMove, brief
 
@@ -71,11 +70,11 @@ class TurnEnv(NamedSeats, AECEnv):
             self._leave(action)
             return
         # A legal int, which is nearly every call, goes straight to the rules.
-        played = type(action) is int and 0 <= action < table._actions and table._command(action)
+        played = table.try_play(action)
         forfeited = not played and self._referee.play(table, action)
         self._calls += 1
-        seat = table._to_act
-        if seat == NOBODY:
+        seat = table.to_act
+        if seat is None:
             self._finish(forfeited)
         else:
             self.agent_selection = SEAT_NAMES[seat]

@@ -240,7 +240,7 @@ class TableBatch:
         row = whole_number("The table's number", row, 0, len(self) - 1)
         log = stored_since(self._states[row], 0) if self._logs is None else list(self._logs[row])
         states = copy_records(self._states[row : row + 1])
-        return Table._from_record(self.game, states, self.history, log, self._openings.get(row))
+        return Table.from_record(self.game, states, self.history, log, self._openings.get(row))
 
     def stored_events_since(self, counts: Ints) -> tuple[Ints, NDArray[np.int16]]:
         """The tables and stored rows of the events after each table's `counts`th, which is then brought up to date.

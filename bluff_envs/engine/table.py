@@ -57,21 +57,22 @@ class Table:
         self._opening: bytes | None = None  # the record before the first move
         self.game = game
         self.history = history
-        self._states = states
-        self._record = states[0]
+        self.records = states
+        """The whole position, hidden cards too, as the array of one record that the compiled rules take."""
+        self.record = states[0]
         self._log = log
         self._unread: list[tuple[NDArray[Any], int]] = []  # copies of the record, each with its first unlogged event
-        self._logged = int(_read(self._record, "event_count"))
-        self._to_act = int(_read(self._record, "to_act"))
-        self._seats = int(_read(self._record, "num_players"))
+        self._logged = int(_read(self.record, "event_count"))
+        self._to_act = int(_read(self.record, "to_act"))
+        self._seats = int(_read(self.record, "num_players"))
         self._actions = game.num_actions
         self._width = game.observation_size(history)
 
     @classmethod
-    def _from_record(
+    def from_record(
         cls, game: Game, states: NDArray[Any], history: int, log: list[list[int]], opening: bytes | None = None
     ) -> "Table":
-        """A table that takes over a one-record array, and the events so far."""
+        """A table that takes over a one-record array, the stored events so far, and the opening record."""
         if states.dtype is not game.dtype and states.dtype != game.dtype:
             raise BadInput(f"This table was made under other rules than those of {game.id} here.")
         table = cls.__new__(cls)
@@ -79,19 +80,21 @@ class Table:
         table._opening = opening
         return table
 
+    _from_record = from_record  # the name in the pickles of earlier releases
+
     @classmethod
     def _continuing(cls, game: Game, states: NDArray[Any], before: "Table | None", history: int) -> "Table":
         """A table that takes over a record one move on from `before`, or for None a new deal."""
         if before is None:
-            return cls._from_record(game, states, history, events_.stored_since(states[0], 0), states.tobytes())
-        log = [*before._stored_events(), *events_.stored_since(states[0], before._logged)]
-        return cls._from_record(game, states, history, log, before._opening)
+            return cls.from_record(game, states, history, events_.stored_since(states[0], 0), states.tobytes())
+        log = [*before.stored_events(), *events_.stored_since(states[0], before._logged)]
+        return cls.from_record(game, states, history, log, before._opening)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Table._from_record, self._copied_parts()
+        return Table.from_record, self._copied_parts()
 
     def _copied_parts(self) -> tuple[Game, NDArray[Any], int, list[list[int]], bytes | None]:
-        return self.game, copy_records(self._states), self.history, list(self._stored_events()), self._opening
+        return self.game, copy_records(self.records), self.history, list(self.stored_events()), self._opening
 
     def __repr__(self) -> str:
         return f"<Table {self.game.short_id} {self.options}, to_act={self.to_act}>"
@@ -103,7 +106,7 @@ class Table:
     @property
     def options(self) -> dict[str, OptionValue]:
         """Every option's value, `num_players` included."""
-        values = ((option, option.decode(self._record[name])) for name, option in self.game.all_options.items())
+        values = ((option, option.decode(self.record[name])) for name, option in self.game.all_options.items())
         return {option.name: value for option, value in values if option.is_listed(value)}
 
     @property
@@ -113,22 +116,22 @@ class Table:
 
     @property
     def winner(self) -> int | None:
-        winner = int(_read(self._record, "winner"))
+        winner = int(_read(self.record, "winner"))
         return None if winner == NOBODY else winner
 
     @property
     def truncated(self) -> bool:
         """Whether the game ended at its turn limit."""
-        return bool(_read(self._record, "truncated"))
+        return bool(_read(self.record, "truncated"))
 
     @property
     def alive(self) -> list[bool]:
-        return _FLAGS[_read(self._record, "living")][: self._seats]
+        return _FLAGS[_read(self.record, "living")][: self._seats]
 
     @property
     def payouts(self) -> list[float]:
         """What each seat is already sure to get: a seat's payout is fixed when it goes out."""
-        return list(_read(self._record, "payout").tolist()[: self._seats])
+        return list(_read(self.record, "payout").tolist()[: self._seats])
 
     @property
     def rewards(self) -> list[float]:
@@ -140,11 +143,11 @@ class Table:
     def _names(self) -> Sequence[str]:
         if self.game.name_moves is None or self._to_act == NOBODY:
             return self.game.moves
-        return self.game.name_moves(self._record)
+        return self.game.name_moves(self.record)
 
     def legal_moves(self) -> list[str]:
         names = self._names()
-        return [names[action] for action in _read(self._record, "legal").nonzero()[0].tolist()]
+        return [names[action] for action in _read(self.record, "legal").nonzero()[0].tolist()]
 
     def move_name(self, action: int) -> str:
         """What an action id means for the seat to act."""
@@ -176,6 +179,10 @@ class Table:
         if not (0 <= action < self._actions and self._command(action)):
             raise self._refusal(move)
 
+    def try_play(self, action: object) -> bool:
+        """Play `action` if it is a legal action id of type int, and say whether it was."""
+        return type(action) is int and 0 <= action < self._actions and self._command(action)
+
     def forfeit(self) -> None:
         """End the game against the seat to act: it gets -1, and those still in share the rest of a zero sum."""
         if self._to_act == NOBODY:
@@ -186,37 +193,37 @@ class Table:
         """Deal the next game from this table's random stream. A bad setup changes nothing."""
         move = self.game.kernels.move
         if setup is None:
-            self._to_act, _ = move(self._states, DEAL)
+            self._to_act, _ = move(self.records, DEAL)
         else:
-            before = copy_records(self._states)
-            move(self._states, DEAL)
+            before = copy_records(self.records)
+            move(self.records, DEAL)
             try:
                 if self.game.arrange is None:
                     raise BadInput(f"The game {self.game.name} takes no setup.")
                 with np.errstate(over="ignore"):  # the random stream wraps on purpose
-                    self.game.arrange(self._record, setup)
+                    self.game.arrange(self.record, setup)
             except BadInput:
-                self._states[:] = before
+                self.records[:] = before
                 raise
-            self._to_act, _ = move(self._states, BEGIN)
-        self._opening = self._states.tobytes()
-        self._log, self._unread, self._logged = [], [], int(_read(self._record, "first_event"))
+            self._to_act, _ = move(self.records, BEGIN)
+        self._opening = self.records.tobytes()
+        self._log, self._unread, self._logged = [], [], int(_read(self.record, "first_event"))
 
     def next_game(self, setup: Mapping[str, Any] | None = None) -> "Table":
         """A new Table with the game that `restart` would deal here."""
         following = Table.__new__(Table)
-        states = copy_records(self._states)
-        following.__dict__ = self.__dict__ | {"_states": states, "_record": states[0]}
+        states = copy_records(self.records)
+        following.__dict__ = self.__dict__ | {"records": states, "record": states[0]}
         following.restart(setup)
         return following
 
     def _command(self, command: int) -> bool:
-        to_act, event_count = self.game.kernels.move(self._states, command)
+        to_act, event_count = self.game.kernels.move(self.records, command)
         if to_act == REFUSED:
             return False
         self._to_act = to_act
         if event_count - self._logged > MOST_EVENTS_A_MOVE:  # the next move could overwrite some
-            self._unread.append((copy_records(self._states), self._logged))
+            self._unread.append((copy_records(self.records), self._logged))
             self._logged = event_count
         return True
 
@@ -242,36 +249,33 @@ class Table:
             seat = self._seat(seat)
         width = self._width if history is None else self.game.observation_size(history)
         vector, mask = _zeros(width, _FLOAT32), _zeros(self._actions, _INT8)
-        self.game.kernels.look(self._states, seat, vector, mask)
+        self.game.kernels.look(self.records, seat, vector, mask)
         if self.history if history is None else history:
-            self.game.kernels.history(self._states, _ONE[0], _ONE[seat], _ONE[0], vector[None])
+            self.game.kernels.history(self.records, _ONE[0], _ONE[seat], _ONE[0], vector[None])
         return {"observation": vector, "action_mask": mask}
 
     def state(self) -> Floats:
         """For centralised critics: seat 0's default observation, followed by all that is hidden from it."""
         secrets = np.empty((1, self.game.secrets.size), np.float32)
-        self.game.kernels.observe_secrets(self._states, _ONE[0], _ONE[0], secrets)
+        self.game.kernels.observe_secrets(self.records, _ONE[0], _ONE[0], secrets)
         return np.concatenate([self.observe(0, history=0)["observation"], secrets[0]])
 
-    def _stored_events(self) -> list[list[int]]:
-        """Drain the ring, and give every event of the game."""
-        for states, first in (*self._unread, (self._states, self._logged)):
+    def stored_events(self) -> list[list[int]]:
+        """Every event of the game as a row of numbers, hidden details too. Do not change the list."""
+        for states, first in (*self._unread, (self.records, self._logged)):
             self._log += events_.stored_since(states[0], first)
         self._unread = []
-        self._logged = int(_read(self._record, "event_count"))
+        self._logged = int(_read(self.record, "event_count"))
         return self._log
 
     @property
     def event_count(self) -> int:
         """`len(events())`, without building them."""
-        return len(self._stored_events())
+        return len(self.stored_events())
 
-    def events(self, seat: int | None = None) -> list[Event]:
-        """The game so far as `seat` saw it. With no seat, the full view, with every claim marked true or bluff."""
-        return self._events_from(0, seat)
-
-    def _events_from(self, first: int, seat: int | None) -> list[Event]:
-        rows = self._stored_events()[first:]
+    def events(self, seat: int | None = None, *, first: int = 0) -> list[Event]:
+        """The events from number `first` as `seat` saw them. With no seat, all shows, and bluffs are marked."""
+        rows = self.stored_events()[first:]
         if seat is not None:
             seat = self._seat(seat)
             rows = [events_.seen_by(row, seat) for row in rows]
@@ -280,7 +284,7 @@ class Table:
     def snapshot(self, seat: int | None = None) -> Position:
         """The position as plain data: all of it, or with "hidden" for what `seat` cannot see."""
         shared = {"to_act": self.to_act, "winner": self.winner, "truncated": self.truncated, "alive": self.alive}
-        position = shared | self.game.snapshot(self._record)
+        position = shared | self.game.snapshot(self.record)
         return position if seat is None else position | self.game.conceal(position, self._seat(seat))
 
     def info_key(self, seat: int) -> str:
@@ -299,7 +303,7 @@ class Table:
 
     def clone(self, seed: int | None = None) -> "Table":
         """An independent copy with the same future cards or, given a seed, fresh ones."""
-        twin = Table._from_record(*self._copied_parts())
+        twin = Table.from_record(*self._copied_parts())
         if seed is not None:
             twin._redeal(NOBODY, seed)
         return twin
@@ -311,16 +315,16 @@ class Table:
         """
         twin = self._concealed(seat, seed)
         if self.game.mend_deal is not None:
-            self.game.mend_deal(Evidence(self.game, int(seat), twin._states, None, events_.as_rows(twin._log)))
+            self.game.mend_deal(Evidence(self.game, int(seat), twin.records, None, events_.as_rows(twin._log)))
             twin._command(REFRESH)
         return twin
 
     def _concealed(self, seat: int, seed: int | None = 0) -> "Table":
         """A copy with no trace of what `seat` cannot see. Its events may rule out the cards that stand in."""
         seat = self._seat(seat)
-        log = [events_.seen_by(row, seat) for row in self._stored_events()]
-        twin = Table._from_record(self.game, copy_records(self._states), self.history, log)
-        events_.refill_ring(twin._record, log)
+        log = [events_.seen_by(row, seat) for row in self.stored_events()]
+        twin = Table.from_record(self.game, copy_records(self.records), self.history, log)
+        events_.refill_ring(twin.record, log)
         twin._redeal(seat, seed)
         if self._opening is not None and self.game.rewind is None:
             opening = _records_of(self._opening, self.game)
@@ -330,14 +334,15 @@ class Table:
             twin._opening = opening.tobytes()
         return twin
 
-    def _evidence(self, seat: int) -> Evidence:
+    def evidence(self, seat: int) -> Evidence:
+        """All that `seat` knows, as arrays for compiled code. `View` has the same as text and plain data."""
         seen = self._concealed(seat)
         opening = None if seen._opening is None else _records_of(seen._opening, self.game)
-        return Evidence(self.game, int(seat), seen._states, opening, events_.as_rows(seen._log))
+        return Evidence(self.game, int(seat), seen.records, opening, events_.as_rows(seen._log))
 
     def _redeal(self, seat: int, seed: int | None) -> None:
-        self._states["rng"] = streams(check_seed(seed), 0)
-        self.game.kernels.resample(self._states, seat)
+        self.records["rng"] = streams(check_seed(seed), 0)
+        self.game.kernels.resample(self.records, seat)
         self._command(REFRESH)
 
 

@@ -157,6 +157,16 @@ class Node:
         """The seat to act, or None at a draw and at the end."""
         return None if self._table is None or self.is_chance else self._table.to_act
 
+    @property
+    def shared_table(self) -> Table | None:
+        """`table()` without the copy, for reading only."""
+        return self._table
+
+    @property
+    def drawn(self) -> tuple[int, ...]:
+        """At a draw: the outcomes that this deal or move has had so far."""
+        return self._taken
+
     def table(self) -> Table | None:
         """A copy of the table. In the middle of a move it is the one before that move, and during the deal None."""
         return self._table and self._table.clone()
@@ -167,7 +177,7 @@ class Node:
 
     def legal_actions(self) -> list[int]:
         """The action ids of the seat to act. Elsewhere there are none."""
-        return [] if self._table is None or self.is_chance else self._table._record["legal"].nonzero()[0].tolist()
+        return [] if self._table is None or self.is_chance else self._table.record["legal"].nonzero()[0].tolist()
 
     def child(self, step: int | str) -> "Node":
         """The node after an outcome or a move, given by id or name."""
@@ -198,7 +208,7 @@ class Node:
     def _after_move(self, table: Table, move: Any) -> "Node":
         after = table.clone()
         after.play(move)
-        if after._record["rng"] == table._record["rng"]:
+        if after.record["rng"] == table.record["rng"]:
             return Node._holding(after)
         child = self._copy()
         child._command = table.move_id(move) if isinstance(move, str) else int(move)
@@ -208,7 +218,7 @@ class Node:
     def _run(self, taken: tuple[int, ...]) -> None:
         """Run the deal or the move with these outcomes, as far as it gets."""
         game, before = self.game, self._table
-        states = blank_record(game, self._options) if before is None else copy_records(before._states)
+        states = blank_record(game, self._options) if before is None else copy_records(before.records)
         if before is None and self._setup is not None and game.arrange_redeals:
             game.kernels.move(states, DEAL)
         self._taken, self._draw = taken, None

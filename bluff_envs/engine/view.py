@@ -60,3 +60,14 @@ class View:
     def resample(self, seed: int | None = None) -> Table:
         """A table that looks the same from this seat, with the hidden cards dealt at random."""
         return self._table.resample(self.seat, seed)
+
+
+def table_and_seat(table: Table | View, seat: int | None) -> tuple[Table, int]:
+    """The checked arguments of a function that takes a View, or else a Table and a seat."""
+    if isinstance(table, View):
+        if seat is not None and table._table._seat(seat) != table.seat:
+            raise BadInput(f"This is the view of seat {table.seat}, so seat cannot be {seat}.")
+        return table._table, table.seat
+    if not isinstance(table, Table):
+        raise BadInput(f"table must be a Table or a View, not {brief(table)}.")
+    return table, table._seat(seat)  # type: ignore[arg-type]

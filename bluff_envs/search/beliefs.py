@@ -75,7 +75,7 @@ class Beliefs:
     def sample(self, table: Table, seat: int, count: int, rng: np.random.Generator) -> Worlds:
         """Records that `seat` cannot tell from the table, each with a future of its own."""
         self.agent.check_game(table.game)
-        evidence = table._evidence(seat)
+        evidence = table.evidence(seat)
         if evidence.events[: len(self._events)].tobytes() != self._events.tobytes():  # another game
             self._kept = {}
         self._events = evidence.events
@@ -93,9 +93,10 @@ class Beliefs:
 
     def tables(self, table: Table, seat: int, count: int, rng: np.random.Generator) -> list[Table]:
         states, events = self.sample(table, seat, count, rng)
-        opening = table._concealed(seat)._opening
+        seen = table.evidence(seat)
+        opening = None if seen.opening is None else seen.opening.tobytes()
         return [
-            Table._from_record(self.game, copy_records(states[row : row + 1]), table.history, log.tolist(), opening)
+            Table.from_record(self.game, copy_records(states[row : row + 1]), table.history, log.tolist(), opening)
             for row, log in enumerate(events)
         ]
 
@@ -111,8 +112,8 @@ class Beliefs:
     def _uniform(self, table: Table, seat: int, count: int, rng: np.random.Generator) -> Worlds:
         warnings.warn(f"No world of {self.game.name} fitted these events, so the deals are uniform.", stacklevel=2)
         twins = [table.resample(seat, seed) for seed in rng.integers(2**63, size=count).tolist()]
-        events = table._evidence(seat).events
-        states = np.concatenate([twin._states.view(np.uint8) for twin in twins]).view(self.game.dtype)
+        events = table.evidence(seat).events
+        states = np.concatenate([twin.records.view(np.uint8) for twin in twins]).view(self.game.dtype)
         return states, np.broadcast_to(events, (count, *events.shape))
 
     def _chances(self, states: NDArray[Any], slips: float) -> NDArray[np.float64]:

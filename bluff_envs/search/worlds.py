@@ -8,8 +8,8 @@ from bluff_envs.agents.agent import Agent
 from bluff_envs.engine.game import Game
 from bluff_envs.engine.randomness import check_seed
 from bluff_envs.engine.table import Table
-from bluff_envs.engine.view import View
-from bluff_envs.errors import BadInput, brief, whole_number
+from bluff_envs.engine.view import View, table_and_seat
+from bluff_envs.errors import whole_number
 from bluff_envs.loading import load_agent
 from bluff_envs.search.agent import SearchAgent
 from bluff_envs.search.beliefs import Beliefs
@@ -26,16 +26,6 @@ def sample_worlds(
     table, seat = table_and_seat(table, seat)
     count, rng = whole_number("count", count, 1, MAX_WORLDS), np.random.default_rng(check_seed(seed))
     return Beliefs(model_of(agent, table.game, rng)).tables(table, seat, count, rng)
-
-
-def table_and_seat(table: Table | View, seat: int | None) -> tuple[Table, int]:
-    if isinstance(table, View):
-        if seat is not None and table._table._seat(seat) != table.seat:
-            raise BadInput(f"This is the view of seat {table.seat}, so seat cannot be {seat}.")
-        return table._table, table.seat
-    if not isinstance(table, Table):
-        raise BadInput(f"table must be a Table or a View, not {brief(table)}.")
-    return table, table._seat(seat)  # type: ignore[arg-type]
 
 
 def model_of(agent: Any, game: Game, rng: np.random.Generator) -> Agent:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from bluff_envs.engine.events import BLUFF, NONE, RING_SIZE
+from bluff_envs.engine.game import Evidence
 from bluff_envs.engine.particles import dealt_anew
 from bluff_envs.engine.playouts import Playouts
 from bluff_envs.engine.scene import Scene
@@ -47,13 +48,13 @@ def grouped_moves(table: Table, scene: Scene, names: Sequence[str]) -> list[dict
 
 def bluff_probabilities(table: Table, seat: int) -> dict[int, float]:
     """For each legal move that makes a claim: the share of uniform deals in which the rules mark it as a bluff."""
-    seen = table._concealed(seat)
-    claims = list(_marks(seen, seat, seen._record["legal"].nonzero()[0].tolist(), 1))
+    seen = table.evidence(seat)
+    claims = list(_marks(seen, seat, seen.present["legal"][0].nonzero()[0].tolist(), 1))
     return _marks(seen, seat, claims, _DEALS)
 
 
-def _marks(seen: Table, seat: int, actions: list[int], deals: int) -> dict[int, float]:
-    states = dealt_anew(seen.game, seen._states, seat, deals, np.random.default_rng(0))
+def _marks(seen: Evidence, seat: int, actions: list[int], deals: int) -> dict[int, float]:
+    states = dealt_anew(seen.game, seen.present, seat, deals, np.random.default_rng(0))
     step = max(min(_AT_ONCE // deals, len(actions)), 1)
     fresh = take_records(states, np.tile(np.arange(deals), step))
     tried = Playouts(seen.game, copy_records(fresh))

@@ -106,7 +106,7 @@ def ending(tables: Iterable[Table], moves: list[str], seat: int, names: list[str
     own, review, told = adviser.with_seed(0), [], 0
     stages: dict[int, str] = {}
     for at, (table, move) in enumerate(zip(tables, [*moves, None], strict=True)):
-        if any(event.bluff for event in table._events_from(told, None)):
+        if any(event.bluff for event in table.events(first=told)):
             stages |= dict.fromkeys(range(told, table.event_count), board_of(table, None, names).scene.stage)
         told = table.event_count
         if move is not None and table.to_act == seat and len(table.legal_moves()) > 1:

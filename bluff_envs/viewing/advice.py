@@ -13,12 +13,12 @@ from bluff_envs.engine.game import HIDDEN, Game
 from bluff_envs.engine.randomness import check_seed
 from bluff_envs.engine.table import Table
 from bluff_envs.engine.text import SEAT_NAMES
-from bluff_envs.engine.view import View
+from bluff_envs.engine.view import View, table_and_seat
 from bluff_envs.loading import load_agent
 from bluff_envs.search.agent import SearchAgent, play_out, shifted, softmax
 from bluff_envs.search.beliefs import NEVER, Beliefs, action_chances
 from bluff_envs.search.name import Budget
-from bluff_envs.search.worlds import model_of, table_and_seat
+from bluff_envs.search.worlds import model_of
 
 FORMAT, VERSION = "bluff_envs.advice", 1
 WORLDS = 1000
@@ -124,7 +124,7 @@ def _beliefs(game: Game, states: NDArray[Any], seat: int, names: Sequence[str]) 
 
 def _concealed(game: Game, record: Any, seat: int) -> dict[str, dict[str, bool]]:
     """Each entry of the snapshot that the seat cannot see, with its value."""
-    shared = Table._from_record(game, np.array([record], game.dtype), 0, [])
+    shared = Table.from_record(game, np.array([record], game.dtype), 0, [])
     return {f"{name} is": {str(value): True} for name, value in _hidden("", shared.snapshot(), shared.snapshot(seat))}
 
 

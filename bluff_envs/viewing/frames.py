@@ -29,7 +29,7 @@ class Camera:
 
     def frames(self, table: Table) -> list[Frame]:
         """For the table one move on: its frame, and before that a showdown's, if the move went past one."""
-        game, before, events = table.game, self._position, table._events_from(self._told, self._viewer)
+        game, before, events = table.game, self._position, table.events(self._viewer, first=self._told)
         self.skip_to(table)
         assert self._position is not None
         board, frames = board_at(table, self._position, self._viewer, self._names), []

@@ -65,8 +65,8 @@ def test_it_gets_text_copies_and_resampling():
 
 def test_an_event_may_have_nobody_as_its_seat_and_target():
     table = Table("kuhn", seed=1)
-    emit(table._record, FIRST_GAME_EVENT, NOBODY, NOBODY)
-    event = decode(stored_since(table._record, 0)[-1], table.game.event_kinds, table.game.cards)
+    emit(table.record, FIRST_GAME_EVENT, NOBODY, NOBODY)
+    event = decode(stored_since(table.record, 0)[-1], table.game.event_kinds, table.game.cards)
     assert (event.seat, event.target) == (None, None)
 
 

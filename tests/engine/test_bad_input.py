@@ -53,10 +53,10 @@ def cases(name, values):
 )
 def test_a_bad_setup_is_refused_with_its_reason_and_changes_nothing(game, setup, reason):
     table = Table(game, 3, seed=1)
-    before = table._states.copy(), table.describe()
+    before = table.records.copy(), table.describe()
     with pytest.raises(BadInput, match=reason):
         table.restart(setup)
-    assert (table._states, table.describe()) == before
+    assert (table.records, table.describe()) == before
 
 
 def test_a_holder_who_is_out_is_refused():
@@ -174,11 +174,11 @@ def test_bad_seats_and_rows(seat):
 @cases("move", [*range(-5, 0), 19, 35, 36, 256, 2**64, np.int8(-1), None, "", "pass", "wait", "x" * 10**5, *NOT_WHOLE])
 def test_a_bad_move_changes_nothing(move):
     table = Table("coup", seed=1)
-    before = table._states.copy()
+    before = table.records.copy()
     with pytest.raises(IllegalMove, match="Legal moves: income") as refusal:
         table.play(move)
     assert len(str(refusal.value)) < 400
-    assert table._states == before
+    assert table.records == before
 
 
 def test_no_move_follows_the_end():

@@ -54,7 +54,7 @@ def test_every_seat_has_a_sound_view_of_every_position(game, options):
         position = table.snapshot()
         assert json.loads(json.dumps(position)) == position
         assert state_space.contains(table.state())
-        assert [table.move_id(move) for move in table.legal_moves()] == np.flatnonzero(table._record["legal"]).tolist()
+        assert [table.move_id(move) for move in table.legal_moves()] == np.flatnonzero(table.record["legal"]).tolist()
         for seat in range(table.num_players):
             seen = table.observe(seat)
             assert space.contains(seen["observation"])
@@ -72,7 +72,7 @@ def test_only_open_ended_fields_are_clipped(game, options):
         for count, table in enumerate(positions(game, options, seed)):
             seat = count % table.num_players
             raw = np.zeros(layout.size, np.float32)
-            table.game.observe(table._record, seat, raw.view(layout.dtype)[0])
+            table.game.observe(table.record, seat, raw.view(layout.dtype)[0])
             changed = ~np.isclose(table.observe(seat)["observation"] * layout.divisors, raw, atol=1e-4)
             assert {name for name, where in layout.slices.items() if changed[where].any()} <= SATURATING[game] | counts
 

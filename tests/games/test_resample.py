@@ -40,7 +40,7 @@ def test_it_keeps_what_the_seat_knows_and_leaves_no_trace_of_the_rest(game, opti
         assert twin.events() == table.events(seat)
         assert bool(twin.legal_moves()) == (table.to_act is not None)
         # Field for field, the result does not depend on which hidden cards it started from.
-        assert twin.resample(seat, seed=1)._states == table.resample(seat, seed=1)._states
+        assert twin.resample(seat, seed=1).records == table.resample(seat, seed=1).records
 
 
 def test_coups_hands_are_dealt_uniformly_whatever_was_claimed():

@@ -62,7 +62,7 @@ def test_given_a_seeds_outcomes_the_tree_plays_that_seeds_game(game, options):
     while True:
         if node.is_chance:
             recording, before = Recording(stream), node._table
-            record = (before or table)._states.copy()
+            record = (before or table).records.copy()
             if before is None:
                 record.view(np.uint8)[record.dtype.fields["legal"][1] :] = 0
             token = randomness.explicit.set(recording)
@@ -76,7 +76,7 @@ def test_given_a_seeds_outcomes_the_tree_plays_that_seeds_game(game, options):
         assert np.array_equal(here.observe(0, history=8)["observation"], table.observe(0, history=8)["observation"])
         if table.to_act is None:
             break
-        action, stream = random_action(table, rng), table._record["rng"]
+        action, stream = random_action(table, rng), table.record["rng"]
         table.play(action)
         node = node.child(action)
 

@@ -162,24 +162,24 @@ class SpielState(pyspiel.State):
     def _action_to_string(self, player: int, action: int) -> str:
         if player == pyspiel.PlayerId.CHANCE:
             return next((each.name for each in self.node.outcomes() if each.id == action), f"outcome {action}")
-        table = self.node._table
+        table = self.node.shared_table
         return table.move_name(action) if table and player == self.node.to_act else self.node.game.move_names[action]
 
     def returns(self) -> list[float]:
-        return [0.0] * self.num_players() if self.node._table is None else self.node._table.rewards
+        return [0.0] * self.num_players() if self.node.shared_table is None else self.node.shared_table.rewards
 
     def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> "SpielState":
         """A state that `player` cannot tell from this one, drawn as if the others played at random."""
-        if self.node.is_chance or (table := self.node._table) is None:
+        if self.node.is_chance or (table := self.node.shared_table) is None:
             raise BadInput("A state in the middle of a draw cannot be resampled. Apply an outcome first.")
         rng = np.random.default_rng(int(sampler() * 2**53))
         state = self.get_game().new_initial_state()
-        state.node = Node._holding(_beliefs_at(self.node, player).tables(table, player, 1, rng)[0])
+        state.node = Node.at(_beliefs_at(self.node, player).tables(table, player, 1, rng)[0])
         return state  # type: ignore[no-any-return]
 
     def __str__(self) -> str:
-        table = "" if self.node._table is None else self.node._table.describe()
-        return table + (f"\nDrawing, after the outcomes {list(self.node._taken)}." if self.node.is_chance else "")
+        table = "" if self.node.shared_table is None else self.node.shared_table.describe()
+        return table + (f"\nDrawing, after the outcomes {list(self.node.drawn)}." if self.node.is_chance else "")
 
 
 @functools.lru_cache(4)

@@ -11,7 +11,7 @@ from bluff_envs.engine.table import Observation, Table
 
 
 def _seen(table: Table, seat: int) -> list[list[int]]:
-    return in_order([seen_by(row, seat) for row in table._stored_events()], table.game.event_kinds)
+    return in_order([seen_by(row, seat) for row in table.stored_events()], table.game.event_kinds)
 
 
 def observation_string(table: Table, seat: int) -> str:
@@ -29,7 +29,7 @@ def observe(table: Table, seat: int, history: int) -> Observation:
     """`table.observe`, but the same for all tables with one information string."""
     if history:
         table = table.clone()
-        refill_ring(table._record, _seen(table, seat))
+        refill_ring(table.record, _seen(table, seat))
     return table.observe(seat, history)
 
 
@@ -43,9 +43,9 @@ class Observer:
         self.dict = {"observation": self.tensor}
 
     def set_from(self, state: Any, player: int) -> None:
-        table = state.node._table
+        table = state.node.shared_table
         self.tensor[:] = 0 if table is None else observe(table, player, self._history)["observation"]
 
     def string_from(self, state: Any, player: int) -> str:
-        table = state.node._table
+        table = state.node.shared_table
         return f"seat {player}" if table is None else self._string(table, player)
