@@ -10,13 +10,13 @@ from typing import Any
 from bluff_envs.agents.agent import Agent, wrong_game
 from bluff_envs.agents.bots import STYLE, is_bot, ladder, load_bot
 from bluff_envs.agents.custom import is_sb3_model, wrap
-from bluff_envs.agents.importing import Origin, code_hint, import_named, names_code
 from bluff_envs.agents.own_games import load_game
 from bluff_envs.agents.shipped import CHAMPION, PRETRAINED, shipped_files, shipped_name
 from bluff_envs.engine.game import Game, registered_games
 from bluff_envs.engine.options import OptionValue
 from bluff_envs.errors import BadInput, brief, switch, unknown
 from bluff_envs.files import user_path
+from bluff_envs.importing import Origin, code_hint, import_named, names_code
 from bluff_envs.networks.checkpoint import agent_file, checkpoint_game
 from bluff_envs.search.agent import SearchAgent
 from bluff_envs.search.name import Budget, budget_in, without_search

@@ -50,6 +50,11 @@ def same_weights(first, second):
     return one.keys() == other.keys() and all(np.array_equal(one[name], other[name]) for name in one)
 
 
+def same_actor(first, second):
+    one, other = (bluff_envs.load_agent(each).weights() for each in (first, second))
+    return one.keys() == other.keys() and all(np.array_equal(one[name], other[name]) for name in one)
+
+
 def state_of(folder):
     return read_state(Path(folder) / "state.safetensors")
 

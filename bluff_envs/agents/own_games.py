@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from bluff_envs.agents.importing import import_named, names_code
 from bluff_envs.engine.game import Game, get_game, register_game
 from bluff_envs.errors import BadInput, brief
+from bluff_envs.importing import import_named, names_code
 
 _SOURCES: dict[str, str] = {}
 """By id, the text that each imported game was named by."""

@@ -14,7 +14,7 @@ from stable_baselines3.common.torch_layers import FlattenExtractor, MlpExtractor
 from torch import nn
 
 from bluff_envs.agents.agent import Agent, Context, Masks
-from bluff_envs.agents.network import ACTIVATIONS, Actor, NetworkAgent
+from bluff_envs.agents.network import NetworkAgent
 from bluff_envs.agents.policy import PolicyAgent
 from bluff_envs.agents.sampling import sample_actions
 from bluff_envs.engine.batch import Ints
@@ -22,6 +22,8 @@ from bluff_envs.engine.game import Game, registered_games
 from bluff_envs.engine.layout import Floats
 from bluff_envs.errors import BadInput
 from bluff_envs.networks.checkpoint import MAX_LAYERS, MAX_WIDTH, Shape
+from bluff_envs.networks.model import ACTIVATIONS, ActorCritic
+from bluff_envs.networks.tensors import weights_of
 
 _KEYS = {"observation", "action_mask"}
 
@@ -72,8 +74,9 @@ def from_sb3(model: Any, game: Game, name: str, seed: int | None) -> Agent:
     if isinstance(policy, RecurrentActorCriticPolicy):
         return RecurrentAgent(game, name, module, history, seed)
     if (shape := module.plain_shape(history)) is not None:
-        actor = Actor(nn.Identity(), policy.mlp_extractor.policy_net, policy.action_net)
-        return NetworkAgent(game, name, actor, shape, seed)
+        hidden = nn.Sequential(*policy.mlp_extractor.policy_net.children())
+        weights = weights_of(nn.ModuleDict({"hidden": hidden, "head": policy.action_net}))
+        return NetworkAgent(game, name, ActorCritic.load(game, shape, weights, name), seed)
     agent = Sb3Agent(game, name, module, history, seed)
     try:
         agent.masked_logits(

@@ -12,11 +12,11 @@ import numpy as np
 
 from bluff_envs.agents.agent import Agent
 from bluff_envs.agents.bots import is_bot
-from bluff_envs.agents.importing import source_file
 from bluff_envs.agents.shipped import shipped_files, shipped_name
 from bluff_envs.engine.game import Game
 from bluff_envs.errors import BadInput, as_list, is_sequence
 from bluff_envs.files import user_path
+from bluff_envs.importing import source_file
 from bluff_envs.loading import agent_name, load_agent, runs_code
 from bluff_envs.networks.checkpoint import FINAL_AGENT, agent_file, run_checkpoints, steps_of
 from bluff_envs.search.name import budget_in, without_search

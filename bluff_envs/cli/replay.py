@@ -44,13 +44,13 @@ def command(
     ] = None,
 ) -> None:
     """Turn a saved game, or a new one between agents, into one HTML page."""
-    from bluff_envs.agents.importing import names_code
     from bluff_envs.agents.own_games import load_game
     from bluff_envs.agents.shipped import PRETRAINED
     from bluff_envs.arena.running import check_outputs
     from bluff_envs.engine.compiling import announce_compiling
     from bluff_envs.engine.game import get_game
     from bluff_envs.engine.randomness import check_seed
+    from bluff_envs.importing import names_code
     from bluff_envs.loading import game_for
     from bluff_envs.replays.format import ReplayWriter, is_replay_file, read_replay
     from bluff_envs.viewing.lineup import compiling_notice, fill_seats, table_options
@@ -114,8 +114,8 @@ def _load_networks(names: list[str], game: "Game", network: str | None) -> list[
 def _saved_network(name: str, game: "Game", network: str | None) -> "Agent | None":
     """The network that a name in a file stands for, if it is here. A Path is never taken for code to import."""
     from bluff_envs.agents.bots import is_bot
-    from bluff_envs.agents.importing import names_code
     from bluff_envs.agents.shipped import shipped_name
+    from bluff_envs.importing import names_code
     from bluff_envs.loading import load_agent
     from bluff_envs.search.name import without_search
     from bluff_envs.viewing.lineup import PERSON

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bluff_envs.agents.network import torch_defaults
 from bluff_envs.arena.entrants import listed
 from bluff_envs.engine.randomness import MAX_SEED
 from bluff_envs.errors import BadInput, brief, is_sequence, whole_number
 from bluff_envs.experiments.labels import BASELINE, value_text
 from bluff_envs.networks.checkpoint import STATE
+from bluff_envs.networks.tensors import torch_defaults
 from bluff_envs.ppo.config import Config, validate
 from bluff_envs.ppo.distributed import Ranks
 from bluff_envs.training.config_file import key_name, parse_yaml

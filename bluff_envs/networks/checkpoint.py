@@ -18,7 +18,8 @@ from bluff_envs.errors import BadInput
 from bluff_envs.files import read_bytes, write_whole
 from bluff_envs.version import __version__
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 1 held only the actor. Version 2 may hold the critic too."""
 FINAL_AGENT = "agent.safetensors"
 CHECKPOINTS = "checkpoints"
 STATE, CONFIG, METRICS = "state.safetensors", "config.yaml", "metrics.csv"
@@ -46,6 +47,8 @@ class Shape(BaseModel):
     history: int = Field(ge=0, le=MAX_HISTORY)
     extractor: str | None = None
     """The name of a user's features extractor. It is only ever shown, never imported."""
+    beliefs: bool = False
+    """Whether the public beliefs follow the observation in its input."""
 
 
 class Header(BaseModel):

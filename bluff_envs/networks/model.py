@@ -1,17 +1,30 @@
-"""The actor-critic that all the learner's seats share."""
+"""The actor-critic. Training, checkpoints, agents, search and export all build it here."""
 
+import copy
 import itertools
 import math
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import torch
 from torch import nn
 
-from bluff_envs.agents.network import ACTIVATIONS, Actor
 from bluff_envs.engine.game import Game
+from bluff_envs.errors import BadInput
+from bluff_envs.networks.checkpoint import MAX_WEIGHTS, Arrays, Shape
+from bluff_envs.networks.extractors import saved_extractor
 from bluff_envs.networks.linear import Mlp, apply_each
-from bluff_envs.ppo.config import Config
+from bluff_envs.networks.tensors import set_weights, torch_defaults, weights_of
+
+ACTIVATIONS: dict[str, type[nn.Module]] = {
+    "relu": nn.ReLU,
+    "tanh": nn.Tanh,
+    "elu": nn.ELU,
+    "gelu": nn.GELU,
+    "silu": nn.SiLU,
+    "leaky_relu": nn.LeakyReLU,
+}
+_CRITIC = ("critic.", "value_head.", "secret_input.")
 
 
 class Output(NamedTuple):
@@ -22,61 +35,130 @@ class Output(NamedTuple):
     """A guess at the hidden cards, for the auxiliary loss. Only an update makes it."""
 
 
+class Actor(nn.Module):
+    """From observations to logits: a user's features extractor if there is one, hidden layers, and a linear head."""
+
+    def __init__(self, game: Game, shape: Shape, extractor: Any = None) -> None:
+        super().__init__()
+        widths = [input_size(game, shape) if extractor is None else int(extractor.features_dim), *shape.layers]
+        count_weights(widths[0], shape.layers, game.num_actions)
+        self.extractor = nn.Identity() if extractor is None else extractor
+        self.hidden = Mlp(*_layers(widths, shape), sparse_input=extractor is None)
+        self.head = nn.Linear(widths[-1], game.num_actions)
+
+    def features(self, observations: torch.Tensor) -> torch.Tensor:
+        features: torch.Tensor = self.hidden(self.extractor(observations))
+        return features
+
+    def forward(self, observations: torch.Tensor) -> torch.Tensor:
+        logits: torch.Tensor = self.head(self.features(observations))
+        return logits
+
+
 class ActorCritic(nn.Module):
     """The critic and the belief head stand on the actor's last hidden layer, so one pass serves all three.
 
-    The hidden cards enter beside the critic's first layer. The actor, which is all that a checkpoint holds, has no path
-    from them. `extractor` is a user's module before the hidden layers, with its width in `features_dim`.
+    The hidden cards enter beside the critic's first layer, and the actor has no path from them. Without `critic_layers`
+    there is only the actor, as in a checkpoint of version 1.
     """
 
-    def __init__(self, game: Game, config: Config, extractor: nn.Module | None = None) -> None:
+    def __init__(
+        self,
+        game: Game,
+        shape: Shape,
+        extractor: nn.Module | None = None,
+        critic_layers: Sequence[int] = (),
+        sees_secrets: bool = False,
+        belief_head: bool = False,
+    ) -> None:
         super().__init__()
-        inputs = game.observation_size(config.history) if extractor is None else int(extractor.features_dim)  # type: ignore[arg-type]
-        features, secrets = config.net_arch[-1], game.secrets.size
-        self._sparse_features = config.activation_fn == "relu"
-        hidden = Mlp(*_layers([inputs, *config.net_arch], config), sparse_input=extractor is None)
-        head = nn.Linear(features, game.num_actions)
-        self.actor = Actor(nn.Identity() if extractor is None else extractor, hidden, head)
-        self.critic = nn.Sequential(*_layers([features, *config.critic_arch], config))
-        self.value_head = nn.Linear(config.critic_arch[-1], 1)
-        self.secret_input = None
-        if config.critic_sees_secrets:
-            self.secret_input = nn.Linear(secrets, config.critic_arch[0], bias=False)
-        self.belief_head = nn.Linear(features, secrets) if config.belief_coef else None
+        self.shape, self.actor = shape, Actor(game, shape, extractor)
+        features, secrets = self.actor.head.in_features, game.secrets.size
+        count_weights(features, list(critic_layers), 1)
+        self.critic = nn.Sequential(*_layers([features, *critic_layers], shape))
+        self.value_head = nn.Linear(critic_layers[-1], 1) if critic_layers else None
+        self.secret_input = nn.Linear(secrets, critic_layers[0], bias=False) if sees_secrets else None
+        self.belief_head = nn.Linear(features, secrets) if belief_head else None
 
+    @classmethod
+    def load(cls, game: Game, shape: Shape, weights: Arrays, source: str, network: Any = None) -> "ActorCritic":
+        """A frozen model with a checkpoint's weights, which also give its critic's shape. Errors name `source`."""
+        with torch_defaults():
+            extractor = saved_extractor(game, shape, source, network)
+            try:
+                names = (f"critic.{index}.bias" for index in itertools.count(0, 2))
+                critic_layers = [len(weights[name]) for name in itertools.takewhile(weights.__contains__, names)]
+                model = cls(game, shape, extractor, critic_layers, "secret_input.weight" in weights)
+                set_weights(model, {_in_model(name): values for name, values in weights.items()})
+            except (RuntimeError, TypeError, IndexError) as error:
+                cause = " ".join(str(error).split())[:300]
+                raise BadInput(f"The weights in {source} do not fit its network ({cause}). Use another copy.") from None
+            return model.eval().requires_grad_(False)
+
+    def weights(self) -> Arrays:
+        """Copies of the actor's and the critic's weights, under the names that a checkpoint gives them."""
+        saved = weights_of(self).items()
+        return {name.removeprefix("actor."): values for name, values in saved if not name.startswith("belief_head.")}
+
+    def frozen(self, weights: Arrays) -> "ActorCritic":
+        """A copy that does not learn, with the actor of these weights."""
+        twin = copy.deepcopy(self).eval().requires_grad_(False)
+        set_weights(twin.actor, actor_weights(weights))
+        return twin
+
+    def initialise(self) -> None:
+        """PPO's usual orthogonal weights, with a policy that starts out nearly uniform."""
         for module in (self.actor.extractor, self.actor.hidden, self.critic):
             _orthogonal_init(module, math.sqrt(2))
         _orthogonal_init(self.actor.head, 0.01)
-        _orthogonal_init(self.value_head, 1)
+        if self.value_head is not None:
+            _orthogonal_init(self.value_head, 1)
         if self.belief_head is not None:
             nn.init.zeros_(self.belief_head.weight)
 
     def forward(self, observations: torch.Tensor, secrets: torch.Tensor) -> Output:
-        features = self.actor.hidden(self.actor.extractor(observations))
+        assert self.value_head is not None, "only a model with a critic gives values"
         first, *rest = self.critic
-        heads = [
-            first,
-            self.actor.head,
-            *([self.belief_head] if self.belief_head is not None and self.training else []),
-        ]
-        hidden, logits, *beliefs = apply_each(heads, features, self._sparse_features)
+        heads = [first, self.actor.head, *([self.belief_head] if self.belief_head and self.training else [])]
+        features = self.actor.features(observations)
+        hidden, logits, *beliefs = apply_each(heads, features, sparse_input=self.shape.activation == "relu")
         if self.secret_input is not None:
             hidden = hidden + apply_each([self.secret_input], secrets, sparse_input=True)[0]
         for layer in rest:
             hidden = layer(hidden)
-        return Output(
-            logits.float(), self.value_head(hidden).float().flatten(), beliefs[0].float() if beliefs else None
-        )
+        values = self.value_head(hidden).float().flatten()
+        return Output(logits.float(), values, beliefs[0].float() if beliefs else None)
 
     def hidden_matrices(self) -> list[nn.Parameter]:
         """The weights that SOAP trains."""
         return [each for part in (self.actor.hidden, self.critic) for each in part.parameters() if each.ndim == 2]
 
 
-def _layers(widths: list[int], config: Config) -> Iterator[nn.Module]:
+def input_size(game: Game, shape: Shape) -> int:
+    return game.observation_size(shape.history)
+
+
+def actor_weights(weights: Arrays) -> Arrays:
+    """A checkpoint's weights without the critic's."""
+    return {name: values for name, values in weights.items() if not name.startswith(_CRITIC)}
+
+
+def count_weights(inputs: int, layers: list[int], outputs: int) -> int:
+    """The size of a network, which must be within the limit."""
+    count = sum((before + 1) * after for before, after in itertools.pairwise([inputs, *layers, outputs]))
+    if count > MAX_WEIGHTS:
+        raise BadInput(f"Layers of {layers} make {count:,} weights, over the limit of {MAX_WEIGHTS:,}. Use fewer.")
+    return count
+
+
+def _in_model(name: str) -> str:
+    return name if name.startswith(_CRITIC) else f"actor.{name}"
+
+
+def _layers(widths: list[int], shape: Shape) -> Iterator[nn.Module]:
     for inputs, outputs in itertools.pairwise(widths):
         yield nn.Linear(inputs, outputs)
-        yield ACTIVATIONS[config.activation_fn]()
+        yield ACTIVATIONS[shape.activation]()
 
 
 def _orthogonal_init(module: nn.Module, gain: float) -> None:

@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bluff_envs.agents.agent import wrong_game
-from bluff_envs.agents.network import ACTIVATIONS, NetworkAgent, build_actor, count_weights
+from bluff_envs.agents.network import NetworkAgent
 from bluff_envs.engine.game import Game, get_game, registered_games
 from bluff_envs.errors import BadInput, brief
 from bluff_envs.files import read_bytes
 from bluff_envs.networks.checkpoint import MAX_FILE_BYTES, MAX_LAYERS, MAX_WEIGHTS, MAX_WIDTH, Arrays, Shape, are_finite
+from bluff_envs.networks.model import ACTIVATIONS, ActorCritic, count_weights
 from bluff_envs.networks.state_dict import Archive, StateDict, TooLarge
 
 MAX_POLICY_BYTES = 2**28
@@ -76,7 +77,7 @@ def load_zip(file: Path, game: Game, name: str, seed: int | None, network: Any) 
             stacklevel=2,
         )
     shape = Shape(layers=policy.layers, activation=policy.activation, history=history, extractor=policy.extractor)
-    return NetworkAgent(game, name, build_actor(game, shape, policy.weights, str(file), network), shape, seed)
+    return NetworkAgent(game, name, ActorCritic.load(game, shape, policy.weights, str(file), network), seed)
 
 
 def stock_model(game: Game, history: int, policy_kwargs: dict[str, Any], **settings: Any) -> Any:

@@ -1,6 +1,5 @@
 """The league: the learner's opponents, and who sits where in each game."""
 
-import copy
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,12 +7,14 @@ import numpy as np
 
 from bluff_envs.agents.agent import Agent
 from bluff_envs.agents.bots import load_bot
-from bluff_envs.agents.network import Actor, NetworkAgent, set_weights, weights_of
+from bluff_envs.agents.network import NetworkAgent
 from bluff_envs.agents.seating import VACANT
 from bluff_envs.engine.batch import Ints
 from bluff_envs.engine.game import Game
 from bluff_envs.engine.state import MAX_SEATS
 from bluff_envs.networks.checkpoint import Arrays
+from bluff_envs.networks.model import ActorCritic
+from bluff_envs.networks.tensors import weights_of
 from bluff_envs.ppo.config import Config
 from bluff_envs.ppo.hardware import Hardware
 
@@ -67,23 +68,21 @@ class League:
         elif rng.random() < _PAST_REACH * size / stage:
             self.past[rng.integers(size)] = weights
 
-    def start_stage(self, actor: Actor, rng: np.random.Generator) -> None:
+    def start_stage(self, model: ActorCritic, rng: np.random.Generator) -> None:
         """Pick the opponents of a stage: one past self and one attacker, since each network costs a pass a step."""
         del self.agents[self._permanent :], self.weights[self._permanent :]
-        past_self = self.past[rng.integers(len(self.past))] if self.past else weights_of(actor)
-        self.add(self.network(PAST, actor, past_self), self._by_size("past"))
+        past_self = self.past[rng.integers(len(self.past))] if self.past else weights_of(model.actor)
+        self.add(self.network(PAST, model, past_self), self._by_size("past"))
         if self.attackers:
             index = -1 if rng.random() < _NEWEST_ATTACKER else rng.integers(len(self.attackers))
-            self.add(self.network(ATTACKER, actor, self.attackers[index]), self._by_size("attackers"))
+            self.add(self.network(ATTACKER, model, self.attackers[index]), self._by_size("attackers"))
         # A row for each table size. Column 0 is the learner, so that a draw minus 1 is LEARNER or an agent's index.
         sums = np.cumsum(np.transpose([self._by_size("self_play"), *self.weights]), axis=1)
         self._thresholds = sums / np.maximum(sums[:, -1:], 1e-12)
 
-    def network(self, name: str, actor: Actor, weights: Arrays) -> NetworkAgent:
+    def network(self, name: str, model: ActorCritic, weights: Arrays) -> NetworkAgent:
         """An agent of the actor's shape, with other weights."""
-        twin = copy.deepcopy(actor).eval()
-        set_weights(twin, weights)
-        return NetworkAgent(self._game, name, twin, self._config.shape, 0)
+        return NetworkAgent(self._game, name, model.frozen(weights), 0)
 
     def sample(self, sizes: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:
         """For new games at tables of these sizes: who takes each seat, and the one opponent that fills each table.

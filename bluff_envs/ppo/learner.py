@@ -9,11 +9,11 @@ import numpy as np
 import torch
 
 from bluff_envs.agents.agent import Agent
-from bluff_envs.agents.network import Actor, set_weights, weights_of
 from bluff_envs.engine.batch import Ints
 from bluff_envs.engine.game import Game
 from bluff_envs.networks.checkpoint import Arrays
-from bluff_envs.networks.model import ActorCritic
+from bluff_envs.networks.model import Actor, ActorCritic, actor_weights
+from bluff_envs.networks.tensors import set_weights, weights_of
 from bluff_envs.ppo import optimizers
 from bluff_envs.ppo.config import Config
 from bluff_envs.ppo.distributed import Ranks
@@ -75,7 +75,7 @@ class Learner:
         self.optimizers = optimizers.make(model, config)
         self.league = League(game, config, opponents, self.hardware)
         self.rollout = Rollout(game, config, model, self.league, self.hardware)
-        self.average = weights_of(model.actor)
+        self.average = model.weights()
         """The actor's weights, averaged over recent updates. Checkpoints hold these."""
         self.reference: Actor | None = None
         """The policy that `kl_coef` pulls towards. It follows the actor slowly."""
@@ -142,7 +142,7 @@ class Learner:
     def _train_attacker(self, hooks: Hooks) -> dict[str, float]:
         """Train a best response to the present actor, and add it to the league."""
         seed = int(np.random.default_rng([self.config.seed, self.progress.stages, 0, 1]).integers(2**63))
-        target = self.league.network("target", self.model.actor, weights_of(self.model.actor))
+        target = self.league.network("target", self.model, weights_of(self.model.actor))
         model = copy.deepcopy(self.model)
         attacker = Learner(
             self.game, attacker_config(self.config, seed), model, [target], default_loss, self.hardware, self.ranks
@@ -154,7 +154,7 @@ class Learner:
         self.progress.seconds = float(self.ranks.gather(self.seconds)[0])
         if self.interrupted:
             return {}
-        self.league.add_attacker(attacker.average)
+        self.league.add_attacker(actor_weights(attacker.average))
         self.progress.attackers = self.progress.steps // self.config.attacker_every
         rates = attacker.win_rates()
         return {"attacker_win_rate": rates[target.name][0]} if rates else {}
@@ -164,7 +164,7 @@ class Learner:
         self.league.remember(weights_of(self.model.actor), stage, np.random.default_rng([seed, stage]))
         self._rng = np.random.default_rng([seed, stage, self.ranks.rank + 1])
         torch.manual_seed(int(self._rng.integers(2**63)))  # for dropout in a user's network
-        self.league.start_stage(self.model.actor, self._rng)
+        self.league.start_stage(self.model, self._rng)
         self.rollout.deal(self._rng)
         self.progress.stages += 1
         self.stage_steps, self.between_stages = 0, False
@@ -267,10 +267,10 @@ class Learner:
 
     def _update_average(self) -> None:
         share = np.float32(1 / max(1.0, self.config.average * self.progress.updates))
-        learned = dict(self.model.actor.named_parameters())  # a user's buffers are only copied
+        latest, copied = self.model.weights(), dict(self.model.actor.named_buffers())
         self.average = {
-            name: self.average[name] + share * (values - self.average[name]) if name in learned else values
-            for name, values in weights_of(self.model.actor).items()
+            name: latest[name] if name in copied else old + share * (latest[name] - old)
+            for name, old in self.average.items()
         }
 
     def _update_reference(self, hyper: Hyperparameters) -> None:
@@ -290,7 +290,7 @@ class Learner:
 
     def warm_up(self) -> None:
         """Compile all that training calls, so that the clock need not count it. No weight changes."""
-        self.league.start_stage(self.model.actor, np.random.default_rng(0))
+        self.league.start_stage(self.model, np.random.default_rng(0))
         self.rollout.deal(np.random.default_rng(0))
         self.rollout.warm_up()
         with self.hardware.autocast():

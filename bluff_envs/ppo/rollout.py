@@ -9,7 +9,6 @@ import torch
 from numpy.typing import NDArray
 
 from bluff_envs.agents.bots import BotAgent
-from bluff_envs.agents.network import padded
 from bluff_envs.agents.sampling import sample_actions
 from bluff_envs.agents.seating import Seating, batch_needs
 from bluff_envs.engine.batch import Ints, TableBatch
@@ -18,6 +17,7 @@ from bluff_envs.engine.layout import Floats
 from bluff_envs.engine.state import MAX_SEATS
 from bluff_envs.networks.linear import as_array
 from bluff_envs.networks.model import ActorCritic
+from bluff_envs.networks.tensors import padded
 from bluff_envs.ppo import buffer as ledger
 from bluff_envs.ppo.advantages import advantages_by_owner
 from bluff_envs.ppo.config import Config

@@ -1,15 +1,15 @@
 """Playing a run's evaluations: those of `eval_every`, and the final one."""
 
-import copy
 from pathlib import Path
 from typing import Any
 
 from bluff_envs.agents.agent import Agent
 from bluff_envs.agents.bots import ladder
-from bluff_envs.agents.network import NetworkAgent, set_weights, torch_defaults
+from bluff_envs.agents.network import NetworkAgent
 from bluff_envs.arena.evaluation import evaluate
 from bluff_envs.engine.game import get_game
 from bluff_envs.loading import load_agent
+from bluff_envs.networks.tensors import torch_defaults
 from bluff_envs.ppo.config import DEFAULT_BOTS, Config
 from bluff_envs.ppo.learner import Learner
 from bluff_envs.reports.report import Evaluation
@@ -60,9 +60,7 @@ class Evaluator:
     def play(self, learner: Learner, points: list[int]) -> list[RunEvaluation]:
         """Evaluate the averaged actor, which is the one that checkpoints hold, once for all these points."""
         with torch_defaults():  # an opponent of a user's may draw from the generators that training uses
-            actor = copy.deepcopy(learner.model.actor).cpu().eval().requires_grad_(False)
-            set_weights(actor, learner.average)
-            agent = NetworkAgent(learner.game, "the learner", actor, self._config.shape, 0)
+            agent = NetworkAgent(learner.game, "the learner", learner.model.frozen(learner.average).cpu(), 0)
             report = evaluate(agent, against=self._opponents, games=self._games, seed=DEALS, **self._tables)
         results = [Outcome(**{key: row[key] for key in Outcome.model_fields}) for row in report.results]
         steps, minutes = learner.progress.steps, round(learner.progress.seconds / 60, 3)

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bluff_envs.agents.bots import is_bot, load_bot
-from bluff_envs.agents.importing import names_code
 from bluff_envs.agents.own_games import load_game
 from bluff_envs.agents.shipped import shipped_name
 from bluff_envs.engine.game import Game, get_game, registered_id
 from bluff_envs.errors import BadInput, as_list, brief, is_sequence, unknown
 from bluff_envs.files import PathLike, user_path
+from bluff_envs.importing import names_code
 from bluff_envs.loading import agent_name, game_of, is_name, options_of, runs_code
 from bluff_envs.networks.checkpoint import agent_file, last_name
 from bluff_envs.ppo.config import (

@@ -19,9 +19,9 @@ from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.common.vec_env import VecEnv
 
 from bluff_envs.adapters.sb3 import SB3VecEnv
-from bluff_envs.agents.network import torch_defaults
 from bluff_envs.errors import BadInput
 from bluff_envs.networks.sb3_zip import stock_model
+from bluff_envs.networks.tensors import torch_defaults
 from bluff_envs.ppo.buffer import RECENT_EPISODES
 from bluff_envs.ppo.config import Config, check_rollout_size
 from bluff_envs.ppo.learner import Learner

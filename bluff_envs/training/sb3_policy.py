@@ -7,8 +7,9 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor, MlpExtractor, create_mlp
 from stable_baselines3.common.utils import ConstantSchedule
 
-from bluff_envs.agents.network import ACTIVATIONS, torch_defaults
 from bluff_envs.errors import BadInput
+from bluff_envs.networks.model import ACTIVATIONS
+from bluff_envs.networks.tensors import torch_defaults
 from bluff_envs.ppo.learner import Learner
 from bluff_envs.ppo.schedule import HYPERPARAMETERS
 

@@ -7,19 +7,14 @@ import torch
 
 from bluff_envs.agents.agent import Agent
 from bluff_envs.agents.duel_network import network_at
-from bluff_envs.agents.network import (
-    NetworkAgent,
-    build_actor,
-    count_weights,
-    extractor_class,
-    set_weights,
-    tried_extractor,
-)
+from bluff_envs.agents.network import NetworkAgent
 from bluff_envs.engine.game import Game, get_game
 from bluff_envs.errors import BadInput, brief
 from bluff_envs.loading import is_name, load_agent, runs_code
 from bluff_envs.networks.checkpoint import MAX_FILE_BYTES, Shape
-from bluff_envs.networks.model import ActorCritic
+from bluff_envs.networks.extractors import extractor_class, tried_extractor
+from bluff_envs.networks.model import ActorCritic, count_weights
+from bluff_envs.networks.tensors import set_weights
 from bluff_envs.ppo.config import Config, check_rollout_size
 from bluff_envs.ppo.distributed import Ranks
 from bluff_envs.ppo.hardware import Hardware
@@ -89,11 +84,12 @@ def build_learner(state: TrainerState, request: Request, ranks: Ranks) -> Learne
         try_out(loss, game, config, hardware.device)
 
     torch.manual_seed(config.seed)
-    extractor, width = None, game.observation_size(config.history)
-    if config.network is not None:
-        extractor, width = tried_extractor(extractor_class(network), game, config.history)
-    _check_size(game, config, width)
-    model = ActorCritic(game, config, extractor)
+    extractor: Any = config.network and tried_extractor(extractor_class(network), game, config.history)
+    _check_size(game, config, extractor.features_dim if extractor else game.observation_size(config.history))
+    model = ActorCritic(
+        game, config.shape, extractor, config.critic_arch, config.critic_sees_secrets, bool(config.belief_coef)
+    )
+    model.initialise()
     try:
         if "init" in state.groups:
             set_weights(model.actor, state.groups["init"])
@@ -111,8 +107,9 @@ def build_learner(state: TrainerState, request: Request, ranks: Ranks) -> Learne
 def _opponent(state: TrainerState, index: int, request: Request, network: Any) -> Agent:
     game, name, kept = get_game(state.config.game), state.config.opponent[index], state.opponents[index]
     if isinstance(kept, Shape):
-        actor = build_actor(game, kept, state.groups[f"opponent.{index}"], name, network)
-        return NetworkAgent(game, name, actor, kept, 0)
+        return NetworkAgent(
+            game, name, ActorCritic.load(game, kept, state.groups[f"opponent.{index}"], name, network), 0
+        )
     if isinstance(kept, str) and is_name(game, kept):
         return load_agent(kept, game, 0)
     return load_agent(request.own_agent(name), game, 0)

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from bluff_envs.agents.agent import Agent
-from bluff_envs.agents.network import torch_defaults
 from bluff_envs.engine.compiling import announce_compiling
 from bluff_envs.errors import BadInput, TrainingFailed, truth
 from bluff_envs.files import PathLike
 from bluff_envs.loading import load_agent
+from bluff_envs.networks.tensors import torch_defaults
 from bluff_envs.ppo.config import Config
 from bluff_envs.ppo.distributed import RankLost, Ranks
 from bluff_envs.ppo.learner import Diverged, Learner

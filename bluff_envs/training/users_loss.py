@@ -5,10 +5,10 @@ from typing import Any
 
 import torch
 
-from bluff_envs.agents.importing import import_named
 from bluff_envs.engine.batch import TableBatch
 from bluff_envs.engine.game import Game
 from bluff_envs.errors import BadInput, brief
+from bluff_envs.importing import import_named
 from bluff_envs.networks.model import Output
 from bluff_envs.ppo.config import Config
 from bluff_envs.ppo.losses import Loss, Metrics, Minibatch

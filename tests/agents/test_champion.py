@@ -7,7 +7,7 @@ import shutil
 import gymnasium
 import numpy as np
 import pytest
-from small_runs import ROOT, SMALL, same_weights, small_run
+from small_runs import ROOT, SMALL, same_actor, small_run
 
 import bluff_envs
 from bluff_envs import Table, TableBatch, load_agent
@@ -78,8 +78,8 @@ def test_init_and_exploit_start_from_the_network_of_the_table_size(tmp_path, siz
     report = bluff_envs.exploit("champion", players=size, games=2, out=tmp_path / "attack", **idle)
     assert report.record["exploit"]["init"] == "champion-v1"
     shutil.copy(PARTS[size], tmp_path / "agent.safetensors")
-    assert same_weights(tmp_path, tmp_path / "run")
-    assert same_weights(tmp_path, tmp_path / "attack")
+    assert same_actor(tmp_path, tmp_path / "run")
+    assert same_actor(tmp_path, tmp_path / "attack")
 
 
 def test_a_game_without_one_says_so(kuhn):

@@ -86,7 +86,7 @@ SHAPE = {"layers": [4], "activation": "relu", "history": 0}
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"format_version": 2}, "newer.*Upgrade"),
+        ({"format_version": 3}, "newer.*Upgrade"),
         ({"game_version": 1}, "coup v1"),
         ({"game": "chess"}, "chess"),
         ({"format": "pt"}, "not a bluff_envs checkpoint"),

@@ -10,8 +10,8 @@ from small_runs import SMALL, metrics_without_the_clock, new_learner, same_weigh
 
 import bluff_envs
 from bluff_envs import BadInput
-from bluff_envs.agents.network import weights_of
 from bluff_envs.networks.model import Output
+from bluff_envs.networks.tensors import weights_of
 from bluff_envs.ppo.exploiter import attacker_config
 from bluff_envs.ppo.league import LEARNER
 from bluff_envs.ppo.losses import Minibatch, default_loss
