@@ -5,23 +5,80 @@ import dataclasses
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from bluff_envs.agents.agent import Agent, wrong_game
 from bluff_envs.agents.bots import STYLE, is_bot, ladder, load_bot
 from bluff_envs.agents.custom import is_sb3_model, wrap
 from bluff_envs.agents.own_games import load_game
-from bluff_envs.agents.shipped import CHAMPION, PRETRAINED, shipped_files, shipped_name
+from bluff_envs.agents.shipped import ANY_SIZE, CHAMPION, PRETRAINED, shipped_files, shipped_name
 from bluff_envs.engine.game import Game, registered_games
 from bluff_envs.engine.options import OptionValue
 from bluff_envs.errors import BadInput, brief, switch, unknown
 from bluff_envs.files import user_path
-from bluff_envs.importing import Origin, code_hint, import_named, names_code
+from bluff_envs.importing import Origin, code_hint, import_named, names_code, source_file
 from bluff_envs.networks.checkpoint import agent_file, checkpoint_game
 from bluff_envs.search.agent import SearchAgent
 from bluff_envs.search.name import Budget, budget_in, without_search
 
 AGENT_SUFFIXES = (".zip", ".safetensors", ".py")
+
+
+@dataclasses.dataclass(frozen=True)
+class Spec:
+    """What an argument says about an agent. Parsing it opens no file and runs no code."""
+
+    given: Any
+    kind: Literal["bot", "shipped", "file", "code", "object", "unknown"]
+    source: Any
+    """The text without "+search", or the object. A shipped agent has its pinned name."""
+
+    @property
+    def budget(self) -> Budget | None:
+        """None if the name asks for no search."""
+        return budget_in(self.given)
+
+    @property
+    def name(self) -> str:
+        """What reports call the agent."""
+        if self.kind != "object":
+            return str(self.source) + (budget.suffix if (budget := self.budget) else "")
+        name = getattr(self.source, "name", None)
+        return name if isinstance(name, str) else str(getattr(self.source, "__name__", type(self.source).__name__))
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.kind in ("bot", "shipped")
+
+    @property
+    def runs_code(self) -> bool:
+        """Whether loading the agent imports or runs a user's code."""
+        return self.kind in ("code", "object")
+
+    @property
+    def is_run_folder(self) -> bool:
+        return self.kind == "file" and self.budget is None and user_path(self.source).is_dir()
+
+    def files(self, game: Game) -> list[Path]:
+        """Those that hold the agent's weights or its code. Code is imported to find its file."""
+        if self.kind == "shipped":
+            return list(shipped_files(self.source, game).values())
+        if self.kind == "code":
+            return list(filter(None, [source_file(self.source)]))
+        return [_weights_file(self.source)] if self.kind == "file" else []
+
+
+def parse_agent(given: Any, game: Game | None = None) -> Spec:
+    """The one place that reads an agent's name. The bots are those of `game`, by default the first game."""
+    if not isinstance(given, str | os.PathLike):
+        return Spec(given, "object", given)
+    base = without_search(given)
+    text = str(os.fspath(base))
+    if isinstance(base, str) and is_bot(game or registered_games()[0], text):
+        return Spec(given, "bot", text)
+    if (pinned := shipped_name(base)) is not None:
+        return Spec(given, "shipped", pinned)
+    return Spec(given, "file" if _exists(text) else "code" if names_code(text) else "unknown", text)
 
 
 def load_agent(
@@ -45,8 +102,9 @@ def load_agent(
     switch("deterministic", deterministic)
     if not isinstance(network, str | type | None):
         raise BadInput(f"network must be the class of a features extractor, or its name, not {brief(network)}.")
-    budget = budget_in(agent)
-    loaded = _load(without_search(agent), game_for(game, [agent]), seed, network)
+    described = game_for(game, [agent])
+    spec = parse_agent(agent, described)
+    budget, loaded = spec.budget, _load(spec, described, seed, network)
     if isinstance(loaded, SearchAgent) and worlds is not None:
         budget, loaded = loaded.budget, loaded.network
     if worlds is not None:
@@ -59,37 +117,31 @@ def load_agent(
     return loaded
 
 
-def _load(agent: Any, described: Game, seed: int | None, network: Any) -> Agent:
-    if not isinstance(agent, str | os.PathLike):
-        return wrap(agent, described, agent_name(agent), seed)
+def _load(spec: Spec, game: Game, seed: int | None, network: Any) -> Agent:
+    source = spec.source
+    match spec.kind:
+        case "object":
+            return wrap(source, game, spec.name, seed)
+        case "bot":
+            return load_bot(game, source, seed)
+        case "shipped":
+            return _load_shipped(source, game, seed)
+        case "file":
+            return _load_file(_weights_file(source), source, game, seed, network)
+        case "code":
+            return _from_code(source, wrap(import_named(source), game, source, seed))
+    raise _no_such_agent(source, game)
 
-    text = os.fspath(agent)
-    if isinstance(agent, str) and is_bot(described, text):
-        return load_bot(described, text, seed)
-    if (name := shipped_name(agent)) is not None:
-        return _load_shipped(name, described, seed)
-    if _is_path(agent):
-        return _load_file(_weights_file(text), text, described, seed, network)
-    if names_code(text):
-        return _from_code(text, wrap(import_named(text), described, text, seed))
+
+def _no_such_agent(text: str, game: Game) -> BadInput:
     for suffix in AGENT_SUFFIXES:
-        if _is_path(text + suffix):
+        if _exists(text + suffix):
             meant = code_hint(user_path(text + suffix)) if suffix == ".py" else text + suffix
-            raise BadInput(f"There is no agent {text}. Did you mean {meant}?")
+            return BadInput(f"There is no agent {text}. Did you mean {meant}?")
     if os.sep in text or "/" in text or "." in text:
-        raise BadInput(f"There is no checkpoint, run folder or zip at {text}. Check the path.")
-    known = [*ladder(described), *([STYLE] if described.traits else []), PRETRAINED, CHAMPION]
-    raise BadInput(f"{unknown('agent', text, known)} Or give a checkpoint, a run folder, a zip or file.py:name.")
-
-
-def agent_name(agent: Any) -> str:
-    """What reports call an agent."""
-    if (budget := budget_in(agent)) is not None:
-        return agent_name(without_search(agent)) + budget.suffix
-    if isinstance(agent, str | os.PathLike):
-        return shipped_name(agent) or str(os.fspath(agent))
-    name = getattr(agent, "name", None)
-    return name if isinstance(name, str) else str(getattr(agent, "__name__", type(agent).__name__))
+        return BadInput(f"There is no checkpoint, run folder or zip at {text}. Check the path.")
+    known = [*ladder(game), *([STYLE] if game.traits else []), PRETRAINED, CHAMPION]
+    return BadInput(f"{unknown('agent', text, known)} Or give a checkpoint, a run folder, a zip or file.py:name.")
 
 
 def game_for(game: Any, agents: list[Any]) -> Game:
@@ -99,22 +151,21 @@ def game_for(game: Any, agents: list[Any]) -> Game:
 
 def game_of(agents: list[Any]) -> Game:
     """The game of the first agent that belongs to one, or else the first game."""
-    default = registered_games()[0]
-    for agent in map(without_search, agents):
+    for agent in agents:
         if isinstance(agent, Agent):
             return agent.game
         if is_sb3_model(agent):
             from bluff_envs.agents.sb3_model import sb3_game
 
             return sb3_game(agent)
-        if _is_path(agent) and not is_name(default, agent):
-            file = _weights_file(agent)
+        if (spec := parse_agent(agent)).kind == "file":
+            file = _weights_file(spec.source)
             if _is_zip(file):
                 from bluff_envs.networks.sb3_zip import zip_game
 
                 return zip_game(file)
             return checkpoint_game(file)
-    return default
+    return registered_games()[0]
 
 
 def options_of(game: Game, options: Mapping[str, Any]) -> dict[str, OptionValue]:
@@ -135,23 +186,8 @@ def options_of(game: Game, options: Mapping[str, Any]) -> dict[str, OptionValue]
         raise
 
 
-def runs_code(agent: Any, game: Game) -> bool:
-    """Whether loading this agent would import or run a user's code."""
-    if not isinstance(agent, str | os.PathLike):
-        return True
-    agent = without_search(agent)
-    return not is_name(game, agent) and not _is_path(agent) and names_code(os.fspath(agent))
-
-
-def is_name(game: Game, agent: Any) -> bool:
-    """Whether this names a bot or an agent that ships with the package, with or without search."""
-    agent = without_search(agent)
-    return isinstance(agent, str) and (is_bot(game, agent) or shipped_name(agent) is not None)
-
-
-def _is_path(agent: Any) -> bool:
-    text = os.fspath(agent) if isinstance(agent, str | os.PathLike) else ""
-    return bool(text) and "\0" not in str(text) and os.path.exists(user_path(text))  # noqa: PTH110
+def _exists(text: str) -> bool:
+    return bool(text) and "\0" not in text and os.path.exists(user_path(text))  # noqa: PTH110  (it never raises)
 
 
 def _weights_file(given: Any) -> Path:
@@ -166,11 +202,12 @@ def _is_zip(file: Path) -> bool:
 
 
 def _load_shipped(name: str, game: Game, seed: int | None) -> Agent:
-    from bluff_envs.agents.duel_network import WithDuelNetwork
+    from bluff_envs.agents.by_players import ByPlayers
     from bluff_envs.agents.network import load_checkpoint
 
-    usual, *duel = (load_checkpoint(file, name, seed, None) for file in shipped_files(name, game))
-    return WithDuelNetwork(usual, duel[0], seed) if duel else usual
+    networks = {size: load_checkpoint(file, name, seed, None) for size, file in shipped_files(name, game).items()}
+    usual = networks.pop(ANY_SIZE)
+    return ByPlayers(usual, networks, seed) if networks else usual
 
 
 def _load_file(file: Path, name: str, game: Game, seed: int | None, network: Any) -> Agent:

@@ -2,7 +2,7 @@
 
 import copy
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +16,8 @@ from bluff_envs.engine.table import Table, as_array
 from bluff_envs.errors import BadInput, brief
 
 Masks = NDArray[np.int8]
+_ASKED = 256
+"""An agent without probabilities is asked this often in each position."""
 
 
 class Decision(NamedTuple):
@@ -56,6 +58,8 @@ class Agent:
     """True for an agent that reads a View, and so plays only through `sit`."""
     has_memory = False
     """True for an agent that writes `decide_in_context` in place of `decide`."""
+    is_network = False
+    """True for a PolicyAgent, which has `probabilities`."""
     deterministic: bool = False
     """If True, a network plays its likeliest move. Other agents ignore it."""
     training: Mapping[str, Any] | None = None
@@ -68,6 +72,20 @@ class Agent:
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name!r} for {self.game.short_id}>"
+
+    @property
+    def is_compiled(self) -> bool:
+        """Whether `decide` is one of our compiled kernels: slow on its first call, and quick from then on."""
+        return False
+
+    @property
+    def without_search(self) -> "Agent":
+        """The network of an agent that searches, and any other agent itself."""
+        return self
+
+    def for_players(self, sizes: Sequence[int]) -> "Agent":
+        """Of an agent with several networks, the one for this size of table. For mixed sizes it is the usual one."""
+        return self
 
     def seed(self, seed: int | None) -> None:
         """Restart the agent's own random stream."""
@@ -103,6 +121,20 @@ class Agent:
 
     def decide_in_context(self, observations: Floats, masks: Masks, context: Context) -> Ints:
         raise NotImplementedError
+
+    def action_frequencies(self, observations: Floats, masks: Masks) -> NDArray[np.float64]:
+        """How often it plays each action. Unless a subclass knows, it is asked many times in each position."""
+        firsts: dict[bytes, int] = {}
+        keys = (x.tobytes() + y.tobytes() for x, y in zip(observations, masks, strict=True))
+        alike = [firsts.setdefault(key, row) for row, key in enumerate(keys)]
+        frequencies = np.zeros(masks.shape)
+        for row in firsts.values():
+            actions = self._decide_for_new_seats(observations[[row] * _ASKED], masks[[row] * _ASKED])
+            frequencies[row] = np.bincount(actions, minlength=masks.shape[1]) / _ASKED
+        return frequencies[alike]
+
+    def _decide_for_new_seats(self, observations: Floats, masks: Masks) -> Ints:
+        return self.decide(observations, masks)
 
     def _play(self, table: Table, memory: list[dict[Any, Any]] | None = None) -> Decision:
         seat = self._seat_to_act(table)

@@ -41,6 +41,15 @@ class BotAgent(Agent):
         """Moves that the script chose against the mask, and that a random legal one replaced. It stays 0 on
         observations and masks that come from a table."""
 
+    @property
+    def is_compiled(self) -> bool:
+        return True
+
+    def action_frequencies(self, observations: Floats, masks: Masks) -> NDArray[np.float64]:
+        if self.name == RANDOM:
+            return np.asarray(masks / masks.sum(axis=1, keepdims=True))
+        return super().action_frequencies(observations, masks)
+
     def decide(self, observations: Floats, masks: Masks) -> Ints:
         return self.decide_in_styles(observations, masks, np.array([list(self.style.values()) or [0.0]]))
 
@@ -77,6 +86,9 @@ class StyleAgent(BotAgent):
 
     def sample_styles(self, count: int) -> NDArray[np.float64]:
         return np.asarray(self._low + (self._high - self._low) * self.rng.random((count, len(self._low))) ** self._skew)
+
+    def _decide_for_new_seats(self, observations: Floats, masks: Masks) -> Ints:
+        return self.decide_in_styles(observations, masks, self.sample_styles(len(masks)))
 
     def _one_style(self) -> dict[str, float]:
         return dict(zip(self.style, self.sample_styles(1)[0].tolist(), strict=True))

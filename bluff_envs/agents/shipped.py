@@ -10,6 +10,7 @@ from bluff_envs.errors import BadInput
 PRETRAINED, CHAMPION = "pretrained", "champion"
 CHAMPIONS = ("champion-v1",)
 """Oldest first. CHAMPION stands for the last."""
+ANY_SIZE = 0
 
 
 def shipped_name(given: object) -> str | None:
@@ -24,11 +25,17 @@ def is_shipped(name: str, game: Game) -> bool:
     return _file(name, game.short_id).is_file()
 
 
-def shipped_files(name: str, game: Game) -> list[Path]:
-    """Its checkpoint, and after that the one for tables of two if it has another for those."""
+def shipped_files(name: str, game: Game) -> dict[int, Path]:
+    """Its checkpoint for ANY_SIZE, and then by number of players those that replace it at one size of table."""
     if not is_shipped(name, game):
         raise BadInput(f"There is no {name} agent for {game.short_id}. Train one, or name a bot.")
-    return [file for file in (_file(name, game.short_id), _file(name, f"{game.short_id}-duel")) if file.is_file()]
+    sized = {size: _file(name, f"{game.short_id}-{size_label(size)}") for size in game.players}
+    return {ANY_SIZE: _file(name, game.short_id)} | {size: file for size, file in sized.items() if file.is_file()}
+
+
+def size_label(players: int) -> str:
+    """What a network for one size of table is called, in the name of its file and in an agent's `training`."""
+    return "duel" if players == 2 else f"{players}_players"
 
 
 def _file(name: str, stem: str) -> Path:

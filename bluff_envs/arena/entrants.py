@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,16 +10,11 @@ from typing import Any
 import numpy as np
 
 from bluff_envs.agents.agent import Agent
-from bluff_envs.agents.bots import is_bot
-from bluff_envs.agents.shipped import shipped_files, shipped_name
 from bluff_envs.engine.game import Game
 from bluff_envs.errors import BadInput, as_list, is_sequence
 from bluff_envs.files import user_path
-from bluff_envs.importing import source_file
-from bluff_envs.loading import agent_name, load_agent, runs_code
-from bluff_envs.networks.checkpoint import FINAL_AGENT, agent_file, run_checkpoints, steps_of
-from bluff_envs.search.name import budget_in, without_search
-from bluff_envs.viewing.advice import is_network
+from bluff_envs.loading import load_agent, parse_agent
+from bluff_envs.networks.checkpoint import FINAL_AGENT, run_checkpoints, steps_of
 
 MAX_AGENTS = 200
 
@@ -39,7 +33,7 @@ class Entrant:
     @property
     def saved_name(self) -> str:
         """Its name in a replay. A network keeps the one that loads it, from which a page gets its probabilities."""
-        return self.agent.name if is_network(self.agent) else self.name
+        return self.agent.name if self.agent.is_network else self.name
 
     def record(self) -> dict[str, Any]:
         training = None if self.agent.training is None else _plain(self.agent.training)
@@ -59,17 +53,15 @@ def load_entrants(given: Sequence[Any], game: Game, network: Any, deterministic:
         raise BadInput(f"{len(given):,} agents are over the limit of {MAX_AGENTS}. Give fewer.")
     entrants = []
     for each in given:
-        agent, files = load_agent(each, game, network=network, deterministic=deterministic), _files_of(each, game)
-        source = agent_name(each) if isinstance(each, str | os.PathLike) else None
-        if source is not None and runs_code(each, game):
-            files = list(filter(None, [source_file(without_search(source))]))
+        agent, spec = load_agent(each, game, network=network, deterministic=deterministic), parse_agent(each, game)
+        source, files = None if spec.kind == "object" else spec.name, spec.files(game)
         entrants.append(Entrant(agent.name, agent, source, *((files[0], _sha256(files)) if files else (None, None))))
     return named_apart(entrants)
 
 
 def load_checkpoints(given: Sequence[Any], game: Game, network: Any, deterministic: bool = False) -> list[Entrant]:
     """As `load_entrants`, but a run folder stands for all of its checkpoints, oldest first."""
-    folders = {index: user_path(each) for index, each in enumerate(given) if is_folder(each, game)}
+    folders = {index: user_path(each) for index, each in enumerate(given) if parse_agent(each, game).is_run_folder}
     short = [folder.resolve().name for folder in folders.values()]
     found: list[tuple[Any, str | None, str | None]] = []
     for index, each in enumerate(given):
@@ -110,24 +102,6 @@ def named_apart(entrants: Sequence[Entrant]) -> list[Entrant]:
 
 def lineup_name(lineup: Sequence[Entrant]) -> str:
     return lineup[0].name if len(lineup) == 1 else " + ".join(each.agent.name for each in lineup)
-
-
-def is_folder(given: Any, game: Game) -> bool:
-    """Whether an agent is given as a run folder."""
-    return (
-        budget_in(given) is None
-        and bool(_files_of(given, game))
-        and not shipped_name(given)
-        and user_path(given).is_dir()
-    )
-
-
-def _files_of(given: Any, game: Game) -> list[Path]:
-    given = without_search(given)
-    if runs_code(given, game) or (isinstance(given, str) and is_bot(game, given)) or given == "" or "\0" in str(given):
-        return []
-    name = shipped_name(given)
-    return [agent_file(user_path(given))] if name is None else shipped_files(name, game)
 
 
 def _sha256(files: list[Path]) -> str:

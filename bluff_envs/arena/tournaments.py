@@ -13,7 +13,7 @@ from bluff_envs.engine.batch import Ints
 from bluff_envs.engine.game import Game
 from bluff_envs.errors import BadInput, truth
 from bluff_envs.files import PathLike, pinned
-from bluff_envs.loading import agent_name, game_for
+from bluff_envs.loading import game_for, parse_agent
 from bluff_envs.reports.ratings import rate
 from bluff_envs.reports.report import Tournament
 from bluff_envs.reports.rows import Rating
@@ -50,7 +50,7 @@ def tournament(
     count = len(entrants)
     if count < 2:
         raise BadInput(
-            f"A tournament needs two or more agents, but {agent_name(given[0])} is only one. "
+            f"A tournament needs two or more agents, but {parse_agent(given[0]).name} is only one. "
             "Add another, such as a bot, or give a run folder with several checkpoints."
         )
     if count * conditions.games > MAX_GAMES:

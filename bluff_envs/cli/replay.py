@@ -1,6 +1,5 @@
 """`bluff-envs replay`."""
 
-import os
 import re
 import sys
 from typing import TYPE_CHECKING, Annotated, Any
@@ -100,11 +99,10 @@ def _refuse_new_game_flags(sources: list[str], **given: object) -> None:
 
 def _load_networks(names: list[str], game: "Game", network: str | None) -> list["Agent"]:
     from bluff_envs.loading import load_agent
-    from bluff_envs.viewing.advice import is_network
 
     agents = [load_agent(name, game, network=network) for name in names]
     for agent in agents:
-        if not is_network(agent):
+        if not agent.is_network:
             raise BadInput(
                 f"{agent.name} has no probabilities. Give champion, pretrained, a checkpoint, a run folder or a zip."
             )
@@ -113,25 +111,21 @@ def _load_networks(names: list[str], game: "Game", network: str | None) -> list[
 
 def _saved_network(name: str, game: "Game", network: str | None) -> "Agent | None":
     """The network that a name in a file stands for, if it is here. A Path is never taken for code to import."""
-    from bluff_envs.agents.bots import is_bot
-    from bluff_envs.agents.shipped import shipped_name
-    from bluff_envs.importing import names_code
-    from bluff_envs.loading import load_agent
-    from bluff_envs.search.name import without_search
+    from bluff_envs.loading import load_agent, parse_agent
     from bluff_envs.viewing.lineup import PERSON
 
     is_share = name.replace("\\", "/").startswith("//")  # Windows would contact that host just to look
-    if not name.strip() or not name.isprintable() or is_share or is_bot(game, name):
+    if not name.strip() or not name.isprintable() or is_share:
         return None
-    name = without_search(name)
-    path = user_path(name)
-    if not shipped_name(name) and not (os.path.isfile(path) or os.path.isdir(path)):  # noqa: PTH112, PTH113  (they never raise)
+    spec = parse_agent(name, game)
+    name, path = spec.source, user_path(spec.source)
+    if spec.kind != "shipped" and not (spec.kind == "file" and (path.is_file() or path.is_dir())):
         given = re.sub(r" \(\d+\)$", "", name)  # without the number that tells copies apart in a report
-        if not (given == PERSON or is_bot(game, given) or names_code(given)):
+        if given != PERSON and parse_agent(given, game).kind not in ("bot", "code"):
             print(f"No file here is named {name}. If it is a network, add --probabilities PATH.", file=sys.stderr)
         return None
     try:
-        return load_agent(shipped_name(name) or path, game, network=network)
+        return load_agent(name if spec.kind == "shipped" else path, game, network=network)
     except BadInput as error:
         print(printable(f"No probabilities for {name}: {error}"), file=sys.stderr)
         return None

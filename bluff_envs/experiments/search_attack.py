@@ -3,7 +3,6 @@
 import time
 from typing import Any
 
-from bluff_envs.agents.policy import PolicyAgent
 from bluff_envs.agents.shipped import PRETRAINED, is_shipped
 from bluff_envs.arena.evaluation import evaluate
 from bluff_envs.errors import BadInput
@@ -18,9 +17,9 @@ def search_attack(agent: Any, worlds: int | None, **conditions: Any) -> Exploita
     """`conditions` are `evaluate`'s. The search starts from the target's own network, or else from `pretrained`."""
     game = conditions["game"]
     target = check_model(load_agent(agent, game, network=conditions["network"]))
-    if not (isinstance(target, PolicyAgent) or is_shipped(PRETRAINED, game)):
+    if not (target.is_network or is_shipped(PRETRAINED, game)):
         raise BadInput(f"Search needs a network, and {target.name} is not one. Leave out attacker, to train one.")
-    own = target if isinstance(target, PolicyAgent) else load_agent(PRETRAINED, game)
+    own = target if target.is_network else load_agent(PRETRAINED, game)
     budget, start = Budget() if worlds is None else Budget(worlds), time.monotonic()
     scored = evaluate(SearchAgent(own, own.name + budget.suffix, budget, 0, target), against=[agent], **conditions)
     spent = {"steps": 0, "minutes": (time.monotonic() - start) / 60, "init": own.name, "run": None}

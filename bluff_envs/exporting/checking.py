@@ -28,7 +28,7 @@ def check_matches(agent: PolicyAgent, probabilities: Callable[[Floats, Masks], F
     observations, masks = positions(agent)
     for rows in (slice(-1, None), slice(None)):
         given = observations[rows], masks[rows]
-        gap = float(np.abs(probabilities(*given) - agent.chances(*given)).max())
+        gap = float(np.abs(probabilities(*given) - agent.action_probabilities(*given)).max())
         if not gap <= TOLERANCE:
             raise cannot_export(
                 agent,

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from bluff_envs.agents.duel_network import WithDuelNetwork, network_at
+from bluff_envs.agents.by_players import network_at
 from bluff_envs.agents.policy import PolicyAgent
 from bluff_envs.arena.entrants import load_entrants
 from bluff_envs.arena.running import check_outputs
@@ -39,7 +39,7 @@ def export(
         )
     if players is not None:
         size = int(described.option_values({"num_players": players})["num_players"])
-        loaded = (network_at(loaded, [size]) or loaded) if isinstance(loaded, WithDuelNetwork) else loaded
+        loaded = network_at(loaded, [size]) or loaded
     with torch_defaults():
         write_whole(file, _FORMS[file.suffix.lower()](loaded))
     return file

@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from bluff_envs.agents.duel_network import WithDuelNetwork
+from bluff_envs.agents.by_players import ByPlayers
 from bluff_envs.agents.network import NetworkAgent
 from bluff_envs.agents.policy import PolicyAgent
 from bluff_envs.agents.sb3_model import Sb3Agent
@@ -28,14 +28,16 @@ class _Probabilities(nn.Module):
     def __init__(self, agent: PolicyAgent) -> None:
         super().__init__()
         self._agent = agent
-        own = [agent.usual, agent.duel] if isinstance(agent, WithDuelNetwork) else [agent]
+        own = [agent.usual, *agent.by_players.values()] if isinstance(agent, ByPlayers) else [agent]
         self.networks = nn.ModuleList(map(_module_of, own))
 
     def forward(self, observation: torch.Tensor, action_mask: torch.Tensor) -> torch.Tensor:
         agent, first = self._agent, self.networks[0]
         logits = first(observation, action_mask) if isinstance(agent, Sb3Agent) else first(observation)
-        if isinstance(agent, WithDuelNetwork):
-            logits = torch.where(agent.are_duels(observation)[:, None], self.networks[1](observation), logits)
+        if isinstance(agent, ByPlayers):
+            players = agent.players(observation)[:, None]
+            for index, size in enumerate(agent.by_players, 1):
+                logits = torch.where(players == size, self.networks[index](observation), logits)
         logits = logits.masked_fill(action_mask.to(torch.int32) == 0, -1e30)
         if isinstance(agent, Sb3Agent) and agent.module.has_q_values:
             return (torch.arange(agent.game.num_actions) == logits.argmax(dim=1, keepdim=True)).float()

@@ -11,7 +11,7 @@ from typing import Any
 import cloudpickle
 import torch
 
-from bluff_envs.agents.duel_network import WithDuelNetwork
+from bluff_envs.agents.by_players import ByPlayers
 from bluff_envs.agents.network import NetworkAgent
 from bluff_envs.agents.policy import PolicyAgent
 from bluff_envs.agents.sb3_model import Sb3Agent, Sb3Logits
@@ -27,8 +27,8 @@ _CRITIC_LAYERS = [64]  # for an actor without hidden layers
 
 
 def zip_bytes(agent: PolicyAgent) -> bytes:
-    if isinstance(agent, WithDuelNetwork):
-        raise cannot_export(agent, "it has a second network for duels, and a zip holds one. Pick one with --players")
+    if isinstance(agent, ByPlayers):
+        raise cannot_export(agent, "it has several networks, and a zip holds one. Pick one with --players")
     if not isinstance(agent, NetworkAgent):
         raise cannot_export(agent, "a zip holds MaskablePPO's MlpPolicy. Use the model's own save(), or export ONNX")
     actor, shape = agent.frozen_copy(torch.device("cpu"), torch.float32).actor, agent.shape

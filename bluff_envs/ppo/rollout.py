@@ -8,7 +8,6 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from bluff_envs.agents.bots import BotAgent
 from bluff_envs.agents.sampling import sample_actions
 from bluff_envs.agents.seating import Seating, batch_needs
 from bluff_envs.engine.batch import Ints, TableBatch
@@ -112,7 +111,7 @@ class Rollout:
         self.begin(self.config.n_steps)
         first = self.shards[0].rows[:1]
         for agent in self.league.agents:
-            if isinstance(agent, BotAgent) or getattr(agent, "is_compiled", False):
+            if agent.is_compiled:
                 agent.decide_rows(self.batch.observations[first], self.batch.masks[first])
             elif agent.needs_view:
                 self.batch.table(0).resample(0, seed=0).observe(0)

@@ -13,14 +13,13 @@ from itertools import count, pairwise
 from pathlib import Path
 from typing import Any, Self
 
-from bluff_envs.agents.shipped import shipped_name
 from bluff_envs.engine.game import Game, game_id, get_game
 from bluff_envs.engine.options import OptionValue
 from bluff_envs.engine.randomness import MAX_SEED
 from bluff_envs.engine.table import Table
 from bluff_envs.errors import BadInput, as_list, brief, is_sequence, whole_number
 from bluff_envs.files import PathLike, check_writable, encoding_of, read_text, user_path, write_whole
-from bluff_envs.loading import AGENT_SUFFIXES
+from bluff_envs.loading import AGENT_SUFFIXES, parse_agent
 
 __all__ = ["Move", "Replay", "ReplayWriter", "read_replay", "read_replays"]
 
@@ -194,7 +193,7 @@ def is_replay_file(source: PathLike) -> bool:
     path = user_path(source, "A source")
     if path.suffix.lower() in (".jsonl", ".json"):
         return True
-    is_agent = path.suffix.lower() in AGENT_SUFFIXES or shipped_name(source)
+    is_agent = path.suffix.lower() in AGENT_SUFFIXES or parse_agent(source).kind == "shipped"
     return os.path.isfile(path) and not is_agent  # noqa: PTH113
 
 

@@ -120,13 +120,15 @@ class SearchAgent(Agent):
         self.network, self.budget, self.training = network, budget, network.training
         self.rival = rival or network
 
+    @property
+    def without_search(self) -> Agent:
+        return self.network
+
     def decide(self, observations: Floats, masks: Masks) -> Ints:
         raise self._refuse_without_a_seat("to see the game's events")
 
     def sit(self) -> Player:
-        rival = (
-            self.rival if isinstance(self.rival, PolicyAgent) else self.rival.with_seed(int(self.rng.integers(2**31)))
-        )
+        rival = self.rival if self.rival.is_network else self.rival.with_seed(int(self.rng.integers(2**31)))
         return functools.partial(self._choose, Beliefs(rival, SLIPS, _PARTICLES_A_WORLD, _FEWEST_PARTICLES))
 
     def _choose(self, beliefs: Beliefs, table: Table) -> Decision:

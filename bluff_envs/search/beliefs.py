@@ -7,12 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bluff_envs.agents.agent import Agent, Masks
-from bluff_envs.agents.bots import RANDOM, BotAgent, StyleAgent
-from bluff_envs.agents.policy import PolicyAgent
+from bluff_envs.agents.agent import Agent
 from bluff_envs.engine.events import RING_SIZE, as_rows
 from bluff_envs.engine.game import Evidence, Worlds
-from bluff_envs.engine.layout import Floats
 from bluff_envs.engine.particles import filter_worlds
 from bluff_envs.engine.playouts import Playouts, fresh_streams
 from bluff_envs.engine.state import NOBODY
@@ -25,8 +22,6 @@ _SLIPS = (0.0, 0.0, 0.02, 0.3, 1.0)
 """More of that share, for each new try after no particle got through."""
 _WORLDS_AT_ONCE = 2048
 _MOST_PARTICLES = 2**15
-_ASKED = 256
-"""An agent without probabilities is asked this often in each position."""
 
 
 def check_model(agent: Agent) -> Agent:
@@ -36,30 +31,6 @@ def check_model(agent: Agent) -> Agent:
             "Give a network, a bot or an agent with act(observation)."
         )
     return agent
-
-
-def action_chances(agent: Agent, observations: Floats, masks: Masks) -> NDArray[np.float64]:
-    """How often an agent plays each action: exactly for a network and `random`, and otherwise by asking it."""
-    if isinstance(agent, PolicyAgent):
-        if agent.deterministic:
-            return np.eye(masks.shape[1])[agent.decide(observations, masks)]
-        return agent.chances(observations, masks).astype(np.float64)
-    if isinstance(agent, BotAgent) and agent.name == RANDOM:
-        return np.asarray(masks / masks.sum(axis=1, keepdims=True))
-    firsts: dict[bytes, int] = {}
-    alike = [
-        firsts.setdefault(x.tobytes() + y.tobytes(), row)
-        for row, (x, y) in enumerate(zip(observations, masks, strict=True))
-    ]
-    chances = np.zeros(masks.shape)
-    for row in firsts.values():
-        asked = observations[[row] * _ASKED], masks[[row] * _ASKED]
-        if isinstance(agent, StyleAgent):
-            actions = agent.decide_in_styles(*asked, agent.sample_styles(_ASKED))
-        else:
-            actions = agent.decide(*asked)
-        chances[row] = np.bincount(actions, minlength=masks.shape[1]) / _ASKED
-    return chances[alike]
 
 
 class Beliefs:
@@ -118,7 +89,7 @@ class Beliefs:
 
     def _chances(self, states: NDArray[Any], slips: float) -> NDArray[np.float64]:
         seen = Playouts(self.game, states, self.agent.history).refresh()
-        chances = action_chances(self.agent, seen.observations, seen.masks)
+        chances = self.agent.action_frequencies(seen.observations, seen.masks)
         chances *= 1 - slips
         chances += seen.masks * (slips / np.count_nonzero(seen.masks, axis=1))[:, None]
         return chances

@@ -11,7 +11,6 @@ from bluff_envs.engine.table import Table
 from bluff_envs.engine.view import View, table_and_seat
 from bluff_envs.errors import whole_number
 from bluff_envs.loading import load_agent
-from bluff_envs.search.agent import SearchAgent
 from bluff_envs.search.beliefs import Beliefs
 from bluff_envs.search.name import MAX_WORLDS
 
@@ -30,5 +29,4 @@ def sample_worlds(
 
 def model_of(agent: Any, game: Game, rng: np.random.Generator) -> Agent:
     """The agent with a random stream of its own, or the network of one that searches."""
-    loaded = load_agent(agent, game, int(rng.integers(2**31)))
-    return loaded.network if isinstance(loaded, SearchAgent) else loaded
+    return load_agent(agent, game, int(rng.integers(2**31))).without_search

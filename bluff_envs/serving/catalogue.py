@@ -10,10 +10,8 @@ from bluff_envs.agents.bots import ladder
 from bluff_envs.agents.shipped import CHAMPION, CHAMPIONS, PRETRAINED, is_shipped
 from bluff_envs.engine.game import Game, registered_games
 from bluff_envs.errors import BadInput, brief, printable
-from bluff_envs.loading import game_for, is_name, load_agent
-from bluff_envs.search.agent import SearchAgent
+from bluff_envs.loading import game_for, load_agent, parse_agent
 from bluff_envs.serving.limits import Refusal
-from bluff_envs.viewing.advice import is_network
 from bluff_envs.viewing.lineup import PERSON
 
 
@@ -23,7 +21,7 @@ class Catalogue:
         self._games = {each.id: each for each in (self.first, *registered_games())}
         self._agents: dict[str, dict[str, Agent]] = {key: {} for key in self._games}
         for given in agents:
-            if any(is_name(each, given) for each in self._games.values()):
+            if any(parse_agent(given, each).is_built_in for each in self._games.values()):
                 self._add_everywhere(given)
             else:
                 self._add(load_agent(given, game_for(game, [given]), network=network))
@@ -73,8 +71,8 @@ class Catalogue:
     def adviser(self, game: Game) -> tuple[str, Agent]:
         """Who gives hints: the first network, or else the strongest bot."""
         for label, agent in self._agents[game.id].items():
-            model = agent.network if isinstance(agent, SearchAgent) else agent
-            if is_network(model) and not (model.needs_view or model.has_memory):
+            model = agent.without_search
+            if model.is_network and not (model.needs_view or model.has_memory):
                 return label, model
         return ladder(game)[-1], self._agents[game.id][ladder(game)[-1]]
 

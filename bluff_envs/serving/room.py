@@ -12,8 +12,6 @@ from typing import Any
 import numpy as np
 
 from bluff_envs.agents.agent import Agent, Decision, Player
-from bluff_envs.agents.bots import BotAgent
-from bluff_envs.agents.duel_network import network_at
 from bluff_envs.engine.randomness import check_seed
 from bluff_envs.engine.table import Table
 from bluff_envs.replays.format import Move, Replay
@@ -244,9 +242,7 @@ class Room:
         return self.game.id, agent.name, self.table.num_players == 2
 
     def _is_quick(self, agent: Agent) -> bool:
-        network = network_at(agent, [self.table.num_players])
-        is_ours = isinstance(agent, BotAgent) or (network is not None and network.is_compiled)
-        return is_ours and self._key(agent) in _COMPILED
+        return agent.for_players([self.table.num_players]).is_compiled and self._key(agent) in _COMPILED
 
     async def _drive(self) -> None:
         await asyncio.sleep(0)

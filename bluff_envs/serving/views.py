@@ -10,7 +10,6 @@ import numpy as np
 from bluff_envs.agents.agent import Agent
 from bluff_envs.engine.table import Table
 from bluff_envs.engine.text import event_text
-from bluff_envs.search.beliefs import action_chances
 from bluff_envs.search.name import Budget
 from bluff_envs.serving.choices import grouped_moves, move_label
 from bluff_envs.serving.room import Room
@@ -111,7 +110,7 @@ def ending(tables: Iterable[Table], moves: list[str], seat: int, names: list[str
         told = table.event_count
         if move is not None and table.to_act == seat and len(table.legal_moves()) > 1:
             scene, seen = board_of(table, seat, names).scene, table.observe(seat, own.history)
-            chances = action_chances(own, seen["observation"][None], seen["action_mask"][None])[0]
+            chances = own.action_frequencies(seen["observation"][None], seen["action_mask"][None])[0]
             played = table.move_id(move)
             best = played if chances[played] == chances.max() else int(chances.argmax())
             pair = [[move_label(table.move_name(action), names), float(chances[action])] for action in (played, best)]

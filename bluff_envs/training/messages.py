@@ -11,7 +11,7 @@ from pathlib import Path
 
 from bluff_envs.agents.own_games import game_source
 from bluff_envs.engine.game import get_game
-from bluff_envs.loading import runs_code
+from bluff_envs.loading import parse_agent
 from bluff_envs.networks.checkpoint import BEST_AGENT
 from bluff_envs.ppo.config import Config
 from bluff_envs.ppo.distributed import Ranks
@@ -60,7 +60,7 @@ def ended(display: Display, path: Path, reached: Progress, saved: TrainerState, 
     for name, kept in zip(config.opponent, saved.opponents, strict=True):
         flags += ["--opponent", name] if kept is None else []
     flags += own_code(config)
-    if any(runs_code(name, get_game(config.game)) for name in config.eval_against):
+    if any(parse_agent(name, get_game(config.game)).runs_code for name in config.eval_against):
         flags += ["--set", f"eval_against={json.dumps(config.eval_against)}"]
     flags += ["--set", f"loss={config.loss}"] if config.loss else []
     command = command_line("train", *flags) if whole_command else f"add --out {path} --resume to the same command"

@@ -9,12 +9,11 @@ from typing import Any
 
 from bluff_envs.agents.bots import is_bot, load_bot
 from bluff_envs.agents.own_games import load_game
-from bluff_envs.agents.shipped import shipped_name
 from bluff_envs.engine.game import Game, get_game, registered_id
 from bluff_envs.errors import BadInput, as_list, brief, is_sequence, unknown
 from bluff_envs.files import PathLike, user_path
 from bluff_envs.importing import names_code
-from bluff_envs.loading import agent_name, game_of, is_name, options_of, runs_code
+from bluff_envs.loading import game_of, options_of, parse_agent
 from bluff_envs.networks.checkpoint import agent_file, last_name
 from bluff_envs.ppo.config import (
     DEFAULT_BOTS,
@@ -27,7 +26,6 @@ from bluff_envs.ppo.config import (
     validate,
 )
 from bluff_envs.ppo.shaping import shaping_weights
-from bluff_envs.search.name import without_search
 from bluff_envs.training.config_file import check_version, key_name, parse_yaml, read_config
 from bluff_envs.training.rl_zoo import in_our_words
 
@@ -124,12 +122,12 @@ class Request:
             value = as_list(key, value)  # once, since a generator cannot be read again
         if key in ("opponent", "eval_against") and isinstance(value, list):
             return [self._by_name(key, each, trusted) for each in value]
-        if key in _AGENTS and shipped_name(without_search(value)):
-            return agent_name(value)
+        if key in _AGENTS and (spec := parse_agent(value)).kind == "shipped":
+            return spec.name
         if key not in (*_AGENTS, *_CODE) or value is None or not trusted or isinstance(value, dict | list):
             return os.fspath(value) if isinstance(value, os.PathLike) else value
         name = f"{value.__module__}:{value.__qualname__}" if key in _CODE and hasattr(value, "__qualname__") else None
-        name = name or agent_name(value)
+        name = name or parse_agent(value).name
         while not isinstance(value, str | os.PathLike) and self.trusted.get(name, value) is not value:
             name += "'"  # two objects of one class
         self.trusted[name] = value
@@ -223,7 +221,7 @@ class Request:
 
     def thing(self, name: str, game: Game, key: str = "opponent") -> Any:
         """What to load for an agent's name under this key of the config."""
-        if name not in self.trusted and runs_code(name, game):
+        if name not in self.trusted and parse_agent(name, game).runs_code:
             raise _needs_flag(name, _AGENTS[key])
         return self.trusted.get(name, name)
 
@@ -250,7 +248,7 @@ def _needs_flag(name: str, flag: str) -> BadInput:
 
 def _same_thing(old: str, new: str, game: Game) -> bool:
     """Whether two names are for one bot, one class or one file, however its path is written."""
-    if is_name(game, old) or is_name(game, new):
+    if parse_agent(old, game).is_built_in or parse_agent(new, game).is_built_in:
         return old.strip().lower() == new.strip().lower()
     if names_code(old) and names_code(new):
         return last_name(old) == last_name(new)

@@ -6,11 +6,11 @@ from typing import Any
 import torch
 
 from bluff_envs.agents.agent import Agent
-from bluff_envs.agents.duel_network import network_at
+from bluff_envs.agents.by_players import network_at
 from bluff_envs.agents.network import NetworkAgent
 from bluff_envs.engine.game import Game, get_game
 from bluff_envs.errors import BadInput, brief
-from bluff_envs.loading import is_name, load_agent, runs_code
+from bluff_envs.loading import load_agent, parse_agent
 from bluff_envs.networks.checkpoint import MAX_FILE_BYTES, Shape
 from bluff_envs.networks.extractors import extractor_class, tried_extractor
 from bluff_envs.networks.model import ActorCritic, count_weights
@@ -21,7 +21,6 @@ from bluff_envs.ppo.hardware import Hardware
 from bluff_envs.ppo.learner import Learner
 from bluff_envs.ppo.losses import Loss, default_loss
 from bluff_envs.ppo.soap import basis_size
-from bluff_envs.search.agent import SearchAgent
 from bluff_envs.training.request import Request
 from bluff_envs.training.state import TrainerState
 from bluff_envs.training.users_loss import try_out, users_loss
@@ -43,17 +42,21 @@ def first_state(request: Request) -> TrainerState:
     for index, name in enumerate(config.opponent):
         given = request.thing(name, game)
         agent = load_agent(given, game, 0, network=network)
-        if isinstance(agent, SearchAgent) and config.n_envs > _MOST_TABLES_FOR_SEARCH:
+        if agent is not agent.without_search and config.n_envs > _MOST_TABLES_FOR_SEARCH:
             raise BadInput(
                 f"{name} searches at every move, so a rollout of {config.n_envs:,} tables would take very long. "
                 f"Add --set n_envs={_MOST_TABLES_FOR_SEARCH} or fewer."
             )
         samples = isinstance(agent, NetworkAgent) and not agent.deterministic  # a state keeps only the weights
-        if isinstance(agent, NetworkAgent) and samples and not (agent.shape.extractor and runs_code(given, game)):
+        if (
+            isinstance(agent, NetworkAgent)
+            and samples
+            and not (agent.shape.extractor and parse_agent(given, game).runs_code)
+        ):
             state.opponents.append(agent.shape)
             state.groups[f"opponent.{index}"] = agent.weights()
         else:
-            state.opponents.append(name if is_name(game, given) else None)
+            state.opponents.append(name if parse_agent(given, game).is_built_in else None)
     return state
 
 
@@ -110,7 +113,7 @@ def _opponent(state: TrainerState, index: int, request: Request, network: Any) -
         return NetworkAgent(
             game, name, ActorCritic.load(game, kept, state.groups[f"opponent.{index}"], name, network), 0
         )
-    if isinstance(kept, str) and is_name(game, kept):
+    if isinstance(kept, str) and parse_agent(kept, game).is_built_in:
         return load_agent(kept, game, 0)
     return load_agent(request.own_agent(name), game, 0)
 

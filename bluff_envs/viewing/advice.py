@@ -16,7 +16,7 @@ from bluff_envs.engine.text import SEAT_NAMES
 from bluff_envs.engine.view import View, table_and_seat
 from bluff_envs.loading import load_agent
 from bluff_envs.search.agent import SearchAgent, play_out, shifted, softmax
-from bluff_envs.search.beliefs import NEVER, Beliefs, action_chances
+from bluff_envs.search.beliefs import NEVER, Beliefs
 from bluff_envs.search.name import Budget
 from bluff_envs.search.worlds import model_of
 
@@ -48,10 +48,6 @@ class Advice:
 
     def to_dict(self) -> dict[str, Any]:
         return {"format": FORMAT, "version": VERSION, **asdict(self)}
-
-
-def is_network(agent: Agent) -> bool:
-    return hasattr(agent, "probabilities")
 
 
 def chances(network: Agent, table: Table) -> dict[str, float]:
@@ -99,7 +95,7 @@ def _moves(
     seat = table.to_act
     assert seat is not None
     seen = table.observe(seat, model.history)
-    own = action_chances(model, seen["observation"][None], seen["action_mask"][None])[0]
+    own = model.action_frequencies(seen["observation"][None], seen["action_mask"][None])[0]
     legal = seen["action_mask"].nonzero()[0]
     actions = legal[np.argsort(-own[legal], kind="stable")][:most]
     payouts, wins = play_out(model, model, states, actions, seat, rng)

@@ -13,7 +13,7 @@ from bluff_envs.agents.agent import Agent
 from bluff_envs.engine.table import Table
 from bluff_envs.engine.text import SEAT_NAMES
 from bluff_envs.errors import BadInput
-from bluff_envs.viewing.advice import chances, is_network
+from bluff_envs.viewing.advice import chances
 from bluff_envs.viewing.board import Board
 from bluff_envs.viewing.frames import Camera, board_data
 
@@ -39,7 +39,7 @@ def page(
     """
     if len(moves) > MAX_MOVES:
         raise BadInput(f"A game of {len(moves):,} moves is over a page's limit of {MAX_MOVES:,}. Choose a shorter one.")
-    own = [[agent] if agent is not None and is_network(agent) else [] for agent in seated]
+    own = [[agent] if agent is not None and agent.is_network else [] for agent in seated]
     networks = [list({agent.name: agent for agent in (*each, *observers)}.values()) for each in own]
     parts = _Parts()
     steps: list[dict[str, Any]] = []

@@ -10,7 +10,7 @@ from bluff_envs.agents.agent import Agent
 from bluff_envs.engine.table import Table
 from bluff_envs.engine.text import SEAT_NAMES, event_text
 from bluff_envs.errors import IllegalMove, printable
-from bluff_envs.viewing.advice import chances, is_network
+from bluff_envs.viewing.advice import chances
 from bluff_envs.viewing.board import Board, board_of, lines_of, repeated, sentence
 from bluff_envs.viewing.menu import Menu
 from bluff_envs.viewing.terminal import indented, line_text, panel, plain
@@ -123,7 +123,7 @@ class TerminalGame:
 
     def _hint(self) -> None:
         agent = self._adviser
-        if is_network(agent):
+        if agent.is_network:
             best = list(chances(agent, self.table).items())[:_HINTED_MOVES]
             advice = ", ".join(f"{move} ({chance:.0%})" for move, chance in best if chance >= min(0.005, best[0][1]))
         else:

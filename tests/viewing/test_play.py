@@ -137,7 +137,7 @@ def test_the_output_does_not_depend_on_hidden_cards(game, setups, moves):
 
 def test_pretrained_is_the_default_opponent_and_adviser(run, checkpoint, monkeypatch):
     file = Path(checkpoint("coup", history=2))
-    monkeypatch.setattr(loading, "shipped_files", lambda name, game: [file])
+    monkeypatch.setattr(loading, "shipped_files", lambda name, game: {loading.ANY_SIZE: file})
     assert run("play", "--seed", 1)[1].count("pretrained") == 3
     assert re.search(r"Hint: pretrained would play [a-z_ 0-9]+ \(\d+%\)", run("play", "honest", typed="hint\n")[1])
 

@@ -14,7 +14,7 @@ from bluff_envs.agents.bots import RANDOM
 from bluff_envs.engine.view import View
 from bluff_envs.errors import BadInput, brief
 from bluff_envs.loading import load_agent
-from bluff_envs.search.beliefs import action_chances, check_model
+from bluff_envs.search.beliefs import check_model
 from bluff_envs.search.worlds import sample_worlds
 
 
@@ -34,7 +34,7 @@ class _AgentPolicy(Policy):
             return {}
         seen = observe(state.node.shared_table, seat, self._agent.history)
         agent = self._agent.with_seed(0)  # a bot's chances are counted, and must not change from call to call
-        chances = action_chances(agent, seen["observation"][None], seen["action_mask"][None])[0]
+        chances = agent.action_frequencies(seen["observation"][None], seen["action_mask"][None])[0]
         return {action: float(chances[action] / chances.sum()) for action in state.legal_actions()}
 
 

@@ -1,0 +1,49 @@
+"""An agent that has separate networks for some sizes of table."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from bluff_envs.agents.agent import Agent
+from bluff_envs.agents.network import NetworkAgent
+from bluff_envs.agents.policy import PolicyAgent
+from bluff_envs.agents.shipped import size_label
+from bluff_envs.engine.layout import Floats
+
+
+class ByPlayers(PolicyAgent):
+    """It reads the table's size from the observation's field `num_players`. No network may read a history."""
+
+    def __init__(self, usual: NetworkAgent, by_players: Mapping[int, NetworkAgent], seed: int | None) -> None:
+        super().__init__(usual.game, usual.name, seed)
+        self.usual, self.by_players = usual, dict(by_players)
+        self.training = {**(usual.training or {}), **{size_label(n): each.training for n, each in by_players.items()}}
+        self._column = self.game.observation.slices["num_players"].start
+        self._divisor = float(self.game.observation.divisors[self._column])
+
+    def for_players(self, sizes: Sequence[int]) -> NetworkAgent:
+        return self.by_players.get(sizes[0], self.usual) if len(set(sizes)) == 1 else self.usual
+
+    def players(self, observations: Any) -> Any:
+        """The size of each row's table, for an array or a tensor."""
+        return (observations[:, self._column] * self._divisor).round()
+
+    def logits(self, observations: Floats) -> Floats:
+        players, others = self.players(observations), np.ones(len(observations), np.bool_)
+        logits = np.empty((len(observations), self.game.num_actions), np.float32)
+        for size, network in self.by_players.items():
+            if count := np.count_nonzero(rows := players == size):
+                if count == len(rows):
+                    return network.logits(observations)
+                logits[rows], others[rows] = network.logits(observations[rows]), False
+        if others.all():
+            return self.usual.logits(observations)
+        logits[others] = self.usual.logits(observations[others])
+        return logits
+
+
+def network_at(agent: Agent, sizes: Sequence[int]) -> NetworkAgent | None:
+    """The network that an agent plays with at these table sizes, or None if it is no network of ours."""
+    network = agent.for_players(sizes)
+    return network if isinstance(network, NetworkAgent) else None
