@@ -1,7 +1,8 @@
 """Reading users' files within a size limit, and writing files whole or not at all."""
 
-import codecs
 import contextlib
+import glob
+import json
 import os
 import secrets
 import stat
@@ -15,12 +16,6 @@ from bluff_envs.errors import BadInput, brief
 PathLike = str | os.PathLike[str]
 PARTIAL_SUFFIX = ".partial"
 _RENAME_WAITS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5)  # seconds
-_ENCODINGS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 def user_path(path: PathLike, what: str = "A path") -> Path:
@@ -58,19 +53,11 @@ def _chunks(stream: BinaryIO, limit: int) -> Iterator[bytes]:
         yield chunk
 
 
-def encoding_of(start: bytes) -> str:
-    """The encoding of a text file that starts with these bytes, of which four are enough."""
-    marked = next((name for mark, name in _ENCODINGS if start.startswith(mark)), None)
-    if marked is None and b"\0" in start[:2]:
-        return "utf-16-be" if start[0] == 0 else "utf-16-le"
-    return marked or "utf-8-sig"
-
-
 def read_text(path: PathLike, what: str, limit: int) -> str:
     """A text file in UTF-8, UTF-16 or UTF-32, with its byte order mark dropped and its line ends made `\\n`."""
     data = read_bytes(path, what, limit)
     try:
-        text = data.decode(encoding_of(data))
+        text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         raise BadInput(
             f"The {what} {user_path(path)} is not UTF-8 or UTF-16 text (see byte {error.start}). Save it as UTF-8."
@@ -154,3 +141,11 @@ def _replacement(file: Path, waits: tuple[float, ...], durable: bool) -> Iterato
 
 def _partial(file: Path) -> Path:
     return file.with_name(f".{file.name}.{secrets.token_hex(4)}{PARTIAL_SUFFIX}")
+
+
+def drop_partials(file: Path) -> None:
+    """Remove what a killed process left of its attempt to write this file."""
+    target = Path(os.path.realpath(file))
+    for partial in target.parent.glob(f".{glob.escape(target.name)}.{'?' * 8}{PARTIAL_SUFFIX}"):
+        with contextlib.suppress(OSError):
+            partial.unlink()

@@ -12,7 +12,8 @@ from selenium.webdriver.support.wait import WebDriverWait
 import bluff_envs
 from bluff_envs.cli import main
 from bluff_envs.networks.checkpoint import Header, Shape, write_checkpoint
-from bluff_envs.replays.format import Move, Replay, ReplayWriter, read_replay
+from bluff_envs.replays.format import Move, Replay
+from bluff_envs.replays.storage import ReplayWriter, read_replay
 
 
 def run(*arguments):

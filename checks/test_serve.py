@@ -10,7 +10,7 @@ from selenium import webdriver
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.select import Select
 
-from bluff_envs.replays.format import read_replay, read_replays
+from bluff_envs.replays.storage import read_replay, read_replays
 
 HOSTILE = "<img src=x onerror=a()>"
 DUE = "#moves .play, #rematch"

@@ -13,8 +13,8 @@ import pytest
 from small_runs import SMALL, small_run
 
 import bluff_envs as be
+from bluff_envs.arena import replays
 from bluff_envs.ppo.config import Config
-from bluff_envs.replays import format as replays
 
 ODD = [
     *(None, True, -1, 2.5, 10**30, float("nan"), 1j, "", "a\0b", "nonsense", b"coup", object(), print),

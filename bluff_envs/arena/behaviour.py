@@ -1,7 +1,5 @@
 """Counting how agents bluff and challenge, from the events alone."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from bluff_envs.agents.seating import Seating
@@ -9,10 +7,9 @@ from bluff_envs.arena.rounds import Watcher
 from bluff_envs.engine import events
 from bluff_envs.engine.batch import Ints
 from bluff_envs.engine.game import Game
-from bluff_envs.reports.rows import Behaviour, CardClaims
+from bluff_envs.reports.rows import COUNTS, Behaviour, behaviour_of
 
 CHALLENGE = "challenge"
-_COUNTS = ("claims", "bluffs", "caught", "chances", "challenges", "right")
 
 
 class Tally:
@@ -21,7 +18,7 @@ class Tally:
     def __init__(self, game: Game, agents: int) -> None:
         self._cards = game.cards
         self.challenge = game.move_names.index(CHALLENGE) if CHALLENGE in game.move_names else None
-        self._counts = {name: np.zeros(agents, np.int64) for name in _COUNTS}
+        self._counts = {name: np.zeros(agents, np.int64) for name in COUNTS}
         self.by_card = np.zeros((agents, len(game.cards), 2), np.int64)  # true claims, then bluffs
         self.replaced = np.zeros(agents, np.int64)
 
@@ -33,7 +30,7 @@ class Tally:
 
     def behaviour(self, agent: int) -> Behaviour:
         by_card = zip(self._cards, self.by_card[agent].tolist(), strict=True)
-        return _behaviour(
+        return behaviour_of(
             {name: int(counts[agent]) for name, counts in self._counts.items()},
             {str(card): (true + bluffs, bluffs) for card, (true, bluffs) in by_card if true + bluffs},
         )
@@ -81,28 +78,3 @@ class _Counter(Watcher):
         self._tally.add("bluffs", agents[bluffs == 1])
         named = cards != events.NONE
         np.add.at(self._tally.by_card, (agents[named], cards[named], bluffs[named]), 1)
-
-
-def pooled(parts: Sequence[Behaviour]) -> Behaviour:
-    """The behaviour over all the games of these parts."""
-    by_card: dict[str, tuple[int, int]] = {}
-    for part in parts:
-        for card, more in part.by_card.items():
-            claims, bluffs = by_card.get(card, (0, 0))
-            by_card[card] = claims + more.claims, bluffs + more.bluffs
-    return _behaviour({name: sum(part[name] for part in parts) for name in _COUNTS}, by_card)
-
-
-def _behaviour(counts: dict[str, int], by_card: dict[str, tuple[int, int]]) -> Behaviour:
-    return Behaviour(
-        **counts,
-        bluff_rate=_rate(counts["bluffs"], counts["claims"]),
-        caught_rate=_rate(counts["caught"], counts["bluffs"]),
-        challenge_rate=_rate(counts["challenges"], counts["chances"]),
-        right_rate=_rate(counts["right"], counts["challenges"]),
-        by_card={card: CardClaims(claims, lies, _rate(lies, claims)) for card, (claims, lies) in by_card.items()},
-    )
-
-
-def _rate(part: int, whole: int) -> float | None:
-    return part / whole if whole else None

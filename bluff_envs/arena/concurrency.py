@@ -13,7 +13,8 @@ from typing import Any
 from bluff_envs.agents.waiting import abandoned
 from bluff_envs.arena.recording import Recorder
 from bluff_envs.arena.rounds import Round
-from bluff_envs.replays.format import Replay, ReplayWriter
+from bluff_envs.replays.format import Replay
+from bluff_envs.replays.storage import ReplayWriter
 
 MAX_CONCURRENCY = 1024
 

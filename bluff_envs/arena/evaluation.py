@@ -7,7 +7,7 @@ from typing import Any
 from bluff_envs.agents.bots import ladder
 from bluff_envs.arena.conditions import Conditions, check_conditions
 from bluff_envs.arena.entrants import Entrant, lineup_name, listed, load_checkpoints, load_entrants
-from bluff_envs.arena.running import check_outputs, open_arena
+from bluff_envs.arena.running import open_arena
 from bluff_envs.arena.seeds import seed_groups
 from bluff_envs.engine.game import Game
 from bluff_envs.errors import BadInput, switch
@@ -15,6 +15,7 @@ from bluff_envs.files import PathLike, pinned
 from bluff_envs.loading import game_for
 from bluff_envs.networks.checkpoint import steps_of
 from bluff_envs.reports.intervals import over_seeds, paired
+from bluff_envs.reports.outputs import check_outputs
 from bluff_envs.reports.report import Evaluation
 from bluff_envs.reports.rows import Difference, Result, SeedMean
 

@@ -17,7 +17,7 @@ from bluff_envs.arena.recording import Recorder
 from bluff_envs.arena.rounds import Round
 from bluff_envs.engine.batch import Ints
 from bluff_envs.engine.state import MAX_SEATS
-from bluff_envs.replays.format import ReplayWriter
+from bluff_envs.replays.storage import ReplayWriter
 from bluff_envs.reports.intervals import over_deals
 from bluff_envs.reports.rows import Result
 

@@ -1,60 +1,21 @@
 """What surrounds the games of a report: output paths checked beforehand, the replay file and progress."""
 
 import contextlib
-import os
 import time
-from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterator
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
 from bluff_envs.arena.concurrency import MAX_CONCURRENCY
 from bluff_envs.arena.conditions import Conditions
-from bluff_envs.arena.entrants import Entrant
 from bluff_envs.arena.matches import Arena
-from bluff_envs.arena.overwriting import SAVED_GAMES, ZIP, precious
 from bluff_envs.engine.compiling import announce_compiling
-from bluff_envs.errors import BadInput, truth, whole_number
-from bluff_envs.files import PathLike, check_writable, user_path
-from bluff_envs.replays.format import ReplayWriter, count_games
+from bluff_envs.errors import truth, whole_number
+from bluff_envs.files import PathLike
+from bluff_envs.replays.storage import ReplayWriter
 
-PICTURES = ("png", "svg", "pdf")
 _SECONDS_A_LINE = 30
-
-
-def picture_format(path: PathLike) -> str:
-    form = user_path(path).suffix.lower().removeprefix(".")
-    if form not in PICTURES:
-        raise BadInput(f"The plot {path} must end in {', '.join(f'.{each}' for each in PICTURES)}.")
-    return form
-
-
-def check_outputs(
-    entrants: Sequence[Entrant], may_replace: Callable[[Path], bool] | None = None, **paths: PathLike | None
-) -> None:
-    """Refuse a path that cannot be written, or that would overwrite a user's work or another output.
-
-    Each path is to be replaced, but for `replays`, which is to be added to. No file is made or changed.
-    `may_replace` says whether a zip is only an earlier output of the same kind.
-    """
-    taken = {os.path.realpath(each.file): f"the agent {each.name}" for each in entrants if each.file is not None}
-    for kind, path in paths.items():
-        if path is None:
-            continue
-        user_path(path, kind)
-        if kind == "plot":
-            picture_format(path)
-        file = check_writable(path, f"{kind} file")
-        place = os.path.realpath(file)
-        lost = taken.get(place) or precious(file)
-        if lost == ZIP and may_replace is not None and may_replace(file):
-            lost = None
-        if lost is not None and not (kind == "replays" and lost == SAVED_GAMES):
-            raise BadInput(f"The {kind} file {path} would overwrite {lost}. Choose another name.")
-        if kind == "replays" and file.is_file():
-            count_games(file)
-        taken[place] = f"the {kind} file"
 
 
 @contextlib.contextmanager

@@ -8,12 +8,13 @@ import numpy as np
 from bluff_envs.arena.conditions import MAX_GAMES, check_conditions
 from bluff_envs.arena.entrants import Entrant, listed, load_checkpoints, load_entrants
 from bluff_envs.arena.matches import Arena
-from bluff_envs.arena.running import check_outputs, open_arena
+from bluff_envs.arena.running import open_arena
 from bluff_envs.engine.batch import Ints
 from bluff_envs.engine.game import Game
 from bluff_envs.errors import BadInput, truth
 from bluff_envs.files import PathLike, pinned
 from bluff_envs.loading import game_for, parse_agent
+from bluff_envs.reports.outputs import check_outputs
 from bluff_envs.reports.ratings import rate
 from bluff_envs.reports.report import Tournament
 from bluff_envs.reports.rows import Rating

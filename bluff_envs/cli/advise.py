@@ -51,10 +51,10 @@ def command(
     """Say what an agent would do in a position, and why."""
     from bluff_envs.agents.own_games import load_game
     from bluff_envs.arena.entrants import load_entrants
-    from bluff_envs.arena.running import check_outputs
     from bluff_envs.engine.compiling import announce_compiling
     from bluff_envs.loading import game_for, load_agent
-    from bluff_envs.replays.format import is_replay_file
+    from bluff_envs.replays.storage import is_replay_file
+    from bluff_envs.reports.outputs import check_outputs
     from bluff_envs.viewing.advice import advise
     from bluff_envs.viewing.advice_text import show_advice
     from bluff_envs.viewing.lineup import compiling_notice, strongest, table_options
@@ -110,7 +110,7 @@ def _refuse(given: dict[str, Any], reason: str) -> None:
 
 
 def _point_of(file: str, number: int, at: int | None) -> "Table":
-    from bluff_envs.replays.format import read_replay
+    from bluff_envs.replays.storage import read_replay
 
     replay = read_replay(file, number)
     if at is None and replay.result is not None:

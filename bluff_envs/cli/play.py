@@ -12,7 +12,8 @@ from bluff_envs.cli import arena_flags as flags
 from bluff_envs.errors import BadInput, printable, whole_number
 
 if TYPE_CHECKING:
-    from bluff_envs.replays.format import Replay, ReplayWriter
+    from bluff_envs.replays.format import Replay
+    from bluff_envs.replays.storage import ReplayWriter
 
 _LONGEST_LINE = 10_000
 
@@ -54,7 +55,8 @@ def command(
     from bluff_envs.engine.randomness import check_seed
     from bluff_envs.engine.table import Table
     from bluff_envs.loading import game_for, load_agent
-    from bluff_envs.replays.format import Move, Replay, ReplayWriter
+    from bluff_envs.replays.format import Move, Replay
+    from bluff_envs.replays.storage import ReplayWriter
     from bluff_envs.viewing.lineup import PERSON, compiling_notice, default_adviser, fill_seats, table_options
     from bluff_envs.viewing.terminal_game import TerminalGame
 
@@ -114,7 +116,7 @@ def _save(writer: "ReplayWriter", replay: "Replay") -> None:
 
 
 def _offer_to_save(replay: "Replay") -> None:
-    from bluff_envs.replays.format import ReplayWriter
+    from bluff_envs.replays.storage import ReplayWriter
 
     with contextlib.suppress(EOFError, KeyboardInterrupt):
         while name := _ask("To save the game, type a file name such as game.jsonl (Enter skips): ").strip():

@@ -45,13 +45,13 @@ def command(
     """Turn a saved game, or a new one between agents, into one HTML page."""
     from bluff_envs.agents.own_games import load_game
     from bluff_envs.agents.shipped import PRETRAINED
-    from bluff_envs.arena.running import check_outputs
     from bluff_envs.engine.compiling import announce_compiling
     from bluff_envs.engine.game import get_game
     from bluff_envs.engine.randomness import check_seed
     from bluff_envs.importing import names_code
     from bluff_envs.loading import game_for
-    from bluff_envs.replays.format import ReplayWriter, is_replay_file, read_replay
+    from bluff_envs.replays.storage import ReplayWriter, is_replay_file, read_replay
+    from bluff_envs.reports.outputs import check_outputs
     from bluff_envs.viewing.lineup import compiling_notice, fill_seats, table_options
     from bluff_envs.viewing.page import page
 

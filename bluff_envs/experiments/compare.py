@@ -12,7 +12,7 @@ from bluff_envs.agents.own_games import load_game
 from bluff_envs.arena.conditions import Conditions, check_conditions, network_name
 from bluff_envs.arena.entrants import Entrant, listed, load_entrants, stages_of
 from bluff_envs.arena.matches import Arena, Scores
-from bluff_envs.arena.running import check_outputs, open_arena
+from bluff_envs.arena.running import open_arena
 from bluff_envs.engine.game import Game, get_game
 from bluff_envs.errors import BadInput, brief, switch, unknown
 from bluff_envs.experiments.comparison import Comparison, CurvePoint, Group, GroupDifference, verdict
@@ -20,6 +20,7 @@ from bluff_envs.experiments.groups import Setting, find_runs, group_runs
 from bluff_envs.files import PathLike, pinned
 from bluff_envs.networks.checkpoint import last_name, read_header
 from bluff_envs.reports.intervals import between_recipes, over_seeds
+from bluff_envs.reports.outputs import check_outputs
 
 AXES = ("steps", "minutes")
 MOST_POINTS = 20

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from bluff_envs.experiments.labels import value_text
-from bluff_envs.reports import tables as sheets
+from bluff_envs.reports import tables
 from bluff_envs.reports.report import Report
 from bluff_envs.reports.rows import Row
-from bluff_envs.reports.tables import Cell, Sheet, cells, grouped, percent, side_of, table_name
+from bluff_envs.reports.tables import Cell, TextTable, cells, grouped, percent, side_of, table_name
 
 HIGHER, LOWER, TOO_FEW, UNCLEAR = "higher", "lower", "too few seeds to tell", "no clear difference"
 ENOUGH_SEEDS = 5
@@ -79,11 +79,11 @@ class Comparison(Report):
     differences: list[GroupDifference]
     curves: list[CurvePoint]
 
-    def _sheets(self) -> list[Sheet]:
+    def _tables(self) -> list[TextTable]:
         made = [self._groups(*each) for each in grouped(self.groups, _where).items()]
         return made + [self._differences(*each) for each in grouped(self.differences, _where).items()]
 
-    def _groups(self, where: str, rows: list[Group]) -> Sheet:
+    def _groups(self, where: str, rows: list[Group]) -> TextTable:
         columns: dict[str, Callable[[Group], Any]] = {
             "setting": lambda row: row.label,
             "seeds": lambda row: str(len(row.seeds)),
@@ -95,17 +95,17 @@ class Comparison(Report):
         if any(len(row.seeds) == 1 for row in rows):
             notes.append("One seed is too few to tell how much runs vary, so it has no interval.")
         lines = [cells(*(read(row) for read in columns.values())) for row in rows]
-        return Sheet("groups", f"Win rate {where}", list(columns), [lines], " ".join(notes))
+        return TextTable("groups", f"Win rate {where}", list(columns), [lines], " ".join(notes))
 
-    def _differences(self, where: str, rows: list[GroupDifference]) -> Sheet:
+    def _differences(self, where: str, rows: list[GroupDifference]) -> TextTable:
         shown = [row for row in rows if len(rows) <= _MOST_PAIRS or row.baseline == rows[0].baseline]
         columns: dict[str, Callable[[GroupDifference], Any]] = {
             "setting": lambda row: row.label,
-            "points": lambda row: Cell(sheets.signed(100 * row.difference), side_of(row, 0)),
+            "points": lambda row: Cell(tables.signed(100 * row.difference), side_of(row, 0)),
             "95% interval": lambda row: (
                 "-"
                 if (row.low, row.high) == (-1, 1)
-                else " to ".join(sheets.signed(100 * x) for x in (row.low, row.high))
+                else " to ".join(tables.signed(100 * x) for x in (row.low, row.high))
             ),
             "verdict": lambda row: row.verdict,
         }
@@ -120,9 +120,9 @@ class Comparison(Report):
             note = (
                 "Too few seeds to tell does not mean that the settings are equal. Train more seeds, and compare again."
             )
-        return Sheet("settings_apart", title, list(columns), blocks, note)
+        return TextTable("settings_apart", title, list(columns), blocks, note)
 
-    def _behaviour_sheets(self) -> list[Sheet]:
+    def _behaviour_tables(self) -> list[TextTable]:
         return []
 
     def _csv_rows(self) -> list[dict[str, Any]]:

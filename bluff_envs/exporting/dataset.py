@@ -14,9 +14,8 @@ from bluff_envs.agents.own_games import load_game
 from bluff_envs.agents.seating import VACANT
 from bluff_envs.arena.conditions import Conditions, check_conditions
 from bluff_envs.arena.entrants import Entrant, listed, load_entrants
-from bluff_envs.arena.overwriting import has_member
 from bluff_envs.arena.rounds import Round
-from bluff_envs.arena.running import check_outputs, show_progress
+from bluff_envs.arena.running import show_progress
 from bluff_envs.engine.batch import TableBatch
 from bluff_envs.engine.game import Game, get_game
 from bluff_envs.engine.history import check_history
@@ -26,7 +25,9 @@ from bluff_envs.exporting.decisions import Columns, Decisions
 from bluff_envs.exporting.npz_file import NpzWriter
 from bluff_envs.files import PathLike, user_path
 from bluff_envs.loading import game_for
-from bluff_envs.replays.format import Replay, count_games, is_replay_file, read_replays
+from bluff_envs.replays.format import Replay
+from bluff_envs.replays.storage import CutOff, count_games, is_replay_file, read_replays
+from bluff_envs.reports.outputs import check_outputs, has_member
 
 FORMAT, FORMAT_VERSION = "bluff_envs dataset", 1
 DEFAULT_GAMES = 1000
@@ -65,8 +66,12 @@ def dataset(
         if wrong := [key for key, value in asked.items() if value is not None] + ["agents"] * (len(files) < len(given)):
             raise BadInput(f"A replay file's games are played already, so leave out {' and '.join(wrong)}.")
         described = None if game is None else load_game(game)
-        described = described or get_game(next(read_replays(files[0])).game_id)
-        total = sum(count_games(file)[0] for file in files) if progress else 0
+        replays = _whole_games(files)
+        first = next(replays, None)
+        if first is None:
+            raise BadInput("These files hold no whole game, so nothing was written.")
+        described, replays = described or get_game(first.game_id), itertools.chain([first], replays)
+        total = sum(map(count_games, files)) if progress else 0
         about: dict[str, Any] = {"replays": [file.name for file in files]}
     else:
         described = game_for(game, given)
@@ -89,7 +94,7 @@ def dataset(
     names: dict[str, int] = {}
     with NpzWriter(user_path(out).absolute()) as writer, show_progress(total, progress) as advance:
         if files:
-            parts = _of_replays(files, described, game is not None, names, history, secrets, advance)
+            parts = _of_replays(replays, described, game is not None, names, history, secrets, advance)
         else:
             parts = _of_agents(conditions, entrants, names, history, secrets, advance)
         for columns in filter(None, parts):
@@ -137,8 +142,17 @@ def _of_agents(
             yield decisions.columns(start)
 
 
+def _whole_games(files: Sequence[Path]) -> Iterator[Replay]:
+    """Each file is read only once, since it may be a pipe."""
+    for file in files:
+        try:
+            yield from read_replays(file)
+        except CutOff:
+            warnings.warn(f"The last game of {file} is cut off, and was left out.", stacklevel=2)
+
+
 def _of_replays(
-    files: Sequence[Path],
+    replays: Iterator[Replay],
     game: Game,
     skip_others: bool,
     names: dict[str, int],
@@ -148,7 +162,7 @@ def _of_replays(
 ) -> Iterator[Columns]:
     """Game g is the gth of the files, from 0. An unfinished one has no returns, and is left out."""
     unfinished = 0
-    for number, replay in enumerate(itertools.chain.from_iterable(map(read_replays, files))):
+    for number, replay in enumerate(replays):
         if replay.game_id != game.id:
             if not skip_others:
                 raise BadInput(f"These replays are of {game.id} and {replay.game_id}. Pick one with --game.")

@@ -6,7 +6,6 @@ from typing import Any
 from bluff_envs.agents.by_players import network_at
 from bluff_envs.agents.policy import PolicyAgent
 from bluff_envs.arena.entrants import load_entrants
-from bluff_envs.arena.running import check_outputs
 from bluff_envs.engine.game import Game
 from bluff_envs.errors import BadInput, brief
 from bluff_envs.exporting.onnx_file import onnx_bytes
@@ -14,6 +13,7 @@ from bluff_envs.exporting.sb3_file import is_exported_zip, zip_bytes
 from bluff_envs.files import PathLike, user_path, write_whole
 from bluff_envs.loading import game_for
 from bluff_envs.networks.tensors import torch_defaults
+from bluff_envs.reports.outputs import check_outputs
 
 _FORMS = {".onnx": onnx_bytes, ".zip": zip_bytes}
 

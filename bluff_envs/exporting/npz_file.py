@@ -10,7 +10,7 @@ from typing import IO, Any, Self
 
 import numpy as np
 
-from bluff_envs.files import replacing
+from bluff_envs.files import check_writable, drop_partials, replacing
 
 _FAST = 1  # zlib's level. Observations are mostly zeros, so this already makes them over ten times smaller.
 
@@ -24,6 +24,7 @@ class NpzWriter:
         self._spools: dict[str, tuple[IO[bytes], np.ndarray, list[int]]] = {}
 
     def __enter__(self) -> Self:
+        drop_partials(self._path)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -31,6 +32,8 @@ class NpzWriter:
 
     def add(self, columns: Mapping[str, np.ndarray]) -> None:
         """The same columns each time, all of one length."""
+        if not self._spools:
+            check_writable(self._path, "dataset file")
         for name, values in columns.items():
             if name not in self._spools:
                 spool: IO[bytes] = self._stack.enter_context(tempfile.TemporaryFile(dir=self._path.parent))  # noqa: SIM115
@@ -41,6 +44,7 @@ class NpzWriter:
 
     def finish(self, small: Mapping[str, Any]) -> None:
         """Write the file, with these arrays beside the columns."""
+        check_writable(self._path, "dataset file")  # this makes its folder again, if that was deleted meanwhile
         with replacing(self._path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, True, _FAST) as archive:
             for name, value in small.items():
                 with archive.open(f"{name}.npy", "w") as member:

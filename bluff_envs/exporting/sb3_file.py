@@ -15,10 +15,10 @@ from bluff_envs.agents.by_players import ByPlayers
 from bluff_envs.agents.network import NetworkAgent
 from bluff_envs.agents.policy import PolicyAgent
 from bluff_envs.agents.sb3_model import Sb3Agent, Sb3Logits
-from bluff_envs.arena.overwriting import has_member
 from bluff_envs.exporting.checking import cannot_export, check_matches
 from bluff_envs.networks.model import ACTIVATIONS
 from bluff_envs.networks.sb3_zip import stock_model
+from bluff_envs.reports.outputs import has_member
 
 FORMAT_VERSION = 1
 _MARK = "bluff_envs_export"

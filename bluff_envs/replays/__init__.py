@@ -1,1 +1,1 @@
-"""The file format of saved games."""
+"""Saved games, and the files that hold them."""

@@ -1,16 +1,11 @@
-"""Saved games: JSON Lines, one game a line. `docs/reference/watching.md` describes the format.
+"""One saved game. `docs/reference/watching.md` describes the format.
 
-A line holds the deal and the moves, and all else follows from them. So reading plays each game again and compares.
+A record holds the deal and the moves, and all else follows from them. So reading plays each game again and compares.
 """
 
-import io
-import json
-import os
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count, pairwise
-from pathlib import Path
+from itertools import pairwise
 from typing import Any, Self
 
 from bluff_envs.engine.game import Game, game_id, get_game
@@ -18,22 +13,11 @@ from bluff_envs.engine.options import OptionValue
 from bluff_envs.engine.randomness import MAX_SEED
 from bluff_envs.engine.table import Table
 from bluff_envs.errors import BadInput, as_list, brief, is_sequence, whole_number
-from bluff_envs.files import PathLike, check_writable, encoding_of, read_text, user_path, write_whole
-from bluff_envs.loading import AGENT_SUFFIXES, parse_agent
-
-__all__ = ["Move", "Replay", "ReplayWriter", "read_replay", "read_replays"]
 
 FORMAT = "bluff_envs.replay"
 VERSION = 1
-MAX_LINE = 32 * 2**20
-"""Characters in one game. A file is read a line at a time, so it may hold any number of games."""
 MAX_TEXT = 10_000
 """Characters in a note or a name. Longer ones are cut when a replay is made."""
-_OPENING = f'{{"format":"{FORMAT}"'
-
-
-class CutOff(BadInput):
-    """A file ends in the middle of a game."""
 
 
 @dataclass(frozen=True)
@@ -123,7 +107,7 @@ class Replay:
 
     def tables(self) -> Iterator[Table]:
         """A new Table before each move, and one after the last. Raises BadInput unless the game replays exactly."""
-        _checked(self.to_json())
+        checked_replay(self.to_json())
         table = _deal(self.game_id, self.options, self.seed, self.index)
         for move in self.moves:
             yield table.clone()
@@ -156,161 +140,7 @@ def _without_none(entries: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in entries.items() if value is not None}
 
 
-class ReplayWriter:
-    """Adds games to a file, after the `games` that it already holds. Each is in the file when `write` returns."""
-
-    def __init__(self, path: PathLike) -> None:
-        self.path = check_writable(path, "replay file")
-        self.games = _make_appendable(self.path) if self.path.is_file() else 0
-        self._stream = self.path.open("ab", buffering=0)
-
-    def write(self, replay: Replay) -> None:
-        line = json.dumps(replay.to_json(), separators=(",", ":")).encode("ascii") + b"\n"
-        if len(line) > MAX_LINE:
-            raise BadInput(f"A game of {len(replay.moves):,} moves is too long to save. Set a lower turn limit.")
-        written = 0
-        try:
-            while written < len(line):
-                written += self._stream.write(line[written:])
-        except OSError as error:
-            if written and self._stream.seekable():
-                self._stream.truncate(self._stream.tell() - written)
-            raise OSError(error.errno, error.strerror, str(self.path)) from None
-        self.games += 1
-
-    def close(self) -> None:
-        self._stream.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-
-def is_replay_file(source: PathLike) -> bool:
-    """Whether a command's argument names saved games, and not an agent."""
-    path = user_path(source, "A source")
-    if path.suffix.lower() in (".jsonl", ".json"):
-        return True
-    is_agent = path.suffix.lower() in AGENT_SUFFIXES or parse_agent(source).kind == "shipped"
-    return os.path.isfile(path) and not is_agent  # noqa: PTH113
-
-
-def holds_replays(start: bytes) -> bool:
-    """Whether a file that starts with these bytes has saved games, whole or damaged."""
-    return re.search(rf'"format"\s*:\s*"{re.escape(FORMAT)}"', start.decode(encoding_of(start), "replace")) is not None
-
-
-def count_games(file: Path) -> tuple[int, bool]:
-    """The whole games in a file that is to get more, and whether a cut-off one follows. Refuses any other file."""
-    games, cut_off = 0, False
-    try:
-        for _ in _records(file):
-            games += 1
-    except CutOff:
-        cut_off = True
-    except BadInput as error:
-        raise BadInput(f"{error} Nothing was added to it: give a new file name.") from None
-    return games, cut_off
-
-
-def _make_appendable(file: Path) -> int:
-    """Count a file's games, and leave it as UTF-8 that ends with a whole line."""
-    games, cut_off = count_games(file)
-    size = file.stat().st_size
-    with file.open("rb") as stream:
-        encoding = encoding_of(stream.read(4))
-        stream.seek(max(size - 1, 0))
-        ends_a_line = stream.read() in (b"", b"\n")
-    if cut_off or encoding != "utf-8-sig" or not ends_a_line:
-        lines = [line for line in read_text(file, "replay file", size).split("\n") if line.strip()]
-        write_whole(file, "".join(f"{line}\n" for line in lines[:games]))
-    return games
-
-
-def read_replays(path: PathLike) -> Iterator[Replay]:
-    """A file's games in order, each checked. A bad or cut-off line raises BadInput only when it is reached."""
-    for place, record in _some_records(user_path(path)):
-        yield _checked(record, place)
-
-
-def read_replay(path: PathLike, number: int = 1) -> Replay:
-    """One game of a file, counted from 1."""
-    number, games = whole_number("The number of a game", number, 1, MAX_SEED), 0
-    for games, (place, record) in enumerate(_some_records(user_path(path)), 1):
-        if games == number:
-            return _checked(record, place)
-    raise BadInput(f"The replay file {user_path(path)} has no game {number}. Choose from 1 to {games}.")
-
-
-def _some_records(file: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    found = None
-    for found in _records(file):
-        yield found
-    if found is None:
-        raise BadInput(f"The replay file {file} is empty. Save games to it with --replays.")
-
-
-def _records(file: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each line that has our format and version, parsed, with the words that name it in an error."""
-    lines, found = _lines(file), False
-    for number, line in lines:
-        place = f"Line {number} of the replay file {file}"
-        try:
-            record = json.loads(line, object_pairs_hook=_no_duplicates)
-        except BadInput as error:
-            raise BadInput(f"{place} {error}") from None
-        except (ValueError, RecursionError):
-            start = "".join(line[:100].split())[: len(_OPENING)]
-            ours = _OPENING.startswith(start) and (found or len(start) > 1)  # a lone "{" opens any JSON file
-            if ours and next(lines, None) is None:
-                raise CutOff(f"{place} is cut off. Any games before it are whole: delete that line.") from None
-            if ours:
-                raise BadInput(f"{place} is damaged: it is not valid JSON. Delete that line.") from None
-            record = None
-        if not isinstance(record, dict) or record.get("format") != FORMAT:
-            raise BadInput(f"{place} is not a saved game. Replay files are written by --replays, one game a line.")
-        version = record.get("version")
-        if type(version) is not int or version < 1:
-            raise BadInput(f"{place} has the unknown format version {brief(version)}. Use the file as it was saved.")
-        if version > VERSION:
-            raise BadInput(f"{place} has the newer format version {brief(version)}, not {VERSION}. Upgrade bluff_envs.")
-        found = True
-        yield place, record
-
-
-def _lines(file: Path) -> Iterator[tuple[int, str]]:
-    """The numbered lines that are not blank."""
-    if file.is_dir():
-        raise BadInput(f"The replay file {file} is a folder. Give a file.")
-    try:
-        with file.open("rb") as stream, io.TextIOWrapper(stream, encoding_of(stream.peek(4)), "replace") as text:
-            for number in count(1):
-                line = text.readline(MAX_LINE + 1)
-                if len(line) > MAX_LINE:
-                    raise BadInput(
-                        f"Line {number} of the replay file {file} is over the limit of {MAX_LINE // 2**20} MiB a game. "
-                        "Check that it is the right file."
-                    )
-                if not line:
-                    return
-                if line.strip():
-                    yield number, line.removeprefix("\ufeff")  # files that were joined keep their marks
-    except OSError as error:
-        raise BadInput(f"Cannot read the replay file {file}: {error.strerror}. Check the path.") from None
-
-
-def _no_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    entries: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in entries:
-            raise BadInput(f"has the key {brief(key)} twice. Delete one.")
-        entries[key] = value
-    return entries
-
-
-def _checked(record: dict[str, Any], place: str = "This game") -> Replay:
+def checked_replay(record: dict[str, Any], place: str = "This game") -> Replay:
     """Play a record's moves again, and insist that all else in it follows."""
     try:
         game = get_game(game_id(_entry(record, "game", str), _entry(record, "game_version", int)))

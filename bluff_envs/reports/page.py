@@ -8,7 +8,7 @@ import jinja2
 
 from bluff_envs.errors import printable
 from bluff_envs.reports.plots import draw
-from bluff_envs.reports.tables import Sheet
+from bluff_envs.reports.tables import TextTable
 
 _HEADINGS = {
     "groups": "Settings",
@@ -24,13 +24,13 @@ _HEADINGS = {
 }
 
 
-def render(report: dict[str, Any], sheets: Sequence[Sheet]) -> str:
+def render(report: dict[str, Any], tables: Sequence[TextTable]) -> str:
     plots = draw(report)
     kind = "comparison" if "groups" in report else "evaluation" if "results" in report else "tournament"
     sections = [
-        (heading, [each for each in plots if each.topic == topic], [each for each in sheets if each.topic == topic])
+        (heading, [each for each in plots if each.topic == topic], [each for each in tables if each.topic == topic])
         for topic, heading in _HEADINGS.items()
-        if any(each.topic == topic for each in sheets)
+        if any(each.topic == topic for each in tables)
     ]
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True

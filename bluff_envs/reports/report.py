@@ -10,12 +10,12 @@ from typing import Any, ClassVar
 
 from rich.console import Console
 
-from bluff_envs.arena.running import check_outputs, picture_format
 from bluff_envs.errors import csv_cell, printable
 from bluff_envs.files import PathLike, write_whole
-from bluff_envs.reports import tables as sheets
+from bluff_envs.reports import tables
+from bluff_envs.reports.outputs import check_outputs, picture_format
 from bluff_envs.reports.rows import Difference, Rating, Result, Row, SeedMean
-from bluff_envs.reports.terminal import print_sheets
+from bluff_envs.reports.terminal import print_tables
 
 FORMAT_VERSION = 1
 
@@ -37,8 +37,8 @@ class Report:
 
     def show(self, console: Console | None = None, *, behaviour: bool = True) -> None:
         """Print the tables."""
-        shown = [*self._sheets(), *(self._behaviour_sheets() if behaviour else [])]
-        print_sheets(console or Console(), self._summary(), shown, self.record.get("notes", []))
+        shown = [*self._tables(), *(self._behaviour_tables() if behaviour else [])]
+        print_tables(console or Console(), self._summary(), shown, self.record.get("notes", []))
 
     def __str__(self) -> str:
         text = io.StringIO()
@@ -95,7 +95,7 @@ class Report:
     def _page(self) -> str:
         from bluff_envs.reports.page import render  # needs matplotlib
 
-        return render(self.to_dict(), [*self._sheets(), *self._behaviour_sheets()])
+        return render(self.to_dict(), [*self._tables(), *self._behaviour_tables()])
 
     def _summary(self) -> str:
         record = self.record
@@ -103,10 +103,10 @@ class Report:
         options += ", likeliest moves" if record.get("deterministic") else ""
         return f"{record['game']} v{record['game_version']}, seed {record['seed']}{options}"
 
-    def _sheets(self) -> list[sheets.Sheet]:
+    def _tables(self) -> list[tables.TextTable]:
         raise NotImplementedError
 
-    def _behaviour_sheets(self) -> list[sheets.Sheet]:
+    def _behaviour_tables(self) -> list[tables.TextTable]:
         raise NotImplementedError
 
     def _csv_rows(self) -> list[dict[str, Any]]:
@@ -120,19 +120,19 @@ class Evaluation(Report):
     differences: list[Difference]
     over_seeds: list[SeedMean]
 
-    def _sheets(self) -> list[sheets.Sheet]:
+    def _tables(self) -> list[tables.TextTable]:
         curves = self.record.get("curves", {})
         steps = {name: steps for run in curves.values() for name, steps in run.items()}
         on_curves = [row for row in self.over_seeds if row.agents[0] in steps]
         return [
-            *sheets.curves(curves, self.results, on_curves),
-            *sheets.win_rates([row for row in self.results if row.agent not in steps]),
-            *sheets.over_seeds([row for row in self.over_seeds if row.agents[0] not in steps]),
-            *sheets.differences(self.differences),
+            *tables.curves(curves, self.results, on_curves),
+            *tables.win_rates([row for row in self.results if row.agent not in steps]),
+            *tables.over_seeds([row for row in self.over_seeds if row.agents[0] not in steps]),
+            *tables.differences(self.differences),
         ]
 
-    def _behaviour_sheets(self) -> list[sheets.Sheet]:
-        return sheets.behaviour(self.results, "Behaviour over all these games")
+    def _behaviour_tables(self) -> list[tables.TextTable]:
+        return tables.behaviour(self.results, "Behaviour over all these games")
 
     def _csv_rows(self) -> list[dict[str, Any]]:
         curves = self.record.get("curves", {})
@@ -146,11 +146,11 @@ class Tournament(Report):
     ratings: list[Rating]
     cross_play: list[Result]
 
-    def _sheets(self) -> list[sheets.Sheet]:
-        return sheets.standings(self.ratings, self.cross_play)
+    def _tables(self) -> list[tables.TextTable]:
+        return tables.standings(self.ratings, self.cross_play)
 
-    def _behaviour_sheets(self) -> list[sheets.Sheet]:
-        return sheets.behaviour(self.ratings, "Behaviour at the mixed tables")
+    def _behaviour_tables(self) -> list[tables.TextTable]:
+        return tables.behaviour(self.ratings, "Behaviour at the mixed tables")
 
     def _csv_rows(self) -> list[dict[str, Any]]:
         rows = {(row["agent"], row["players"], row["variant"]): row for row in _flat(self.ratings)}

@@ -1,8 +1,11 @@
 """The rows of the reports. Their fields are the keys of the JSON, and `docs/reference/evaluation.md` describes them."""
 
 import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
+
+COUNTS = ("claims", "bluffs", "caught", "chances", "challenges", "right")
 
 
 @dataclass(frozen=True)
@@ -120,3 +123,28 @@ class Rating(Row):
     payout: float
     replaced: int
     behaviour: Behaviour
+
+
+def pooled(parts: Sequence[Behaviour]) -> Behaviour:
+    """The behaviour over all the games of these parts."""
+    by_card: dict[str, tuple[int, int]] = {}
+    for part in parts:
+        for card, more in part.by_card.items():
+            claims, bluffs = by_card.get(card, (0, 0))
+            by_card[card] = claims + more.claims, bluffs + more.bluffs
+    return behaviour_of({name: sum(part[name] for part in parts) for name in COUNTS}, by_card)
+
+
+def behaviour_of(counts: dict[str, int], by_card: dict[str, tuple[int, int]]) -> Behaviour:
+    return Behaviour(
+        **counts,
+        bluff_rate=_rate(counts["bluffs"], counts["claims"]),
+        caught_rate=_rate(counts["caught"], counts["bluffs"]),
+        challenge_rate=_rate(counts["challenges"], counts["chances"]),
+        right_rate=_rate(counts["right"], counts["challenges"]),
+        by_card={card: CardClaims(claims, lies, _rate(lies, claims)) for card, (claims, lies) in by_card.items()},
+    )
+
+
+def _rate(part: int, whole: int) -> float | None:
+    return part / whole if whole else None

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from bluff_envs.arena.behaviour import pooled
-from bluff_envs.reports.rows import Difference, Rating, Result, SeedMean
+from bluff_envs.reports.rows import Difference, Rating, Result, SeedMean, pooled
 
 _VERDICTS = {1: "clearly higher", -1: "clearly lower", 0: "no clear difference"}
 _PHONE = 42  # characters that fit across one
@@ -20,7 +19,7 @@ class Cell(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Sheet:
+class TextTable:
     topic: str
     title: str
     columns: list[str]
@@ -39,7 +38,7 @@ class Sheet:
         return sum(1 + max(map(len, words), default=0) for words in columns) <= _PHONE
 
 
-def win_rates(results: Sequence[Result]) -> list[Sheet]:
+def win_rates(results: Sequence[Result]) -> list[TextTable]:
     made = []
     for agent, rows in grouped(results, lambda row: row.agent).items():
         columns: dict[str, Callable[[Result], Any]] = {
@@ -60,7 +59,9 @@ def win_rates(results: Sequence[Result]) -> list[Sheet]:
     return made
 
 
-def curves(runs: Mapping[str, Mapping[str, int]], results: Sequence[Result], means: Sequence[SeedMean]) -> list[Sheet]:
+def curves(
+    runs: Mapping[str, Mapping[str, int]], results: Sequence[Result], means: Sequence[SeedMean]
+) -> list[TextTable]:
     """For each run, and each set of runs that differ only by seed: a block an opponent, and a row a checkpoint."""
     steps = {name: count for own in runs.values() for name, count in own.items()}
     run_of = {name: run for run, own in runs.items() for name in own}
@@ -73,7 +74,7 @@ def curves(runs: Mapping[str, Mapping[str, int]], results: Sequence[Result], mea
     return made
 
 
-def _over_steps(title: str, points: Sequence[tuple[int, Any]]) -> Sheet:
+def _over_steps(title: str, points: Sequence[tuple[int, Any]]) -> TextTable:
     places = ["variant"] * any(row.variant != "base" for _, row in points) + ["players", "against"]
     blocks = [
         [
@@ -82,17 +83,17 @@ def _over_steps(title: str, points: Sequence[tuple[int, Any]]) -> Sheet:
         ]
         for block in grouped(points, lambda point: tuple(point[1][key] for key in places)).values()
     ]
-    return Sheet("curves", title, [*places, "steps", *RATE], blocks)
+    return TextTable("curves", title, [*places, "steps", *RATE], blocks)
 
 
-def over_seeds(means: Sequence[SeedMean]) -> list[Sheet]:
+def over_seeds(means: Sequence[SeedMean]) -> list[TextTable]:
     return [
         by_table("over_seeds", f"Mean over {len(agents)} seeds: {', '.join(agents)}", rows, RATE)
         for agents, rows in grouped(means, lambda row: tuple(row.agents)).items()
     ]
 
 
-def differences(found: Sequence[Difference]) -> list[Sheet]:
+def differences(found: Sequence[Difference]) -> list[TextTable]:
     pairs = grouped(found, lambda row: (row.agent, row.baseline))
     columns: dict[str, Callable[[Difference], Any]] = {
         "points": lambda row: Cell(signed(100 * row.difference), side_of(row, 0)),
@@ -106,7 +107,7 @@ def differences(found: Sequence[Difference]) -> list[Sheet]:
     ]
 
 
-def behaviour(rows: Sequence[Result] | Sequence[Rating], title: str) -> list[Sheet]:
+def behaviour(rows: Sequence[Result] | Sequence[Rating], title: str) -> list[TextTable]:
     agents = {
         agent: pooled([row.behaviour for row in own]) for agent, own in grouped(rows, lambda row: row.agent).items()
     }
@@ -118,22 +119,22 @@ def behaviour(rows: Sequence[Result] | Sequence[Rating], title: str) -> list[She
     ]
     note = "Each is a share: bluffs of claims, caught of bluffs, challenges of chances, right of challenges."
     columns = ["agent", "claims", "bluffs", "caught", "challenges", "right"]
-    made = [Sheet("behaviour", title, columns, [lines], note)]
+    made = [TextTable("behaviour", title, columns, [lines], note)]
     if cards := sorted({card for each in agents.values() for card in each.by_card}):
         lines = [
             cells(agent, *(percent(each.by_card[x].bluff_rate if x in each.by_card else None) for x in cards))
             for agent, each in agents.items()
         ]
-        made.append(Sheet("behaviour", "Bluffs, as a share of the claims to each card", ["agent", *cards], [lines]))
+        made.append(TextTable("behaviour", "Bluffs, as a share of the claims to each card", ["agent", *cards], [lines]))
     return made
 
 
-def standings(ratings: Sequence[Rating], cross_play: Sequence[Result]) -> list[Sheet]:
+def standings(ratings: Sequence[Rating], cross_play: Sequence[Result]) -> list[TextTable]:
     """For each kind of table: the ratings, best first, and the matrix in the same order."""
     found = {(row.agent, row.against, row.players, row.variant): row for row in cross_play}
     made, matrices = [], []
-    for table, rows in grouped(ratings, lambda row: (row.players, row.variant)).items():
-        where = table_name(*table)
+    for place, rows in grouped(ratings, lambda row: (row.players, row.variant)).items():
+        where = table_name(*place)
         columns: dict[str, Callable[[Rating], Any]] = {
             "agent": lambda row: row.agent,
             "rating": lambda row: f"{round(row.rating):+}",
@@ -145,7 +146,7 @@ def standings(ratings: Sequence[Rating], cross_play: Sequence[Result]) -> list[S
         columns |= _counts_above_zero(rows)
         lines = [cells(str(rank), *(read(row) for read in columns.values())) for rank, row in enumerate(rows, 1)]
         note = "400 points more is ten times the chance to win at the same table."
-        made.append(Sheet("ratings", f"Ratings at mixed tables of {where}", ["#", *columns], [lines], note))
+        made.append(TextTable("ratings", f"Ratings at mixed tables of {where}", ["#", *columns], [lines], note))
 
         matrix = [[found[row.agent, other.agent, row.players, row.variant] for other in rows] for row in rows]
         lines = [
@@ -161,7 +162,7 @@ def standings(ratings: Sequence[Rating], cross_play: Sequence[Result]) -> list[S
         if replaced := sum(cell.replaced + cell.opponent_replaced for line in matrix for cell in line):
             note += f" A random move stood in for {replaced:,} illegal replies."
         heads = ["#", "agent", *(f"#{rank}" for rank in range(1, len(rows) + 1))]
-        matrices.append(Sheet("cross_play", f"Cross-play at {where}", heads, [lines], note))
+        matrices.append(TextTable("cross_play", f"Cross-play at {where}", heads, [lines], note))
     return [*made, *matrices]
 
 
@@ -188,7 +189,7 @@ def _counts_above_zero(rows: Sequence[Rating]) -> dict[str, Callable[[Rating], A
     return {name: column(name) for name in ("truncated", "replaced") if any(row[name] for row in rows)}
 
 
-def by_table(topic: str, title: str, rows: Sequence[Any], figures: dict[str, Any], note: str = "") -> Sheet:
+def by_table(topic: str, title: str, rows: Sequence[Any], figures: dict[str, Any], note: str = "") -> TextTable:
     """One block for each table size and variant, and in it one row an opponent."""
     places = ["variant", "players"] if any(row.variant != "base" for row in rows) else ["players"]
     blocks = [
@@ -198,7 +199,7 @@ def by_table(topic: str, title: str, rows: Sequence[Any], figures: dict[str, Any
         ]
         for block in grouped(rows, lambda row: (row.variant, row.players)).values()
     ]
-    return Sheet(topic, title, [*places, "against", *figures], blocks, note)
+    return TextTable(topic, title, [*places, "against", *figures], blocks, note)
 
 
 def cells(*values: str | Cell) -> list[Cell]:

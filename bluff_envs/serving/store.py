@@ -11,7 +11,8 @@ from pydantic import ValidationError
 
 from bluff_envs.errors import BadInput, printable
 from bluff_envs.files import PathLike, check_writable, read_text, user_path, write_whole
-from bluff_envs.replays.format import Replay, ReplayWriter
+from bluff_envs.replays.format import Replay
+from bluff_envs.replays.storage import ReplayWriter
 from bluff_envs.serving.record import Record
 
 FOLDER = "runs/serve"

@@ -13,7 +13,7 @@ import bluff_envs
 from bluff_envs import Table, TableBatch, load_agent
 from bluff_envs.cli import main
 from bluff_envs.ppo.config import Config
-from bluff_envs.replays.format import read_replays
+from bluff_envs.replays.storage import read_replays
 from bluff_envs.training.request import Request
 
 FOLDER = ROOT / "bluff_envs" / "agents" / "champion-v1"

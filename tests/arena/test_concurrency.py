@@ -10,7 +10,7 @@ import gymnasium
 import pytest
 
 from bluff_envs import BadInput, evaluate, tournament
-from bluff_envs.replays.format import read_replays
+from bluff_envs.replays.storage import read_replays
 
 
 class Blocking:

@@ -9,7 +9,7 @@ import pytest
 import bluff_envs
 from bluff_envs import BadInput, evaluate, load_agent
 from bluff_envs.cli import main
-from bluff_envs.replays.format import read_replay
+from bluff_envs.replays.storage import read_replay
 
 QUICK = {"against": "random", "players": 2, "games": 20}
 

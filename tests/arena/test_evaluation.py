@@ -7,7 +7,7 @@ import bluff_envs
 from bluff_envs import BadInput, evaluate, load_agent
 from bluff_envs.agents.bots import ladder
 from bluff_envs.arena import matches
-from bluff_envs.replays.format import read_replays
+from bluff_envs.replays.storage import read_replays
 
 
 class Stubborn:

@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 
 from bluff_envs import BadInput, evaluate, tournament
-from bluff_envs.arena.running import check_outputs
 from bluff_envs.cli import main
 from bluff_envs.networks import checkpoint
-from bluff_envs.replays.format import read_replays
+from bluff_envs.replays.storage import read_replays
+from bluff_envs.reports.outputs import check_outputs
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 SOURCE = b"class First:\n    def act(self, observation):\n        return observation['action_mask'].argmax()\n"

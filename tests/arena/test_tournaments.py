@@ -6,7 +6,7 @@ import pytest
 
 from bluff_envs import BadInput, evaluate, tournament
 from bluff_envs.arena.tournaments import draw_lineups
-from bluff_envs.replays.format import read_replays
+from bluff_envs.replays.storage import read_replays
 from bluff_envs.reports import ratings
 
 

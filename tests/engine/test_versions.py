@@ -13,7 +13,7 @@ from stable_baselines3.common.callbacks import CheckpointCallback
 import bluff_envs
 from bluff_envs import BadInput, Table, get_game
 from bluff_envs.engine import game as engine
-from bluff_envs.replays.format import read_replays
+from bluff_envs.replays.storage import read_replays
 
 V0 = get_game("coup")
 # The same spaces and record, so that only the version can tell them apart. Its games end after one turn.

@@ -1,5 +1,9 @@
 """`dataset`."""
 
+import os
+import shutil
+import threading
+
 import numpy as np
 import pytest
 from small_runs import ROOT
@@ -7,7 +11,10 @@ from small_runs import ROOT
 import bluff_envs
 from bluff_envs import BadInput, Table, dataset
 from bluff_envs.cli import main
-from bluff_envs.replays.format import Replay, ReplayWriter, read_replays
+from bluff_envs.replays.format import Replay
+from bluff_envs.replays.storage import ReplayWriter, read_replays
+
+SAMPLE = ROOT / "tests" / "samples" / "replays_v1.jsonl"
 
 
 def check_game(data, number, table, history=0):
@@ -57,7 +64,7 @@ def test_the_rows_of_replays_and_no_hidden_card_unless_asked(tmp_path):
 
 
 def test_it_writes_what_version_1_held(tmp_path):
-    dataset(ROOT / "tests" / "samples" / "replays_v1.jsonl", tmp_path / "a.npz", game="coup")
+    dataset(SAMPLE, tmp_path / "a.npz", game="coup")
     sample, now = np.load(ROOT / "tests" / "samples" / "dataset_v1.npz"), np.load(tmp_path / "a.npz")
     assert sample["format_version"] == 1 and all(np.array_equal(sample[name], now[name]) for name in sample)
 
@@ -67,7 +74,7 @@ def test_mistakes_leave_the_file_as_it_was(tmp_path):
         def act(self, observation):
             raise BadInput("mine")
 
-    file, replays = tmp_path / "a.npz", ROOT / "tests" / "samples" / "replays_v1.jsonl"
+    file, replays = tmp_path / "a.npz", SAMPLE
     dataset("random", file, games=2)
     before = file.read_bytes()
     np.savez(tmp_path / "mine.npz", bluff=1)
@@ -83,3 +90,32 @@ def test_mistakes_leave_the_file_as_it_was(tmp_path):
         with pytest.raises(BadInput, match=cause):
             dataset(sources, out, **keywords)
     assert file.read_bytes() == before and len(list(tmp_path.iterdir())) == 2
+
+
+@pytest.mark.parametrize("kind", ["file", "pipe"][: 1 + hasattr(os, "mkfifo")])
+def test_the_whole_games_of_a_cut_file_or_pipe_are_written(tmp_path, kind):
+    source, line = tmp_path / "games", SAMPLE.read_bytes().splitlines(keepends=True)[0]
+    if kind == "pipe":
+        os.mkfifo(source)
+        threading.Thread(target=source.write_bytes, args=(line * 2 + line[:300],), daemon=True).start()
+    else:
+        source.write_bytes(line * 2 + line[:300])
+    with pytest.warns(UserWarning, match="cut off"):
+        dataset(source, tmp_path / "a.npz", progress=True)
+    assert set(np.load(tmp_path / "a.npz")["game"]) == {0, 1}
+
+
+def test_a_deleted_folder_is_made_again_and_a_killed_attempt_is_cleaned_up(tmp_path, monkeypatch):
+    monkeypatch.setattr("bluff_envs.exporting.dataset._TABLES", 1)
+    out = tmp_path / "folder" / "a[1].npz"
+
+    class Deletes:
+        def act(self, observation):
+            shutil.rmtree(out.parent, ignore_errors=True)
+            return observation["action_mask"].argmax()
+
+    assert dataset(Deletes, out, games=2) == len(np.load(out)["action"])
+    for name in (out.name, "other.npz"):
+        out.with_name(f".{name}.0123abcd.partial").touch()
+    dataset("random", out, games=1)
+    assert {each.name for each in out.parent.iterdir()} == {out.name, ".other.npz.0123abcd.partial"}

@@ -7,7 +7,7 @@ from small_runs import small_run
 
 import bluff_envs
 from bluff_envs import BadInput, Table, load_agent
-from bluff_envs.replays.format import read_replays
+from bluff_envs.replays.storage import read_replays
 
 
 @pytest.fixture(scope="module")

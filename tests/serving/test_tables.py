@@ -8,7 +8,7 @@ from small_runs import ROOT
 
 import bluff_envs
 from bluff_envs.errors import BadInput
-from bluff_envs.replays.format import read_replays
+from bluff_envs.replays.storage import read_replays
 from bluff_envs.serving import room
 from bluff_envs.serving.store import Store
 

@@ -9,7 +9,8 @@ from viewing.games import TABLES, played, without_scene
 
 import bluff_envs
 from bluff_envs.errors import BadInput
-from bluff_envs.replays.format import Move, ReplayWriter, read_replay
+from bluff_envs.replays.format import Move
+from bluff_envs.replays.storage import ReplayWriter, read_replay
 from bluff_envs.viewing.page import MAX_MOVES, page
 
 HOSTILE = "</script><!--<img src=x onerror=alert(1)>{{7*7}}\x1b[2J"

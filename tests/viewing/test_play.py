@@ -12,7 +12,7 @@ import bluff_envs
 from bluff_envs import loading
 from bluff_envs.engine.scene import Scene
 from bluff_envs.errors import IllegalMove
-from bluff_envs.replays.format import read_replay
+from bluff_envs.replays.storage import read_replay
 from bluff_envs.viewing.menu import Menu
 from bluff_envs.viewing.terminal_game import TerminalGame
 

@@ -1,5 +1,7 @@
 import dataclasses
+import io
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -9,8 +11,9 @@ from viewing.games import TABLES, played
 
 import bluff_envs
 from bluff_envs.errors import BadInput
-from bluff_envs.replays import format as replays
-from bluff_envs.replays.format import Move, Replay, ReplayWriter, read_replay, read_replays
+from bluff_envs.replays import storage
+from bluff_envs.replays.format import Move, Replay
+from bluff_envs.replays.storage import ReplayWriter, read_replay, read_replays
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "replays_v1.jsonl"
 TEXT = SAMPLE.read_text(encoding="utf-8")
@@ -82,7 +85,13 @@ def test_games_before_a_cut_stay_readable_and_are_kept_by_a_writer(file, kept):
 
 @pytest.mark.parametrize(
     "content",
-    [b"my notes", b'{"results": []}\n', b"{\n}\n", b"{", b"\x89PNG\0\xff", f"{FIRST[:99]}\n{SECOND}\n".encode()],
+    [
+        *(b"my notes", b'{"results": []}\n', b"{\n}\n", b"{", b"\x89PNG\0\xff", f"{FIRST[:99]}\n{SECOND}\n".encode()),
+        *(f"{FIRST}\n{SECOND[:kept]}{FIRST}".encode() for kept in (1, 10, 99)),
+        f"{FIRST}\n{SECOND} and a remark".encode(),
+        f"{FIRST}\n{SECOND.replace('},', '}', 1)}".encode(),
+    ],
+    ids=range(11),
 )
 def test_a_writer_leaves_other_files_alone(file, content):
     file.write_bytes(content)
@@ -91,27 +100,72 @@ def test_a_writer_leaves_other_files_alone(file, content):
     assert file.read_bytes() == content
 
 
-def test_a_full_disk_leaves_only_whole_games(file):
-    class Filling:
-        def __init__(self, stream):
-            self.stream, self.full = stream, False
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("ending", ["", "\n", SECOND[:200]], ids=len)
+def test_games_that_share_the_last_line_are_kept(file, ending, encoding):
+    file.write_text(f"{FIRST}\n{FIRST}{SECOND}{ending}", encoding=encoding)
+    first, second = read_replays(SAMPLE)
+    with ReplayWriter(file) as writer:
+        writer.write(first)
+    assert list(read_replays(file)) == [first, first, second, first] and writer.games == 4
+
+
+def test_a_cut_at_any_byte_is_told_from_damage(file):
+    line = FIRST.replace("a note", "é \\u00e9 }").encode()
+    for kept in [*range(1, 330), *range(len(line) - 70, len(line))]:
+        file.write_bytes(line + b"\n" + line[:kept])
+        assert storage.check_appendable(file)[1] == len(line) + 1, line[:kept]
+
+
+@pytest.mark.parametrize("change", ["replaced", "edited", "deleted"])
+def test_a_writer_follows_its_path(tmp_path, change):
+    file, (first, second) = tmp_path / "folder" / "games.jsonl", read_replays(SAMPLE)
+    with ReplayWriter(file) as writer:
+        writer.write(first)
+        if change != "edited":
+            shutil.rmtree(file.parent)
+        if change != "deleted":
+            file.parent.mkdir(exist_ok=True)
+            file.write_text(SECOND, encoding="utf-16")
+        writer.write(first)
+    assert list(read_replays(file)) == ([first] if change == "deleted" else [second, first])
+
+
+def test_adding_a_game_parses_only_the_ends_of_the_file(file, monkeypatch):
+    file.write_text(TEXT * 50 + SECOND[:200], encoding="utf-8")
+    replay, parse, lines = read_replay(SAMPLE), storage._records_in, []
+    monkeypatch.setattr(storage, "_records_in", lambda line, *a, **k: lines.append(line) or parse(line, *a, **k))
+    with ReplayWriter(file) as writer:
+        writer.write(replay)
+        writer.write(replay)
+    assert len(lines) == 2 and file.read_text(encoding="utf-8") == TEXT * 50 + f"{FIRST}\n" * 2
+
+
+def test_another_encoding_is_named(file):
+    file.write_text(FIRST.replace("random", "José"), encoding="cp1252")
+    with pytest.raises(BadInput, match=r"Line 1 .* not UTF-8.*Windows-1252"):
+        read_replay(file)
+
+
+def test_a_full_disk_leaves_only_whole_games_and_the_writer_goes_on(file, monkeypatch):
+    class Filling(io.FileIO):
+        full = False
 
         def write(self, data):
             if self.full:
                 raise OSError(28, "No space left on device")
             self.full = True
-            return self.stream.write(data[:50])
-
-        def __getattr__(self, name):
-            return getattr(self.stream, name)
+            return super().write(data[:50])
 
     replay = read_replay(SAMPLE)
     with ReplayWriter(file) as writer:
         writer.write(replay)
-        writer._stream = Filling(writer._stream)
-        with pytest.raises(OSError, match=file.name):
+        with monkeypatch.context() as patch, pytest.raises(OSError, match=file.name):
+            patch.setattr(Path, "open", lambda path, mode, buffering: Filling(path, mode))
             writer.write(replay)
-    assert list(read_replays(file)) == [replay]
+        assert list(read_replays(file)) == [replay]
+        writer.write(replay)
+    assert list(read_replays(file)) == [replay] * 2
 
 
 @pytest.mark.parametrize(
@@ -129,7 +183,7 @@ def test_a_full_disk_leaves_only_whole_games(file):
         ('"seat":1', '"seat":0', "seat of move 1"),
         ('"winner":1', '"winner":0', "the result"),
         ('"foreign_aid"', '"pass"', "Move 1: .* not a legal move"),
-        ('"a note"', "[" * 100_000, "cut off"),
+        ('"a note"', "[" * 100_000, "is damaged"),
         (FIRST, "", "is empty"),
     ],
     ids=lambda value: value[:20],
@@ -148,7 +202,7 @@ def test_stepping_checks_the_game():
 
 def test_an_oversized_game_is_neither_read_nor_written(file, monkeypatch):
     replay = read_replay(SAMPLE)
-    monkeypatch.setattr(replays, "MAX_LINE", 500)
+    monkeypatch.setattr(storage, "MAX_LINE", 500)
     with pytest.raises(BadInput, match="over the limit"):
         read_replay(SAMPLE)
     with ReplayWriter(file) as writer, pytest.raises(BadInput, match="too long"):
