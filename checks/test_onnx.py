@@ -1,5 +1,7 @@
 """Exported files, run by the real onnxruntime."""
 
+from pathlib import Path
+
 import numpy as np
 import onnxruntime
 import pytest
@@ -62,3 +64,16 @@ def test_a_network_that_branches_on_its_input_is_refused(tmp_path):
     with pytest.raises(bluff_envs.BadInput, match="cannot be exported"):
         bluff_envs.export(with_extractor(Branching), tmp_path / "agent.onnx")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_released_file_holds_its_run_and_a_new_one_has_the_same_form(tmp_path):
+    released = Path(__file__).parents[1] / "tests" / "samples" / "faad7db"
+    files = released / "exported.onnx", bluff_envs.export(released / "run", tmp_path / "agent.onnx")
+    batch, forms = bluff_envs.TableBatch("coup", 8, seed=1), []
+    expected = bluff_envs.load_agent(released / "run").probabilities_batch(batch.observations, batch.masks)
+    for session in map(onnxruntime.InferenceSession, files):
+        (found,) = session.run(None, {"observation": batch.observations, "action_mask": batch.masks})
+        assert found == pytest.approx(expected, abs=1e-5)
+        ports = [(each.name, each.type, each.shape[1]) for each in (*session.get_inputs(), *session.get_outputs())]
+        forms.append((ports, session.get_modelmeta().custom_metadata_map))
+    assert forms[0] == forms[1]

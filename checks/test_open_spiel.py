@@ -1,5 +1,6 @@
 """OpenSpiel's own tests and solvers, on our games."""
 
+import json
 import pickle
 import re
 import subprocess
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from release import surface
 
 import bluff_envs
 
@@ -31,6 +33,13 @@ def after(game, *actions):
     for action in actions:
         state.apply_action(state.string_to_action(action))
     return state
+
+
+def test_the_adapters_released_names_and_parameters_are_still_there():
+    record = json.loads((ROOT / "tests" / "release" / "faad7db.json").read_text(encoding="utf-8"))
+    released = {name: value for name, value in record.items() if name.startswith(surface.OPEN_SPIEL)}
+    assert len(released) == 7
+    assert list(surface.breaks(released, dict(surface.open_spiel_names()))) == []
 
 
 @pytest.mark.parametrize("name", TABLES)

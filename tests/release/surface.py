@@ -1,6 +1,6 @@
 """The public names, parameters, flags and config keys, and what would break a program that uses them.
 
-To record a release, run this with it installed: python tests/release/surface.py > tests/release/COMMIT.json
+To record a release, run this with it and OpenSpiel installed: python tests/release/surface.py > COMMIT.json
 """
 
 import dataclasses
@@ -12,13 +12,29 @@ import tempfile
 
 import gymnasium
 import typer
+from stable_baselines3.common.callbacks import BaseCallback
 
 import bluff_envs
 from bluff_envs import cli
+from bluff_envs.learning.losses import default_loss
 
 MODULES = ["bluff_envs", *(f"bluff_envs.{name}" for name in ("engine", "adapters", "viewing", "coup_v0", "coyote_v0"))]
-SHOWN = {"bluff_envs.arena.replays": ["Move", "Replay", "ReplayWriter", "read_replays"]}
+OPEN_SPIEL = "bluff_envs.adapters.open_spiel"
+SHOWN = {
+    "bluff_envs.arena.replays": ["Move", "Replay", "ReplayWriter", "read_replays"],
+    "bluff_envs.learning.losses": ["default_loss"],
+}
 AGENT = ["act", "act_batch", "seed", "sit", "name", "game", "history", "training"]
+NETWORK = [*AGENT, "probabilities", "probabilities_batch"]
+HYPERPARAMETERS = [
+    *("learning_rate", "clip_range", "ent_coef", "duel_ent_coef", "barrier_coef", "duel_kl_coef", "vf_coef"),
+    *("belief_coef", "gamma", "gae_lambda", "normalize_advantage", "kl_coef", "reference_rate", "reference_every"),
+    *("max_grad_norm", "target_kl", "n_steps", "n_epochs", "batch_size"),
+]
+MINIBATCH = [
+    *("observations", "secrets", "masks", "actions", "log_probs", "advantages", "returns", "players", "duels"),
+    "reference_logits",
+]
 TINY = {"steps": 1, "n_envs": 4, "n_steps": 2, "threads": 1}
 
 
@@ -60,17 +76,66 @@ def members(name, thing, only=None):
             yield f"{name}.{key}", parameters(member) if inspect.isfunction(member) or inspect.ismethod(member) else []
 
 
+class Watcher(BaseCallback):
+    """A callback and a loss, which note the names that training gives them."""
+
+    def __init__(self):
+        super().__init__()
+        self.found = {}
+
+    def _on_step(self):
+        self.found.update(members("callback model", self.model, HYPERPARAMETERS))
+        self.found.update(members("callback policy", self.model.policy, ["optimizer", "optimizers"]))
+        self.found.update((f"callback local {key}", []) for key in ("batch", "dones", "rewards") if key in self.locals)
+        return True
+
+    def on_evaluation(self, evaluation):
+        self.found.update(
+            members("run evaluation", evaluation, ["steps", "trained_steps", "minutes", "score", "results"])
+        )
+        self.found.update(members("run evaluation result", evaluation.results[0], list(vars(evaluation.results[0]))))
+
+    def loss(self, output, batch, hyper):
+        loss, metrics = default_loss(output, batch, hyper)
+        self.found.update(members("loss output", output, ["logits", "values", "beliefs"]))
+        self.found.update(members("loss batch", batch, MINIBATCH))
+        self.found.update(members("loss hyper", hyper, HYPERPARAMETERS))
+        self.found.update((f"loss metric {key}", []) for key in metrics)
+        return loss, metrics
+
+
 def returned_objects(folder):
     """What the public functions return, under the names that the docs use."""
-    run = bluff_envs.train(out=f"{folder}/run", quiet=True, **TINY)
+    watcher, evaluating = Watcher(), {"eval_every": 1, "eval_against": "random", "curve_games": 4, "eval_games": 4}
+    run = bluff_envs.train(
+        out=f"{folder}/run", quiet=True, callback=watcher, loss=lambda *each: watcher.loss(*each), **evaluating, **TINY
+    )
+    yield from watcher.found.items()
     yield from members("run", run)
     yield from ((f"config key {key}", []) for key in run.config)
     yield from members("bot", bluff_envs.load_agent("honest"), AGENT)
-    yield from members("network", run.agent, [*AGENT, "probabilities"])
+    yield from members("network", run.agent, NETWORK)
+    yield from members("champion", bluff_envs.load_agent("champion-v1"), NETWORK)
+    yield from members("searcher", bluff_envs.load_agent("champion-v1+search"), AGENT)
+    sweep = bluff_envs.sweep(out=f"{folder}/sweep", vary={"gamma": [0.9, 1]}, seeds=1, member=0, quiet=True, **TINY)
+    other = bluff_envs.train(out=f"{folder}/other", quiet=True, **TINY)
+    comparison = bluff_envs.compare([sweep, other], against="random", players=2, games=2, curves=True)
     evaluation = bluff_envs.evaluate(["honest", "random"], against="random", players=2, games=2)
     tournament = bluff_envs.tournament(["honest", "random"], players=2, games=2)
     table = bluff_envs.Table("coup", seed=0)
+    advice = bluff_envs.advise(table, table.to_act, "honest", worlds=2)
+    yield from members("decision", run.agent.sit()(table), ["action"])
+    yield f"export returns a {type(bluff_envs.export(other, f'{folder}/agent.zip')).__mro__[1].__name__}", []
+    yield f"dataset returns an {type(bluff_envs.dataset('random', f'{folder}/games.npz', games=1)).__name__}", []
     objects = {
+        "sweep": sweep,
+        "comparison": comparison,
+        "group": comparison.groups[0],
+        "group difference": comparison.differences[0],
+        "curve point": comparison.curves[0],
+        "advice": advice,
+        "advised move": advice.moves[0],
+        "cross play": tournament.cross_play[0],
         "evaluation": evaluation,
         "result": evaluation.results[0],
         "behaviour": evaluation.results[0].behaviour,
@@ -103,7 +168,18 @@ def flags():
                 yield f"bluff-envs {name} {flag} ({form})", [f"flag value{'' if each.required else '=...'}"]
 
 
+def open_spiel_names():
+    adapter = importlib.import_module(OPEN_SPIEL)
+    for name in adapter.__all__:
+        yield from describe(f"{OPEN_SPIEL}.{name}", getattr(adapter, name))
+    for game in importlib.import_module("pyspiel").registered_games():
+        if game.short_name.startswith("bluff_co"):
+            defaults = sorted(game.parameter_specification.items())
+            yield f"{OPEN_SPIEL} game {game.short_name}", [f"parameter {key}={value!r}" for key, value in defaults]
+
+
 def surface():
+    """All but the OpenSpiel adapter, which needs an extra."""
     found = dict(flags())
     for path, names in ({path: importlib.import_module(path).__all__ for path in MODULES} | SHOWN).items():
         for name in names:
@@ -131,5 +207,7 @@ def breaks(released, present):
 
 
 if __name__ == "__main__":
-    lines = [f"{json.dumps(name)}: {json.dumps(value)}" for name, value in sorted(surface().items())]
+    lines = [
+        f"{json.dumps(name)}: {json.dumps(value)}" for name, value in sorted([*surface().items(), *open_spiel_names()])
+    ]
     sys.stdout.write("{\n" + ",\n".join(lines) + "\n}\n")

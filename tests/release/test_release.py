@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 import safetensors.numpy
-from release import pretrained
-from release.surface import breaks, surface
+from release import networks
+from release.surface import OPEN_SPIEL, breaks, surface
 from small_runs import ROOT, state_of
 
 import bluff_envs
@@ -16,11 +16,14 @@ import bluff_envs
 RECORDS = sorted(Path(__file__).parent.glob("*.json"))
 
 
+@pytest.mark.slow
 def test_every_released_name_parameter_and_flag_is_still_there():
     present = surface()
     assert RECORDS
     for record in RECORDS:
-        assert list(breaks(json.loads(record.read_text(encoding="utf-8")), present)) == [], record.name
+        released = json.loads(record.read_text(encoding="utf-8"))
+        names = {name: value for name, value in released.items() if not name.startswith(OPEN_SPIEL)}
+        assert list(breaks(names, present)) == [], record.name
 
 
 @pytest.mark.parametrize(
@@ -39,10 +42,13 @@ def test_what_counts_as_a_break(present, broken):
     assert bool(list(breaks({"f": ["positional_or_keyword a", "keyword_only b=1"]}, {"f": present}))) == broken
 
 
-@pytest.mark.parametrize("game", pretrained.GAMES)
-def test_pretrained_keeps_its_probabilities(game):
-    with np.load(pretrained.RECORD) as released:
-        assert np.abs(pretrained.probabilities(game) - released[game]).max() < 1e-4
+@pytest.mark.parametrize("game", networks.GAMES)
+@pytest.mark.parametrize("agent", networks.AGENTS)
+def test_a_released_network_keeps_its_probabilities_and_its_seeded_play(agent, game):
+    with np.load(networks.record_of(agent)) as released:
+        assert np.abs(networks.probabilities(agent, game) - released[game]).max() < 1e-4
+        for name, actions in networks.seeded_play(agent, game):
+            assert actions == released[name].tolist(), name
 
 
 @pytest.fixture
