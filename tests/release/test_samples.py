@@ -186,7 +186,7 @@ def test_the_servers_tables_go_on_through_every_released_route():
         for agent in ("honest", None):
             host.post("hand-over", seat=0, agent=agent)
             assert host.get("state").json()["seats"][0]["agent"] == agent
-        assert host.request("POST", "offer", json={"seat": 1}).status_code == 409  # the guest is not away
+        assert host.request("POST", "offer", json={"seat": 1}).status_code == 403  # the guest is not away
         host.post("close")
         assert client.get(table).status_code == 404
 
