@@ -227,4 +227,8 @@ def test_checkpoint_zips_hold_the_live_policy_for_us_and_for_stock_maskable_ppo(
 def test_a_zip_of_the_first_releases_callbacks_loads():
     samples = ROOT / "tests" / "samples"
     assert b"bluff_envs.learning.policy" in zipfile.ZipFile(samples / "callback_v1.zip").read("data")
-    assert bluff_envs.load_agent(samples / "callback_v1.zip").probabilities(SEEN).sum() == pytest.approx(1)
+    ours = bluff_envs.load_agent(samples / "callback_v1.zip").probabilities(SEEN)
+    assert ours.sum() == pytest.approx(1)
+    model = MaskablePPO.load(samples / "callback_v1.zip", device="cpu")
+    assert probabilities(model.policy) == pytest.approx(ours, abs=1e-6)
+    assert model.predict(SEEN["observation"], action_masks=SEEN["action_mask"], deterministic=True)[0] == ours.argmax()
