@@ -47,6 +47,7 @@ class FrozenMlp:
     """Linear layers with a ReLU between them, as one call on weights that are cut into tiles once."""
 
     def __init__(self, layers: Sequence[tuple[Floats, Floats]]) -> None:
+        self._layers = layers
         self._widths = np.array([layers[0][0].shape[1], *(len(weight) for weight, _ in layers)])
         parts = []
         for weight, bias in layers:
@@ -56,6 +57,9 @@ class FrozenMlp:
         self._packed = _aligned(sum(map(len, parts)))
         self._packed[:] = np.concatenate(parts)
         self._inputs, self._outputs = int(self._widths[0]), int(self._widths[-1])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FrozenMlp, (self._layers,)  # the size of a tile depends on the processor
 
     def __call__(self, inputs: Floats) -> Floats:
         if inputs.shape[1] != self._inputs:

@@ -15,6 +15,7 @@ from small_runs import ROOT
 
 import bluff_envs
 from bluff_envs import BadInput, Table, load_agent
+from bluff_envs.networks import sparse
 from bluff_envs.ppo.config import Config
 from bluff_envs.training.request import Request
 
@@ -48,6 +49,15 @@ def test_moves_are_sampled_from_the_probabilities_and_follow_the_seed(tmp_path):
     assert np.bincount(actions, minlength=36) / 40_000 == pytest.approx(load_agent(file).probabilities(SEEN), abs=0.01)
     assert SEEN["action_mask"][actions].all()
     assert (actions == pickle.loads(pickle.dumps(load_agent(file, seed=1))).act_batch(*batch)).all()
+
+
+def test_a_pickle_from_a_processor_with_other_tiles_plays_the_same(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(sparse, "TILE", {64: 128, 128: 64}[sparse.TILE])
+        pickled = pickle.dumps(load_agent("champion"))
+    agent = pickle.loads(pickled)
+    assert agent.for_players([3]).is_compiled
+    assert np.array_equal(agent.probabilities(SEEN), load_agent("champion").probabilities(SEEN))
 
 
 def test_loading_and_acting_leave_the_global_generators_alone():
