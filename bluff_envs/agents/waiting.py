@@ -1,4 +1,4 @@
-"""Waiting for a `choose` agent's reply, which may be a coroutine."""
+"""Waiting for users' agents, which may be slow, may be coroutines, and may never answer."""
 
 import asyncio
 import concurrent.futures
@@ -8,11 +8,28 @@ import inspect
 import os
 import threading
 from collections.abc import Awaitable, Callable
-from typing import Any
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
 
 abandoned: contextvars.ContextVar[threading.Event | None] = contextvars.ContextVar("abandoned", default=None)
 """Set in a thread whose caller may give up on it. From then on, no agent is asked or waited for there."""
 _first_use = threading.Lock()
+
+
+def in_daemon_thread(work: Callable[..., Result], *arguments: Any) -> concurrent.futures.Future[Result]:
+    """As `ThreadPoolExecutor.submit`, whose threads would keep the process from ending while an agent hangs."""
+    future: concurrent.futures.Future[Result] = concurrent.futures.Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(work(*arguments))
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=contextvars.copy_context().run, args=(run,), daemon=True).start()
+    return future
 
 
 def reply_of(choose: Callable[[Any], Any], view: Any) -> Any:

@@ -3,59 +3,19 @@
 Only the waiting for those agents happens in other threads. The tables, the other agents and the files stay in this one.
 """
 
-import contextvars
 import functools
-import queue
 import threading
 from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any
 
-from bluff_envs.agents.waiting import abandoned
+from bluff_envs.agents.waiting import abandoned, in_daemon_thread
 from bluff_envs.arena.recording import Recorder
 from bluff_envs.arena.rounds import Round
 from bluff_envs.replays.format import Replay
 from bluff_envs.replays.storage import ReplayWriter
 
 MAX_CONCURRENCY = 1024
-
-
-class _Askers:
-    """Daemon threads, since a pool's would keep Ctrl-C waiting for every call that is under way."""
-
-    def __init__(self) -> None:
-        self.replies: queue.SimpleQueue[tuple[int, Any, BaseException | None]] = queue.SimpleQueue()
-        self._questions: queue.SimpleQueue[tuple[int, Round] | None] = queue.SimpleQueue()
-        self._given_up = threading.Event()
-        self._threads = 0
-
-    def ask(self, number: int, game: Round, waiting: int) -> None:
-        if self._threads < waiting:
-            threading.Thread(target=contextvars.copy_context().run, args=(self._work,), daemon=True).start()
-            self._threads += 1
-        self._questions.put((number, game))
-
-    def _work(self) -> None:
-        abandoned.set(self._given_up)
-        while (question := self._questions.get()) is not None:
-            try:
-                self.replies.put((question[0], question[1].decide(), None))
-            except BaseException as error:
-                self.replies.put((question[0], None, error))
-
-    def next_reply(self) -> tuple[int, Any]:
-        while True:
-            try:
-                number, actions, error = self.replies.get(timeout=0.2)  # on Windows, an endless wait misses Ctrl-C
-            except queue.Empty:
-                continue
-            if error is not None:
-                raise error
-            return number, actions
-
-    def close(self) -> None:
-        self._given_up.set()
-        for _ in range(self._threads):
-            self._questions.put(None)
 
 
 def play_apart(
@@ -70,16 +30,19 @@ def play_apart(
 
     After an error or Ctrl-C, the replays of all finished games are written.
     """
-    askers = _Askers()
-    waiting: dict[int, Round] = {}
+    given_up = threading.Event()
+    waiting: dict[Future[Any], tuple[int, Round]] = {}
     finished: dict[int, Round] = {}
     replays: dict[int, Replay] = {}
+
+    def ask(game: Round) -> Any:
+        abandoned.set(given_up)
+        return game.decide()
 
     def advance(number: int, game: Round) -> None:
         while game.goes_on():
             if concurrency > 1 and game.seating.agents[game.seating.to_act(game.rows)[0]].needs_view:
-                waiting[number] = game
-                askers.ask(number, game, len(waiting))
+                waiting[in_daemon_thread(ask, game)] = number, game
                 return
             game.move(game.decide())
         finished[number] = game
@@ -99,11 +62,11 @@ def play_apart(
                 advance(dealt, game)
                 dealt += 1
             else:
-                number, actions = askers.next_reply()
-                game = waiting.pop(number)
-                game.move(actions)
-                advance(number, game)
+                for reply in wait(waiting, 0.2, FIRST_COMPLETED).done:  # on Windows, an endless wait misses Ctrl-C
+                    number, game = waiting.pop(reply)
+                    game.move(reply.result())
+                    advance(number, game)
     finally:
-        askers.close()
+        given_up.set()
         for number in sorted(replays) if writer is not None else ():
             writer.write(replays[number])  # type: ignore[union-attr]

@@ -1,32 +1,22 @@
 """Slow work beside the event loop."""
 
 import asyncio
-import contextlib
-import threading
 from collections.abc import Callable
-from typing import Any, TypeVar
+from concurrent.futures import CancelledError
+from typing import Any
 
-Result = TypeVar("Result")
+from bluff_envs.agents.waiting import Result, in_daemon_thread
 
 
 async def apart(work: Callable[..., Result], *arguments: Any) -> Result:
     """In a thread of its own. A pool could fill up with agents that hang, and would keep the process from ending."""
-    loop = asyncio.get_running_loop()
-    future: asyncio.Future[Result] = loop.create_future()
 
-    def settle(method: Callable[[Any], None], value: Any) -> None:
-        if not future.done():
-            method(value)
-
-    def run() -> None:
-        outcome: tuple[Callable[[Any], None], Any]
+    def run() -> Result:
         try:
-            outcome = future.set_result, work(*arguments)
+            return work(*arguments)
         except BaseException as error:
-            plain = isinstance(error, Exception) and not isinstance(error, StopIteration)
-            outcome = future.set_exception, error if plain else RuntimeError(repr(error))
-        with contextlib.suppress(RuntimeError):  # the loop has closed
-            loop.call_soon_threadsafe(settle, *outcome)
+            if isinstance(error, Exception) and not isinstance(error, StopIteration | CancelledError):
+                raise
+            raise RuntimeError(repr(error)) from error  # asyncio would take it for an order to stop
 
-    threading.Thread(target=run, daemon=True).start()
-    return await future
+    return await asyncio.wrap_future(in_daemon_thread(run))
