@@ -14,8 +14,8 @@ from bluff_envs.engine.tree import Node
 from bluff_envs.engine.view import View
 from bluff_envs.errors import BadInput, IllegalMove, TrainingFailed
 from bluff_envs.loading import load_agent
-from bluff_envs.search.worlds import sample_worlds
 from bluff_envs.version import __version__
+from bluff_envs.worlds import sample_worlds
 
 if TYPE_CHECKING:
     from bluff_envs.arena.evaluation import evaluate

@@ -11,7 +11,7 @@ from bluff_envs.agents.agent import Agent, wrong_game
 from bluff_envs.agents.bots import STYLE, is_bot, ladder, load_bot
 from bluff_envs.agents.custom import is_sb3_model, wrap
 from bluff_envs.agents.own_games import load_game
-from bluff_envs.agents.shipped import ANY_SIZE, CHAMPION, PRETRAINED, shipped_files, shipped_name
+from bluff_envs.agents.shipped import ANY_SIZE, CHAMPION, CHAMPIONS, PRETRAINED, shipped_files, shipped_name
 from bluff_envs.engine.game import Game, registered_games
 from bluff_envs.engine.options import OptionValue
 from bluff_envs.errors import BadInput, brief, switch, unknown
@@ -161,9 +161,9 @@ def game_of(agents: list[Any]) -> Game:
         if (spec := parse_agent(agent)).kind == "file":
             file = _weights_file(spec.source)
             if _is_zip(file):
-                from bluff_envs.networks.sb3_zip import zip_game
+                from bluff_envs.networks.sb3_zip import read_zip
 
-                return zip_game(file)
+                return read_zip(file).only_game()
             return checkpoint_game(file)
     return registered_games()[0]
 
@@ -194,7 +194,12 @@ def _weights_file(given: Any) -> Path:
     path = user_path(given)
     if path.suffix.lower() == ".py" and path.is_file():
         raise BadInput(f"{path} is Python code, so name the agent in it: {code_hint(path)}")
-    return agent_file(path)
+    try:
+        return agent_file(path)
+    except BadInput as error:
+        if str(path).lower() != CHAMPION:
+            raise
+        raise BadInput(f"{error} For the shipped agent, write {CHAMPIONS[-1]}.") from None
 
 
 def _is_zip(file: Path) -> bool:
@@ -212,11 +217,14 @@ def _load_shipped(name: str, game: Game, seed: int | None) -> Agent:
 
 def _load_file(file: Path, name: str, game: Game, seed: int | None, network: Any) -> Agent:
     # Imported here because they need torch.
-    from bluff_envs.agents.network import load_checkpoint
-    from bluff_envs.networks.sb3_zip import load_zip
+    from bluff_envs.agents.network import NetworkAgent, load_checkpoint
+    from bluff_envs.networks.sb3_zip import read_zip
 
     if _is_zip(file):
-        agent = load_zip(file, game, name, seed, network)
+        saved = read_zip(file)
+        if saved.history_in(game) is None:
+            raise wrong_game(str(file), " or ".join(each.short_id for each in saved.games()), game)
+        agent = NetworkAgent(game, name, saved.model(game, network), seed)
     elif (its_game := checkpoint_game(file)).id != game.id:
         raise wrong_game(str(file), its_game.short_id, game)
     else:

@@ -12,6 +12,7 @@ LAYERS = [
     "agents",
     "search",
     "loading",
+    "worlds",
     "adapters",
     "replays",
     "viewing",

@@ -23,6 +23,7 @@ from bluff_envs.engine.layout import Floats
 from bluff_envs.errors import BadInput
 from bluff_envs.networks.checkpoint import MAX_LAYERS, MAX_WIDTH, Shape
 from bluff_envs.networks.model import ACTIVATIONS, ActorCritic
+from bluff_envs.networks.sb3_zip import check_bounds
 from bluff_envs.networks.tensors import weights_of
 
 _KEYS = {"observation", "action_mask"}
@@ -44,10 +45,14 @@ def _fits_no(model: Any, game: str = "any known game") -> str:
     )
 
 
-def _history(model: Any, game: Game) -> int | None:
+def _vector_space(model: Any) -> Any:
     space = model.observation_space
-    if isinstance(space, spaces.Dict) and "observation" in space.spaces and space.spaces.keys() <= _KEYS:
-        space = space["observation"]
+    is_ours = isinstance(space, spaces.Dict) and "observation" in space.spaces and space.spaces.keys() <= _KEYS
+    return space["observation"] if is_ours else space
+
+
+def _history(model: Any, game: Game) -> int | None:
+    space = _vector_space(model)
     if not isinstance(space, spaces.Box) or len(space.shape) != 1 or model.action_space != game.action_space():
         return None
     return game.history_in(space.shape[0])
@@ -56,6 +61,7 @@ def _history(model: Any, game: Game) -> int | None:
 def from_sb3(model: Any, game: Game, name: str, seed: int | None) -> Agent:
     if (history := _history(model, game)) is None:
         raise BadInput(f"The agent {name} {_fits_no(model, game.short_id)}.")
+    check_bounds(name, game.observation_space(history), _vector_space(model).low, _vector_space(model).high)
     policy = _frozen(model if isinstance(model, BasePolicy) else model.policy, name)
     normaliser = None if isinstance(model, BasePolicy) else model.get_vec_normalize_env()
     if normaliser is None and getattr(model, "_last_original_obs", None) is not None:

@@ -11,7 +11,6 @@ import safetensors.numpy
 from pydantic import BaseModel, Field, ValidationError
 from safetensors import SafetensorError
 
-from bluff_envs.agents.shipped import CHAMPION, CHAMPIONS
 from bluff_envs.engine.game import Game, game_id, get_game
 from bluff_envs.engine.history import MAX_HISTORY
 from bluff_envs.errors import BadInput
@@ -187,6 +186,4 @@ def agent_file(path: Path) -> Path:
     if final.is_file():
         return final
     advice = "Give one run's folder, or use compare for a sweep."
-    if str(path).lower() == CHAMPION:
-        advice = f"For the shipped agent, write {CHAMPIONS[-1]}."
     raise BadInput(f"The folder {path} has no {FINAL_AGENT} and no checkpoints. {advice}")

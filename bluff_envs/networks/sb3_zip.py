@@ -9,8 +9,10 @@ import zlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bluff_envs.agents.agent import wrong_game
-from bluff_envs.agents.network import NetworkAgent
+import numpy as np
+from gymnasium.spaces import Box
+from numpy.typing import ArrayLike
+
 from bluff_envs.engine.game import Game, get_game, registered_games
 from bluff_envs.errors import BadInput, brief
 from bluff_envs.files import read_bytes
@@ -43,13 +45,16 @@ _DAMAGE = (
 )
 
 
-class _Policy(NamedTuple):
+class SavedPolicy(NamedTuple):
+    file: Path
     inputs: int
     layers: list[int]
     actions: int
     activation: Any
     weights: Arrays
     normalised: bool
+    bounds: tuple[list[float], list[float]]
+    """The first lower and upper bounds of its observation space."""
     extractor: str | None
     game_id: str | None
 
@@ -59,25 +64,58 @@ class _Policy(NamedTuple):
             return None
         return game.history_in(self.inputs) if self.actions == game.num_actions else None
 
+    def games(self) -> list[Game]:
+        """Those whose observations and actions fit the network. There is at least one."""
+        candidates = registered_games() if self.game_id is None else [get_game(self.game_id)]
+        games = [game for game in candidates if self.history_in(game) is not None]
+        if not games:
+            raise BadInput(
+                f"{self.file} takes {self.inputs} inputs and has {self.actions} actions, which fits no known game. "
+                "Train it on a bluff_envs Gymnasium environment, without wrappers that change observations or actions."
+            )
+        return games
 
-def load_zip(file: Path, game: Game, name: str, seed: int | None, network: Any) -> NetworkAgent:
-    policy = _read(file)
-    if policy.extractor is not None and network is None:
-        raise _cannot_rebuild(
-            file,
-            f"it has its own features extractor, {brief(policy.extractor)}, whose class --network or network= gives",
+    def only_game(self) -> Game:
+        if len(games := self.games()) > 1:
+            raise BadInput(f"{self.file} fits {' and '.join(game.short_id for game in games)}. Name its game.")
+        return games[0]
+
+    def model(self, game: Game, network: Any) -> ActorCritic:
+        """For one of its games. `network` is the user's features extractor, if it had one."""
+        if self.extractor is not None and network is None:
+            reason = f"it has its own features extractor, {brief(self.extractor)}"
+            raise _cannot_rebuild(self.file, f"{reason}, whose class --network or network= gives")
+        history = self.history_in(game) or 0
+        check_bounds(str(self.file), game.observation_space(history), *self.bounds)
+        if self.normalised:
+            warnings.warn(
+                f"{self.file} was trained under VecNormalize, whose statistics are not in the zip. Unless it had "
+                "norm_obs=False, this agent will not play as it was trained to.",
+                stacklevel=2,
+            )
+        shape = Shape(layers=self.layers, activation=self.activation, history=history, extractor=self.extractor)
+        return ActorCritic.load(game, shape, self.weights, str(self.file), network)
+
+
+def check_bounds(name: str, ours: Box, low: ArrayLike, high: ArrayLike) -> None:
+    """A wrapper that rescales observations leaves other bounds in a model's space. These may be only the first few."""
+    pairs = [(np.asarray(theirs), own) for theirs, own in ((low, ours.low), (high, ours.high))]
+    if all(len(x) <= len(own) and np.allclose(x, own[: len(x)], atol=0.05) for x, own in pairs):
+        return
+    advice = (
+        "Repeat the wrapper in a class with act(observation). If nothing changed the observations, load the model "
+        "with SB3, set model.observation_space to that of the game, and give the model as the agent."
+    )
+    if any(np.isinf(theirs).any() for theirs, _ in pairs):
+        raise BadInput(
+            f"{name} has an unbounded observation space, as a model trained under NormalizeObservation does, and its "
+            f"statistics are not in the model. {advice}"
         )
-    history = policy.history_in(game)
-    if history is None:
-        raise wrong_game(str(file), " or ".join(each.short_id for each in _games_of(file, policy)), game)
-    if policy.normalised:
-        warnings.warn(
-            f"{file} was trained under VecNormalize, whose statistics are not in the zip. Unless it had "
-            "norm_obs=False, this agent will not play as it was trained to.",
-            stacklevel=2,
-        )
-    shape = Shape(layers=policy.layers, activation=policy.activation, history=history, extractor=policy.extractor)
-    return NetworkAgent(game, name, ActorCritic.load(game, shape, policy.weights, str(file), network), seed)
+    warnings.warn(
+        f"{name} has other bounds on its observations than the game, as after RescaleObservation, so it may not play "
+        f"as it was trained to. {advice}",
+        stacklevel=2,
+    )
 
 
 def stock_model(game: Game, history: int, policy_kwargs: dict[str, Any], **settings: Any) -> Any:
@@ -94,26 +132,7 @@ def stock_model(game: Game, history: int, policy_kwargs: dict[str, Any], **setti
     return model
 
 
-def zip_game(file: Path) -> Game:
-    """The game whose observations and actions fit the zip's network."""
-    games = _games_of(file, _read(file))
-    if len(games) > 1:
-        raise BadInput(f"{file} fits {' and '.join(game.short_id for game in games)}. Name its game.")
-    return games[0]
-
-
-def _games_of(file: Path, policy: _Policy) -> list[Game]:
-    candidates = registered_games() if policy.game_id is None else [get_game(policy.game_id)]
-    games = [game for game in candidates if policy.history_in(game) is not None]
-    if not games:
-        raise BadInput(
-            f"{file} takes {policy.inputs} inputs and has {policy.actions} actions, which fits no known game. "
-            "Train it on a bluff_envs Gymnasium environment, without wrappers that change observations or actions."
-        )
-    return games
-
-
-def _read(file: Path) -> _Policy:
+def read_zip(file: Path) -> SavedPolicy:
     data = read_bytes(file, "zip", MAX_FILE_BYTES)
     try:
         archive = Archive(data)
@@ -127,6 +146,7 @@ def _read(file: Path) -> _Policy:
         saved = StateDict(archive.read("policy.pth", MAX_POLICY_BYTES), MAX_POLICY_BYTES)
         widths, weights = _actor(file, saved, extractor is not None)
         (inputs,) = widths[:1] if extractor is None else map(int, settings["observation_space"]["_shape"])
+        low, high = (_first_numbers(settings["observation_space"].get(end, "")) for end in ("low", "high"))
         game_id = str(settings[GAME_KEY]) if GAME_KEY in settings else None
     except BadInput:
         raise
@@ -139,7 +159,14 @@ def _read(file: Path) -> _Policy:
     if not are_finite(weights):
         raise BadInput(f"The zip {file} holds NaN or infinity. Use an earlier one.")
     normalised = settings.get("_last_original_obs") is not None
-    return _Policy(inputs, widths[1:-1], widths[-1], activation, weights, normalised, extractor, game_id)
+    return SavedPolicy(
+        file, inputs, widths[1:-1], widths[-1], activation, weights, normalised, (low, high), extractor, game_id
+    )
+
+
+def _first_numbers(printed: str) -> list[float]:
+    """From a vector as NumPy prints it, which has "..." for the middle of a long one."""
+    return [float(word) for word in printed[:10_000].partition("...")[0].replace("[", " ").split()[:-1]]
 
 
 def _check_settings(file: Path, settings: Any) -> tuple[str, str | None]:

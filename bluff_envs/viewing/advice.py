@@ -18,7 +18,7 @@ from bluff_envs.loading import load_agent
 from bluff_envs.search.agent import SearchAgent, play_out, shifted, softmax
 from bluff_envs.search.beliefs import NEVER, Beliefs
 from bluff_envs.search.name import Budget
-from bluff_envs.search.worlds import model_of
+from bluff_envs.worlds import model_of
 
 FORMAT, VERSION = "bluff_envs.advice", 1
 WORLDS = 1000

@@ -8,6 +8,7 @@ import pickle
 import random
 import struct
 import tracemalloc
+import warnings
 import zipfile
 
 import gymnasium
@@ -15,6 +16,7 @@ import numpy as np
 import pytest
 import torch
 from adapters.forms import Vector, gym_id, run
+from gymnasium.wrappers import NormalizeObservation, RescaleObservation
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from random_play import positions
@@ -181,6 +183,24 @@ def test_training_under_vec_normalize_is_pointed_out(tmp_path):
     model.learn(4).save(tmp_path / "model.zip")
     with pytest.warns(UserWarning, match="VecNormalize"):
         load_agent(tmp_path / "model.zip")
+
+
+@pytest.mark.parametrize("history", [0, 64])  # NumPy prints only the ends of the longer bounds
+@pytest.mark.parametrize("as_zip", [False, True])
+def test_wrappers_that_rescale_observations_are_noticed(history, as_zip, tmp_path):
+    def load(model):
+        model.save(tmp_path / "model.zip")
+        return load_agent(tmp_path / "model.zip" if as_zip else model)
+
+    env, small = gymnasium.make(gym_id("coup"), history=history), {"net_arch": [], "ortho_init": False}
+    with pytest.warns(UserWarning, match="RescaleObservation"):
+        load(MaskablePPO("MlpPolicy", RescaleObservation(env, np.float32(0), np.float32(1)), policy_kwargs=small))
+    model = MaskablePPO("MlpPolicy", NormalizeObservation(env), policy_kwargs=small)
+    with pytest.raises(BadInput, match="NormalizeObservation"):
+        load(model)
+    model.observation_space = env.observation_space  # as the message advises
+    with warnings.catch_warnings(action="error"):
+        assert load(model).history == history
 
 
 def test_other_games_are_refused_by_name(stock, monkeypatch):

@@ -15,7 +15,7 @@ from bluff_envs.engine.view import View
 from bluff_envs.errors import BadInput, brief
 from bluff_envs.loading import load_agent
 from bluff_envs.search.beliefs import check_model
-from bluff_envs.search.worlds import sample_worlds
+from bluff_envs.worlds import sample_worlds
 
 
 def _load(game: Any, agent: Any, seed: int | None) -> Agent:
