@@ -28,6 +28,12 @@ class Tally:
     def add(self, name: str, agents: Ints) -> None:
         self._counts[name] += np.bincount(agents, minlength=len(self.replaced))
 
+    def merge(self, other: "Tally") -> None:
+        for name, counts in other._counts.items():
+            self._counts[name] += counts
+        self.by_card += other.by_card
+        self.replaced += other.replaced
+
     def behaviour(self, agent: int) -> Behaviour:
         by_card = zip(self._cards, self.by_card[agent].tolist(), strict=True)
         return behaviour_of(

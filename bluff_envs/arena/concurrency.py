@@ -10,10 +10,8 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any
 
 from bluff_envs.agents.waiting import abandoned, in_daemon_thread
-from bluff_envs.arena.recording import Recorder
-from bluff_envs.arena.rounds import Round
+from bluff_envs.arena.rounds import Recorder, Round, Save
 from bluff_envs.replays.format import Replay
-from bluff_envs.replays.storage import ReplayWriter
 
 MAX_CONCURRENCY = 1024
 
@@ -22,11 +20,11 @@ def play_apart(
     deal: Callable[[int], Round],
     count: int,
     concurrency: int,
-    writer: ReplayWriter | None,
+    save: Save | None,
     names: Sequence[str],
     take: Callable[[int, Round], None],
 ) -> None:
-    """Play the one-table rounds `deal(0)` to `deal(count - 1)`. They go to `take` and to the writer in that order.
+    """Play the one-table rounds `deal(0)` to `deal(count - 1)`. They go to `take` and to `save` in that order.
 
     After an error or Ctrl-C, the replays of all finished games are written.
     """
@@ -51,13 +49,13 @@ def play_apart(
     try:
         while taken < count:
             if taken in finished:
-                if writer is not None:
-                    writer.write(replays.pop(taken))
+                if save is not None:
+                    save(replays.pop(taken))
                 take(taken, finished.pop(taken))
                 taken += 1
             elif dealt < count and len(waiting) < concurrency:
                 game = deal(dealt)
-                if writer is not None:
+                if save is not None:
                     game.watchers.append(Recorder(functools.partial(replays.__setitem__, dealt), game, names))
                 advance(dealt, game)
                 dealt += 1
@@ -68,5 +66,6 @@ def play_apart(
                     advance(number, game)
     finally:
         given_up.set()
-        for number in sorted(replays) if writer is not None else ():
-            writer.write(replays[number])  # type: ignore[union-attr]
+        if save is not None:
+            for number in sorted(replays):
+                save(replays[number])

@@ -69,15 +69,15 @@ def load_checkpoints(given: Sequence[Any], game: Game, network: Any, determinist
             found.append((each, None, None))
             continue
         run = folder.resolve().name if len(set(short)) == len(short) else str(folder)
-        for file in stages_of(folder):
-            stage = "final" if file.name == FINAL_AGENT else f"step {file.stem.removeprefix('step_').lstrip('0') or 0}"
-            found.append((file, f"{run} {stage}", run))
+        for file in checkpoints_of(folder):
+            label = "final" if file.name == FINAL_AGENT else f"step {file.stem.removeprefix('step_').lstrip('0') or 0}"
+            found.append((file, f"{run} {label}", run))
     loaded = load_entrants([each for each, _, _ in found], game, network, deterministic)
     renamed = zip(loaded, found, strict=True)
     return named_apart([replace(each, name=name or each.agent.name, run=run) for each, (_, name, run) in renamed])
 
 
-def stages_of(folder: Path) -> list[Path]:
+def checkpoints_of(folder: Path) -> list[Path]:
     """A run's checkpoints and its final agent, in the order of training."""
     files, final = run_checkpoints(folder), folder / FINAL_AGENT
     if not final.is_file():

@@ -7,7 +7,7 @@ from typing import Any
 from bluff_envs.agents.bots import ladder
 from bluff_envs.arena.conditions import Conditions, check_conditions
 from bluff_envs.arena.entrants import Entrant, lineup_name, listed, load_checkpoints, load_entrants
-from bluff_envs.arena.running import open_arena
+from bluff_envs.arena.matches import Match, open_arena
 from bluff_envs.arena.seeds import seed_groups
 from bluff_envs.engine.game import Game
 from bluff_envs.errors import BadInput, switch
@@ -41,6 +41,7 @@ def evaluate(
     deterministic: bool = False,
     plot: PathLike | None = None,
     concurrency: int = 1,
+    jobs: int | None = None,
 ) -> Evaluation:
     """Play each agent in one seat against copies of each opponent, on the same deals from every seat.
 
@@ -49,6 +50,7 @@ def evaluate(
     `lineup` fills one table with different opponents, clockwise from the agent. With `checkpoints`, a run folder stands
     for all of its checkpoints, and `plot` draws their curve. `deterministic` is for the agents, not their opponents.
     With a slow `choose` agent, `concurrency` plays that many games at once, and gives the same results.
+    So does any number of `jobs`, the processes that play. By default a long evaluation uses every core.
     """
     given = listed("agents", agents)
     rivals = [] if against is None else listed("against", against)
@@ -86,11 +88,13 @@ def evaluate(
     results: dict[str, list[Result]] = {each.name: [] for each in entrants}
     differences, over_runs = [], []
     total = len(entrants) * len(lineups) * sum(conditions.deals(size) * size for size, _ in conditions.tables)
-    with open_arena(conditions, total, replays, progress, concurrency) as arena:
-        for (size, kind), others in itertools.product(conditions.tables, lineups):
+    cells = list(itertools.product(conditions.tables, lineups))
+    with open_arena(total, replays, progress, jobs, concurrency) as arena:
+        played = arena.results(Match.of(conditions, each, others, *at) for at, others in cells for each in entrants)
+        for (size, kind), others in cells:
             cell, scores = (lineup_name(others), size, kind), {}
             for entrant in entrants:
-                result, scores[entrant.name] = arena.match(entrant, others, size, kind)
+                result, scores[entrant.name] = next(played)
                 results[entrant.name].append(result)
             for baseline, name in itertools.combinations(latest, 2):
                 differences.append(Difference(name, baseline, *cell, *paired(scores[name], scores[baseline])))

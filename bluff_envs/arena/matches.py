@@ -1,69 +1,72 @@
-"""Playing deals: each once from every seat, and every game to its end."""
+"""Matches, and the arena that plays them."""
 
-from collections.abc import Callable, Container, Sequence
+import contextlib
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bluff_envs.agents.agent import Agent
-from bluff_envs.agents.seating import VACANT
-from bluff_envs.arena.behaviour import Tally
-from bluff_envs.arena.concurrency import play_apart
+from bluff_envs.arena.concurrency import MAX_CONCURRENCY
 from bluff_envs.arena.conditions import Conditions
+from bluff_envs.arena.cores import Cores
 from bluff_envs.arena.entrants import Entrant, lineup_name
-from bluff_envs.arena.recording import Recorder
-from bluff_envs.arena.rounds import Round
+from bluff_envs.arena.parts import Outcomes, Part, Scores
+from bluff_envs.arena.progress import show_progress
 from bluff_envs.engine.batch import Ints
-from bluff_envs.engine.state import MAX_SEATS
+from bluff_envs.errors import whole_number
+from bluff_envs.files import PathLike
 from bluff_envs.replays.storage import ReplayWriter
 from bluff_envs.reports.intervals import over_deals
 from bluff_envs.reports.rows import Result
 
-Scores = NDArray[np.float64]
-
-# Agents draw their random numbers a batch at a time, so changing this changes the games that a seed gives.
+MAX_JOBS = 1024
+# The games in one part. Agents draw their random numbers a part at a time, so these fix the games that a seed gives.
 _TABLES = 4096
+_TABLES_OF_SLOW_AGENTS = 32
 
 
 @dataclass(frozen=True)
-class Outcomes:
-    """One row a deal and one column a place in its lineup, summed over the deal's games."""
+class Match:
+    """Deal d is played by the entrants `lineups[d]`, once from every seat."""
 
-    wins: NDArray[np.int8]
-    payouts: Scores
-    truncated: NDArray[np.int8]
-    """One number a deal."""
-    payout_range: tuple[float, float]
-    """The least and the most that any seat got from one game."""
-    tally: Tally
-
-
-@dataclass(frozen=True)
-class Arena:
     conditions: Conditions
-    writer: ReplayWriter | None
-    advance: Callable[[int], None]
-    """Is told how many more games have ended."""
-    concurrency: int = 1
+    entrants: Sequence[Entrant]
+    lineups: Ints
+    variant: str
 
-    def match(self, agent: Entrant, against: Sequence[Entrant], players: int, variant: str) -> tuple[Result, Scores]:
-        """One seat against copies of one opponent, or against a lineup that follows it clockwise.
+    @classmethod
+    def of(
+        cls, conditions: Conditions, agent: Entrant, against: Sequence[Entrant], players: int, variant: str
+    ) -> "Match":
+        """One seat against copies of one opponent, or against a lineup that follows it clockwise."""
+        lineup = np.minimum(np.arange(players), len(against))
+        return cls(
+            conditions, [agent, *against], np.broadcast_to(lineup, (conditions.deals(players), players)), variant
+        )
 
-        Also returns the agent's share of wins in each deal.
-        """
-        deals = self.conditions.deals(players)
-        lineups = np.broadcast_to(np.minimum(np.arange(players), len(against)), (deals, players))
-        played = self.play([agent, *against], lineups, variant)
+    def parts(self, concurrency: int) -> Iterator[Part]:
+        game, seed, (deals, players) = self.conditions.game, self.conditions.seed, self.lineups.shape
+        options = game.check_options({**self.conditions.options, "num_players": players, "variant": self.variant})
+        agents, names = [each.agent for each in self.entrants], [each.saved_name for each in self.entrants]
+        concurrency = concurrency if any(agent.needs_view for agent in agents) else 1
+        slow = any(agent.needs_view or agent.without_search is not agent for agent in agents)
+        step = deals if concurrency > 1 else (_TABLES_OF_SLOW_AGENTS if slow else _TABLES) // players
+        key = (players, game.variants.index(self.variant))  # not the names, nor what else the report holds
+        for first in range(0, deals, step):
+            yield Part(game, options, seed, agents, names, self.lineups[first : first + step], first, key, concurrency)
+
+    def result(self, played: Outcomes) -> tuple[Result, Scores]:
+        """For a match made with `of`: the agent's result, and its share of wins in each deal."""
+        deals, players = self.lineups.shape
         scores, wins = played.wins[:, 0] / players, int(played.wins[:, 0].sum())
-        rate, payout = over_deals(scores), over_deals(played.payouts[:, 0] / players, *played.payout_range)
+        rate, payout = over_deals(scores), over_deals(played.payouts[:, 0] / players, played.least, played.most)
         win_rate = wins / (deals * players)
         return Result(
-            agent=agent.name,
-            against=lineup_name(against),
+            agent=self.entrants[0].name,
+            against=lineup_name(self.entrants[1:]),
             players=players,
-            variant=variant,
+            variant=self.variant,
             games=deals * players,
             deals=deals,
             wins=wins,
@@ -80,63 +83,37 @@ class Arena:
             behaviour=played.tally.behaviour(0),
         ), scores
 
-    def play(self, entrants: Sequence[Entrant], lineups: Ints, variant: str) -> Outcomes:
-        """Play deal d with the entrants `lineups[d]` in clockwise order, moved on by one seat for each game."""
-        game, seed = self.conditions.game, self.conditions.seed
-        deals, players = lineups.shape
-        options: dict[str, Any] = game.check_options(
-            {**self.conditions.options, "num_players": players, "variant": variant}
-        )
-        wins, payouts = np.zeros((deals, players), np.int8), np.zeros((deals, players))
-        truncated, least, most = np.zeros(deals, np.int8), np.inf, -np.inf
-        tally = Tally(game, len(entrants))
-        turns = np.arange(players)
-        seat_of = (turns[:, None] + turns) % players  # by game of the deal, then by place in the lineup
-        names = [each.saved_name for each in entrants]
 
-        def deal(agents: Sequence[Agent], games: Ints) -> Round:
-            """Game g is deal `g // players`, with its lineup moved on by the rest."""
-            indices, seats = games // players, seat_of[games % players]
-            who = np.full((len(games), MAX_SEATS), VACANT)
-            np.put_along_axis(who, seats, lineups[indices], axis=1)
-            played = Round(game, agents, who, seed, indices, options, self.advance)
-            played.seating.first_table = int(games[0])
-            played.watchers.append(tally.watch(played.seating))
-            return played
+@dataclass(frozen=True)
+class Arena:
+    cores: Cores
+    concurrency: int
 
-        def score(played: Round, games: Ints) -> None:
-            nonlocal least, most
-            batch, indices, seats = played.seating.batch, games // players, seat_of[games % players]
-            paid = np.take_along_axis(batch.payouts, seats, axis=1)
-            np.add.at(wins, indices, seats == batch.winners[:, None])
-            np.add.at(payouts, indices, paid)
-            np.add.at(truncated, indices, batch.truncated)
-            least, most = min(least, float(paid.min())), max(most, float(paid.max()))
+    def play(self, matches: Iterable[Match]) -> Iterator[tuple[Match, Outcomes]]:
+        """In order. Give as many matches at once as you can, so that every core has work."""
+        matches, ahead = itertools.tee(matches)
+        outcomes = self.cores.play(part for match in ahead for part in match.parts(self.concurrency))
+        for match in matches:
+            parts, deals = [], 0
+            while deals < len(match.lineups):
+                parts.append(next(outcomes))
+                deals += len(parts[-1].wins)
+            yield match, Outcomes.joined(parts)
 
-        # An agent's stream depends on its place here, and not on its name or on what else the report holds.
-        key = (players, game.variants.index(variant))
-        if any(each.agent.needs_view for each in entrants):
-            # Each game has streams of its own, so the order in which replies come changes nothing.
-            def alone(number: int) -> Round:
-                seated = set(lineups[number // players].tolist())
-                return deal(_seeded(entrants, seed, (*key, number), seated), np.array([number]))
-
-            def take(number: int, played: Round) -> None:
-                score(played, np.array([number]))
-
-            play_apart(alone, deals * players, self.concurrency, self.writer, names, take)
-        else:
-            agents, at_once = _seeded(entrants, seed, key, range(len(entrants))), _TABLES // players * players
-            for start in range(0, deals * players, at_once):
-                games = np.arange(start, min(start + at_once, deals * players))
-                played = deal(agents, games)
-                if self.writer is not None:
-                    played.watchers.append(Recorder(self.writer.write, played, names))
-                played.finish()
-                score(played, games)
-        return Outcomes(wins, payouts, truncated, (least, most), tally)
+    def results(self, matches: Iterable[Match]) -> Iterator[tuple[Result, Scores]]:
+        return itertools.starmap(Match.result, self.play(matches))
 
 
-def _seeded(entrants: Sequence[Entrant], seed: int, key: tuple[int, ...], seated: Container[int]) -> list[Agent]:
-    seeds = np.random.SeedSequence(seed, spawn_key=key).generate_state(len(entrants)).tolist()
-    return [each.agent.with_seed(seeds[index] if index in seated else None) for index, each in enumerate(entrants)]
+@contextlib.contextmanager
+def open_arena(
+    games: int, replays: PathLike | None, progress: bool, jobs: int | None, concurrency: int = 1
+) -> Iterator[Arena]:
+    """An arena in which `games` games are about to be played."""
+    concurrency = whole_number("concurrency", concurrency, 1, MAX_CONCURRENCY)
+    jobs = None if jobs is None else whole_number("jobs", jobs, 1, MAX_JOBS)
+    with (
+        contextlib.nullcontext() if replays is None else ReplayWriter(replays) as writer,
+        show_progress(games, progress) as advance,
+        contextlib.closing(Cores(jobs, games, writer, advance)) as cores,
+    ):
+        yield Arena(cores, concurrency)

@@ -6,9 +6,12 @@ from typing import Any
 import numpy as np
 
 from bluff_envs.agents.agent import Agent
-from bluff_envs.agents.seating import Seating, batch_needs
+from bluff_envs.agents.seating import VACANT, Seating, batch_needs
 from bluff_envs.engine.batch import Ints, TableBatch
 from bluff_envs.engine.game import Game
+from bluff_envs.replays.format import Move, Replay
+
+Save = Callable[[Replay], None]
 
 
 class Watcher:
@@ -50,8 +53,8 @@ class Round:
         if over.any():
             for watcher in self.watchers:
                 watcher.ended(self.rows[over])
-            self._count_ended(int(over.sum()))
             self.rows = self.rows[~over]
+        self._count_ended(int(over.sum()))
         return bool(len(self.rows))
 
     def decide(self) -> Ints:
@@ -67,3 +70,28 @@ class Round:
     def finish(self) -> None:
         while self.goes_on():
             self.move(self.decide())
+
+
+class Recorder(Watcher):
+    """Keeps each table's moves until its game ends, and then gives `save` the replay."""
+
+    def __init__(self, save: Save, played: Round, names: Sequence[str]) -> None:
+        self._save, self._seating, self._names = save, played.seating, names
+        self._options, self._seed, self._indices = played.options, played.seed, played.indices
+        self._moves: dict[int, list[Move | int]] = {row: [] for row in played.rows.tolist()}
+
+    def before_moves(self, rows: Ints, actions: Ints) -> None:
+        for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
+            remark = self._seating.remarks.get(row)
+            if remark is None:
+                self._moves[row].append(action)
+            else:
+                name = self._seating.batch.table(row).move_name(action)
+                self._moves[row].append(Move(name, remark.note, remark.replaced))
+
+    def ended(self, rows: Ints) -> None:
+        game = self._seating.batch.game
+        for row in rows.tolist():
+            names = [self._names[agent] for agent in self._seating.who[row] if agent != VACANT]
+            index, moves = int(self._indices[row]), self._moves.pop(row)
+            self._save(Replay.from_moves(game, self._options, self._seed, index, names, moves))

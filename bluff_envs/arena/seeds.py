@@ -13,7 +13,7 @@ NOT_THE_RECIPE = (
 """The keys of a config that do not tell one experiment from another."""
 
 
-class _Stage(NamedTuple):
+class _Checkpoint(NamedTuple):
     entrant: Entrant
     training: Mapping[str, Any]
 
@@ -40,34 +40,34 @@ def seed_groups(entrants: Sequence[Entrant]) -> list[dict[int, Entrant]]:
 
     Where a run brings several checkpoints, each is matched with those at the same place in the other runs.
     """
-    recipes: dict[str, dict[int, dict[int, _Stage]]] = {}
+    recipes: dict[str, dict[int, dict[int, _Checkpoint]]] = {}
     for entrant in entrants:
         training = entrant.record()["training"] or {}
         config = training.get("config")
         if isinstance(config, dict) and isinstance(config.get("seed"), int):
             recipe = {key: value for key, value in config.items() if key not in NOT_THE_RECIPE}
             runs = recipes.setdefault(json.dumps([recipe, "best_at" in training], sort_keys=True), {})
-            stage = _Stage(entrant, training)
-            runs.setdefault(config["seed"], {}).setdefault(stage.steps, stage)
+            checkpoint = _Checkpoint(entrant, training)
+            runs.setdefault(config["seed"], {}).setdefault(checkpoint.steps, checkpoint)
     groups: dict[Hashable, dict[int, Entrant]] = {}
     for recipe_text, runs in recipes.items():
-        counts = {len(stages) for stages in runs.values()}
+        counts = {len(saved) for saved in runs.values()}
         in_order = counts == {1} or (len(counts) == 1 and all(map(_saved_every_update, runs.values())))
-        for seed, stages in runs.items():
-            for rank, steps in enumerate(sorted(stages)):
-                place = rank if in_order else _place(stages[steps])
-                groups.setdefault((recipe_text, place), {})[seed] = stages[steps].entrant
+        for seed, saved in runs.items():
+            for rank, steps in enumerate(sorted(saved)):
+                place = rank if in_order else _place(saved[steps])
+                groups.setdefault((recipe_text, place), {})[seed] = saved[steps].entrant
     return [group for group in groups.values() if len(group) > 1]
 
 
-def _place(stage: _Stage) -> float:
+def _place(checkpoint: _Checkpoint) -> float:
     """The share of the budget at which a checkpoint was due. It was written at the first update after that."""
-    count, share = stage.setting("checkpoints"), stage.share
-    return stage.steps if share is None else int(count * share) / count if count else share
+    count, share = checkpoint.setting("checkpoints"), checkpoint.share
+    return checkpoint.steps if share is None else int(count * share) / count if count else share
 
 
-def _saved_every_update(stages: Mapping[int, _Stage]) -> bool:
+def _saved_every_update(saved: Mapping[int, _Checkpoint]) -> bool:
     """In so short a run an update may pass several places, and pass other ones with another seed."""
-    last = stages[max(stages)]
+    last = saved[max(saved)]
     update = last.setting("n_envs") * last.setting("n_steps")
     return bool(last.share) and last.steps <= (last.share or 0) * last.setting("checkpoints") * update

@@ -1,14 +1,15 @@
 """`tournament`: ratings from mixed tables, and a cross-play matrix."""
 
-from collections.abc import Mapping, Sequence
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from bluff_envs.arena.conditions import MAX_GAMES, check_conditions
+from bluff_envs.arena.conditions import MAX_GAMES, Conditions, check_conditions
 from bluff_envs.arena.entrants import Entrant, listed, load_checkpoints, load_entrants
-from bluff_envs.arena.matches import Arena
-from bluff_envs.arena.running import open_arena
+from bluff_envs.arena.matches import Match, open_arena
+from bluff_envs.arena.parts import Outcomes
 from bluff_envs.engine.batch import Ints
 from bluff_envs.engine.game import Game
 from bluff_envs.errors import BadInput, truth
@@ -37,6 +38,7 @@ def tournament(
     replays: PathLike | None = None,
     progress: bool = False,
     concurrency: int = 1,
+    jobs: int | None = None,
 ) -> Tournament:
     """Rate agents at mixed tables, and play each against a table of each other.
 
@@ -62,22 +64,34 @@ def tournament(
 
     ratings, cross_play = [], []
     total = count * (count + 1) * sum(conditions.deals(size) * size for size, _ in conditions.tables)
-    with open_arena(conditions, total, replays, progress, concurrency) as arena:
-        for table in conditions.tables:
-            ratings += _mixed_tables(arena, entrants, *table)
-            cross_play += [arena.match(row, [column], *table)[0] for row in entrants for column in entrants]
+    rngs = [
+        np.random.default_rng(np.random.SeedSequence(conditions.seed, spawn_key=(size,)))
+        for size, _ in conditions.tables
+    ]
+    with open_arena(total, replays, progress, jobs, concurrency) as arena:
+        played = arena.play(_matches(conditions, entrants, rngs))
+        for rng in rngs:
+            ratings += _ratings(*next(played), rng)
+            cross_play += [match.result(outcomes)[0] for match, outcomes in itertools.islice(played, count**2)]
 
     report = Tournament(record, ratings, cross_play)
     report.save(json=json, csv=csv, html=html)
     return report
 
 
-def _mixed_tables(arena: Arena, entrants: list[Entrant], players: int, variant: str) -> list[Rating]:
-    """The ratings, best first."""
-    count = len(entrants)
-    rng = np.random.default_rng(np.random.SeedSequence(arena.conditions.seed, spawn_key=(players,)))
-    lineups = draw_lineups(count, players, count * arena.conditions.deals(players), rng)
-    played = arena.play(entrants, lineups, variant)
+def _matches(conditions: Conditions, entrants: list[Entrant], rngs: list[np.random.Generator]) -> Iterator[Match]:
+    """For each table size and variant: the mixed tables, and then the matrix by rows."""
+    for (players, variant), rng in zip(conditions.tables, rngs, strict=True):
+        lineups = draw_lineups(len(entrants), players, len(entrants) * conditions.deals(players), rng)
+        yield Match(conditions, entrants, lineups, variant)
+        for row, column in itertools.product(entrants, repeat=2):
+            yield Match.of(conditions, row, [column], players, variant)
+
+
+def _ratings(mixed: Match, played: Outcomes, rng: np.random.Generator) -> list[Rating]:
+    """Best first."""
+    entrants, lineups, variant = mixed.entrants, mixed.lineups, mixed.variant
+    count, players = len(entrants), lineups.shape[1]
     ratings = []
     for index, (entrant, rating) in enumerate(zip(entrants, rate(lineups, played.wins, count, rng), strict=True)):
         own = lineups == index

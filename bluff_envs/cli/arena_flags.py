@@ -44,6 +44,9 @@ Deterministic = Annotated[
 Concurrency = Annotated[
     int, typer.Option(metavar="N", help="Games to play at once, for a choose agent behind a slow call.")
 ]
+Jobs = Annotated[
+    int | None, typer.Option(metavar="N", help="Processes that play. Default: one a core, in a long evaluation.")
+]
 Json = Annotated[str | None, typer.Option(metavar="FILE", help="Write the whole report as JSON.")]
 Csv = Annotated[str | None, typer.Option(metavar="FILE", help="Write the main table as CSV.")]
 Html = Annotated[str | None, typer.Option(metavar="FILE", help="Write one self-contained page with plots.")]

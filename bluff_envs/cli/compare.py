@@ -23,6 +23,7 @@ def command(
     curves: Annotated[bool, Option("--curves", help="Measure the curves for the JSON, even with no plot.")] = False,
     deterministic: flags.Deterministic = False,
     game: flags.Game = None,
+    jobs: flags.Jobs = None,
     option: flags.Options = None,
     network: Annotated[
         list[str] | None, Option(metavar="MODULE:CLASS", help="A features extractor of some runs. May be repeated.")
@@ -52,6 +53,7 @@ def command(
         csv=csv,
         html=html,
         progress=True,
+        jobs=jobs,
     )
     report.show()
     flags.say_written(json, csv, html, plot)

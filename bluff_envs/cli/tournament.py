@@ -25,6 +25,7 @@ def command(
         bool, typer.Option("--checkpoints", help="Enter every checkpoint of each run folder, beside the other agents.")
     ] = False,
     concurrency: flags.Concurrency = 1,
+    jobs: flags.Jobs = None,
     option: flags.Options = None,
     network: flags.Network = None,
     json: flags.Json = None,
@@ -50,6 +51,7 @@ def command(
         html=html,
         replays=replays,
         progress=True,
+        jobs=jobs,
         concurrency=concurrency,
     )
     report.show()

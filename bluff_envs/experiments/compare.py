@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 from bluff_envs.agents.bots import ladder
 from bluff_envs.agents.own_games import load_game
 from bluff_envs.arena.conditions import Conditions, check_conditions, network_name
-from bluff_envs.arena.entrants import Entrant, listed, load_entrants, stages_of
-from bluff_envs.arena.matches import Arena, Scores
-from bluff_envs.arena.running import open_arena
+from bluff_envs.arena.entrants import Entrant, checkpoints_of, listed, load_entrants
+from bluff_envs.arena.matches import Arena, Match, open_arena
+from bluff_envs.arena.parts import Scores
 from bluff_envs.engine.game import Game, get_game
 from bluff_envs.errors import BadInput, brief, switch, unknown
 from bluff_envs.experiments.comparison import Comparison, CurvePoint, Group, GroupDifference, verdict
@@ -26,7 +26,7 @@ AXES = ("steps", "minutes")
 MOST_POINTS = 20
 
 
-class _Stage(NamedTuple):
+class _Checkpoint(NamedTuple):
     file: Path
     steps: int
     minutes: float
@@ -51,6 +51,7 @@ def compare(
     csv: PathLike | None = None,
     html: PathLike | None = None,
     progress: bool = False,
+    jobs: int | None = None,
 ) -> Comparison:
     """Group the runs in some folders by their settings, and measure each group with intervals over its seeds.
 
@@ -104,15 +105,15 @@ def compare(
 
     places = [_places(each, curves) for each in settings]
     a_file = len(opponents) * sum(conditions.deals(size) * size for size, _ in conditions.tables)
-    total = a_file * sum(len(stages) for each in places for stages in each)
+    total = a_file * sum(len(saved) for each in places for saved in each)
     groups, points = [], []
     finals: dict[tuple[str, int, str], dict[str, list[Scores]]] = {}
-    with open_arena(conditions, total, None, progress) as arena:
+    with open_arena(total, None, progress, jobs) as arena:
         for setting, played, own_places in zip(settings, own, places, strict=True):
-            own_arena, own_network = dataclasses.replace(arena, conditions=played), _network_of(setting, networks)
-            for stages in own_places:
-                scores = _play(own_arena, stages, opponents, own_network, deterministic)
-                place = fmean(each.steps for each in stages), fmean(each.minutes for each in stages)
+            own_network = _network_of(setting, networks)
+            for saved in own_places:
+                scores = _play(arena, played, saved, opponents, own_network, deterministic)
+                place = fmean(each.steps for each in saved), fmean(each.minutes for each in saved)
                 for cell, rows in scores.items() if curves else ():
                     points.append(CurvePoint(setting.label, *cell, len(rows), *place, *over_seeds(rows)))
             for cell, rows in scores.items():
@@ -139,7 +140,7 @@ def _network_of(setting: Setting, networks: Sequence[Any]) -> Any:
 
 
 def _shortest_curve(setting: Setting) -> str:
-    counts = {run.path: len(stages_of(run.path)) for run in setting.runs}
+    counts = {run.path: len(checkpoints_of(run.path)) for run in setting.runs}
     shortest = min(counts, key=counts.__getitem__)
     if counts[shortest] > 1 and 2 * counts[shortest] > max(counts.values()):
         return ""
@@ -165,9 +166,9 @@ def _conditions(
     ]
 
 
-def _places(setting: Setting, curves: bool) -> list[list[_Stage]]:
+def _places(setting: Setting, curves: bool) -> list[list[_Checkpoint]]:
     """For each point of the setting's curve, each run's checkpoint at that place. The last are the final agents."""
-    runs = [[_stage(file) for file in stages_of(run.path)[0 if curves else -1 :]] for run in setting.runs]
+    runs = [[_checkpoint(file) for file in checkpoints_of(run.path)[0 if curves else -1 :]] for run in setting.runs]
     lead = min(runs, key=len)
     places = []
     for mark in lead[::-1][:: -(-len(lead) // MOST_POINTS)][::-1]:
@@ -176,23 +177,28 @@ def _places(setting: Setting, curves: bool) -> list[list[_Stage]]:
     return places
 
 
-def _stage(file: Path) -> _Stage:
+def _checkpoint(file: Path) -> _Checkpoint:
     training = read_header(file).training
     steps, minutes = training.get("steps"), training.get("minutes")
     if not (isinstance(steps, int) and isinstance(minutes, int | float)):
         raise BadInput(f"The checkpoint {file} does not say how long it trained. Move it out of the run folder.")
-    return _Stage(file, steps, minutes)
+    return _Checkpoint(file, steps, minutes)
 
 
 def _play(
-    arena: Arena, stages: Sequence[_Stage], opponents: Sequence[Entrant], network: Any, deterministic: bool
+    arena: Arena,
+    conditions: Conditions,
+    saved: Sequence[_Checkpoint],
+    opponents: Sequence[Entrant],
+    network: Any,
+    deterministic: bool,
 ) -> dict[tuple[str, int, str], list[Scores]]:
     """By opponent and table, each run's share of wins in each deal."""
     scores: dict[tuple[str, int, str], list[Scores]] = {}
-    for stage in stages:
-        (agent,) = load_entrants([stage.file], arena.conditions.game, network, deterministic)
-        for table, opponent in itertools.product(arena.conditions.tables, opponents):
-            scores.setdefault((opponent.name, *table), []).append(arena.match(agent, [opponent], *table)[1])
+    agents = (load_entrants([each.file], conditions.game, network, deterministic)[0] for each in saved)
+    cells = list(itertools.product(conditions.tables, opponents))
+    for row, own in arena.results(Match.of(conditions, each, [rival], *at) for each in agents for at, rival in cells):
+        scores.setdefault((row.against, row.players, row.variant), []).append(own)
     return scores
 
 

@@ -14,8 +14,8 @@ from bluff_envs.agents.own_games import load_game
 from bluff_envs.agents.seating import VACANT
 from bluff_envs.arena.conditions import Conditions, check_conditions
 from bluff_envs.arena.entrants import Entrant, listed, load_entrants
+from bluff_envs.arena.progress import show_progress
 from bluff_envs.arena.rounds import Round
-from bluff_envs.arena.running import show_progress
 from bluff_envs.engine.batch import TableBatch
 from bluff_envs.engine.game import Game, get_game
 from bluff_envs.engine.history import check_history

@@ -61,7 +61,7 @@ class Evaluator:
         """Evaluate the averaged actor, which is the one that checkpoints hold, once for all these points."""
         with torch_defaults():  # an opponent of a user's may draw from the generators that training uses
             agent = NetworkAgent(learner.game, "the learner", learner.model.frozen(learner.average).cpu(), 0)
-            report = evaluate(agent, against=self._opponents, games=self._games, seed=DEALS, **self._tables)
+            report = evaluate(agent, against=self._opponents, games=self._games, seed=DEALS, jobs=1, **self._tables)
         results = [Outcome(**{key: row[key] for key in Outcome.model_fields}) for row in report.results]
         steps, minutes = learner.progress.steps, round(learner.progress.seconds / 60, 3)
         return [RunEvaluation(steps=each, trained_steps=steps, minutes=minutes, results=results) for each in points]

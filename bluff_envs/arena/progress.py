@@ -1,4 +1,4 @@
-"""What surrounds the games of a report: output paths checked beforehand, the replay file and progress."""
+"""Showing how many games have been played."""
 
 import contextlib
 import time
@@ -7,26 +7,10 @@ from collections.abc import Callable, Iterator
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
-from bluff_envs.arena.concurrency import MAX_CONCURRENCY
-from bluff_envs.arena.conditions import Conditions
-from bluff_envs.arena.matches import Arena
 from bluff_envs.engine.compiling import announce_compiling
-from bluff_envs.errors import truth, whole_number
-from bluff_envs.files import PathLike
-from bluff_envs.replays.storage import ReplayWriter
+from bluff_envs.errors import truth
 
 _SECONDS_A_LINE = 30
-
-
-@contextlib.contextmanager
-def open_arena(
-    conditions: Conditions, games: int, replays: PathLike | None, progress: bool, concurrency: int = 1
-) -> Iterator[Arena]:
-    """An arena in which `games` games are about to be played."""
-    concurrency = whole_number("concurrency", concurrency, 1, MAX_CONCURRENCY)
-    with contextlib.ExitStack() as stack:
-        writer = None if replays is None else stack.enter_context(ReplayWriter(replays))
-        yield Arena(conditions, writer, stack.enter_context(show_progress(games, progress)), concurrency)
 
 
 @contextlib.contextmanager
@@ -46,6 +30,8 @@ def show_progress(games: int, shown: bool) -> Iterator[Callable[[int], None]]:
 
     def advance(ended: int) -> None:
         nonlocal played, last_line
+        if not ended:
+            return
         played += ended
         bar.advance(task, ended)
         if not console.is_terminal and time.monotonic() - last_line > _SECONDS_A_LINE:
