@@ -3,7 +3,8 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-import bluff_envs.games  # noqa: F401  (registers the games)
+import bluff_envs.games  # registers the games
+import bluff_envs.moved  # noqa: F401
 from bluff_envs import adapters, coup_v0, coyote_v0
 from bluff_envs.adapters.registry import register_game
 from bluff_envs.agents.agent import Context

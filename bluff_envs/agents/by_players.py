@@ -19,15 +19,19 @@ class ByPlayers(PolicyAgent):
         super().__init__(usual.game, usual.name, seed)
         self.usual, self.by_players = usual, dict(by_players)
         self.training = {**(usual.training or {}), **{size_label(n): each.training for n, each in by_players.items()}}
-        self._column = self.game.observation.slices["num_players"].start
-        self._divisor = float(self.game.observation.divisors[self._column])
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if size_label(2) in state:  # as earlier releases pickled it
+            self.by_players = {2: vars(self).pop(size_label(2))}
 
     def for_players(self, sizes: Sequence[int]) -> NetworkAgent:
         return self.by_players.get(sizes[0], self.usual) if len(set(sizes)) == 1 else self.usual
 
     def players(self, observations: Any) -> Any:
         """The size of each row's table, for an array or a tensor."""
-        return (observations[:, self._column] * self._divisor).round()
+        column = self.game.observation.slices["num_players"].start
+        return (observations[:, column] * float(self.game.observation.divisors[column])).round()
 
     def logits(self, observations: Floats) -> Floats:
         players, others = self.players(observations), np.ones(len(observations), np.bool_)

@@ -12,7 +12,7 @@ from torch import nn
 from bluff_envs.agents.policy import PolicyAgent
 from bluff_envs.engine.game import Game
 from bluff_envs.engine.layout import Floats
-from bluff_envs.networks.checkpoint import Arrays, checkpoint_game, read_header, read_weights
+from bluff_envs.networks.checkpoint import Arrays, Shape, checkpoint_game, read_header, read_weights
 from bluff_envs.networks.linear import can_skip_zeros
 from bluff_envs.networks.model import Actor, ActorCritic
 from bluff_envs.networks.sparse import FrozenMlp
@@ -34,6 +34,13 @@ class NetworkAgent(PolicyAgent):
         self.model, self.shape, self.history, self.training = model, model.shape, model.shape.history, training
         self._compiled = _compiled(model)
         """The actor's fast form, for as long as it has one. Copies of the agent share this list, like the model."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if (actor := vars(self).pop("actor", None)) is not None:  # as earlier releases pickled it
+            self.shape = Shape(**vars(self.shape))
+            self.model = ActorCritic.load(self.game, self.shape, weights_of(actor), self.name, type(actor.extractor))
+            self._compiled = _compiled(self.model)
 
     @property
     def actor(self) -> Actor:

@@ -1,4 +1,4 @@
-"""`champion`, which in Coup has a separate network for duels."""
+"""`champion`, which in Coup has a separate network for tables of two."""
 
 import json
 import pickle
@@ -11,6 +11,7 @@ from small_runs import ROOT, SMALL, same_actor, small_run
 
 import bluff_envs
 from bluff_envs import Table, TableBatch, load_agent
+from bluff_envs.agents.by_players import ByPlayers
 from bluff_envs.cli import main
 from bluff_envs.ppo.config import Config
 from bluff_envs.replays.storage import read_replays
@@ -20,6 +21,7 @@ FOLDER = ROOT / "bluff_envs" / "agents" / "champion-v1"
 PARTS = {2: FOLDER / "coup-duel.safetensors", 3: FOLDER / "coup.safetensors"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", ["coup", "coyote"])
 def test_it_is_small_and_above_par_against_the_simple_bots(game):
     assert 0 < sum(file.stat().st_size for file in FOLDER.glob(f"{game}*.safetensors")) <= 4_000_000
@@ -54,6 +56,7 @@ def test_each_table_size_is_played_by_its_own_network():
         assert np.array_equal(champion.probabilities(seen), part.probabilities(seen))
 
 
+@pytest.mark.slow
 def test_reports_replays_and_runs_record_the_pinned_name(tmp_path, capsys):
     report = bluff_envs.evaluate("Champion", against="champion", players=2, games=2, replays=tmp_path / "games.jsonl")
     assert (report.results[0].agent, report.results[0].against) == ("champion-v1", "champion-v1")
@@ -80,6 +83,21 @@ def test_init_and_exploit_start_from_the_network_of_the_table_size(tmp_path, siz
     shutil.copy(PARTS[size], tmp_path / "agent.safetensors")
     assert same_actor(tmp_path, tmp_path / "run")
     assert same_actor(tmp_path, tmp_path / "attack")
+
+
+def test_an_agent_may_have_a_network_for_any_size_of_table():
+    usual, pair = (load_agent(PARTS[size]) for size in (3, 2))
+    own = {2: pair, 5: load_agent("pretrained")}
+    agent, batch = ByPlayers(usual, own, 0), TableBatch("coup", 10, num_players=[2, 3, 4, 5, 6], seed=1)
+    together = agent.probabilities_batch(batch.observations, batch.masks)
+    for size in range(2, 7):
+        rows, network = batch.num_players == size, own.get(size, usual)
+        assert agent.for_players([size, size]) is network
+        assert together[rows] == pytest.approx(
+            network.probabilities_batch(batch.observations, batch.masks)[rows], abs=1e-6
+        )
+    assert agent.for_players([2, 5]) is usual
+    assert agent.training["duel"] == pair.training
 
 
 def test_a_game_without_one_says_so(kuhn):

@@ -60,6 +60,15 @@ def test_a_pickle_from_a_processor_with_other_tiles_plays_the_same(monkeypatch):
     assert np.array_equal(agent.probabilities(SEEN), load_agent("champion").probabilities(SEEN))
 
 
+def test_the_pickled_agents_of_faad7db_play_on():
+    """The sample holds a network, an agent with two and an environment, and what each did next in that release."""
+    (network, both, env), expected = pickle.loads((ROOT / "tests/samples/faad7db_agents.pkl").read_bytes())
+    seen = [Table("coup", size, seed=1, setup={"start": 0}).observe(0) for size in (2, 3)]
+    assert network.is_compiled
+    assert [[agent.act(each) for each in seen * 20] for agent in (network, both)] == expected[:2]
+    assert env.step(0)[0].tolist() == expected[2]
+
+
 def test_loading_and_acting_leave_the_global_generators_alone():
     def generators():
         return random.getstate(), np.random.get_state()[1].tolist(), torch.get_rng_state().tolist()
@@ -130,6 +139,7 @@ def test_a_damaged_checkpoint_plays_legally_or_is_refused(tmp_path, damage):
         assert SEEN["action_mask"][load_agent(tmp_path / "x.safetensors").act(SEEN)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", ["coup", "coyote"])
 def test_pretrained_is_small_and_above_par_against_every_bot(game):
     file = ROOT / "bluff_envs" / "agents" / "pretrained" / f"{game}.safetensors"

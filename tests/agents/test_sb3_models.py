@@ -40,10 +40,10 @@ def positions(game="coup", history=0):
 
 def own_probabilities(model, inputs, masks):
     with torch.no_grad():
-        chances = (
+        probabilities = (
             model.policy.get_distribution(model.policy.obs_to_tensor(inputs)[0]).distribution.probs.numpy() * masks
         )
-    return chances / chances.sum(axis=1, keepdims=True)
+    return probabilities / probabilities.sum(axis=1, keepdims=True)
 
 
 @pytest.mark.parametrize(
@@ -115,6 +115,7 @@ def test_recurrent_ppo_keeps_a_state_for_its_seat():
     assert bluff_envs.evaluate(model, against=model, players=3, games=9).results[0].games == 9
 
 
+@pytest.mark.slow
 def test_it_goes_wherever_an_agent_does(tmp_path):
     model = MaskablePPO("MlpPolicy", SB3VecEnv("coup", 1), policy_kwargs={"net_arch": [16]})
     assert small_run(tmp_path, opponent=model, init=model, steps=500).config["activation_fn"] == "tanh"

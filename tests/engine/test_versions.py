@@ -63,6 +63,7 @@ def test_a_game_that_is_not_registered_never_turns_into_one_that_is(tmp_path):
             store()
 
 
+@pytest.mark.slow
 def test_runs_checkpoints_reports_and_replays_keep_the_version(v1, tmp_path, monkeypatch):
     run = small_run(tmp_path / "run", game=v1, bots={}, steps=500, callback=CheckpointCallback(16, str(tmp_path)))
     assert bluff_envs.train(out=run.path, resume=True, steps=1500, quiet=True).config["game"] == "coup-v1"
