@@ -146,7 +146,7 @@ class LearnerTables:
             self._referee.warn()
             batch.forfeit(rows[outcome.forfeited])
         moving = ~fresh & ~outcome.forfeited
-        batch.play(rows[moving], ids[moving])
+        self.seating.play(rows[moving], ids[moving])
         self._steps += 1
         if fresh.any():
             batch.restart(rows[fresh])
@@ -183,7 +183,7 @@ class LearnerTables:
             else:
                 rows = rows[to_act != seats]
                 if len(rows):
-                    batch.play(rows, seating.decide(rows))
+                    seating.play(rows, seating.decide(rows))
         self._interrupted = False
 
     def _take_seats(self, seating: Seating, rows: Ints) -> None:

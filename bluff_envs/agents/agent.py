@@ -3,12 +3,12 @@
 import copy
 import functools
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bluff_envs.engine.batch import Ints
+from bluff_envs.engine.batch import Ints, TableBatch
 from bluff_envs.engine.game import Game
 from bluff_envs.engine.layout import Floats
 from bluff_envs.engine.randomness import check_seed
@@ -44,6 +44,16 @@ Player = Callable[[Table], Decision]
 """An agent in one seat for one game. It is called when that seat is to act, and does not change the table."""
 
 
+class Follower(Protocol):
+    """An agent at the tables of one batch, with whatever it keeps from move to move."""
+
+    def see(self, rows: Ints, actions: Ints) -> None:
+        """Is told each move just before it is made, whoever makes it, at the tables where the agent has a seat."""
+
+    def decide(self, rows: Ints) -> Ints:
+        """The actions at these tables, where the agent is to act."""
+
+
 def wrong_game(name: str, its_game: str, game: Game) -> BadInput:
     wanted = game.id if its_game.startswith(f"{game.name}-v") else game.short_id
     return BadInput(f"{name} is an agent for {its_game}, not {wanted}. Use it with the game {its_game}.")
@@ -60,6 +70,8 @@ class Agent:
     """True for an agent that writes `decide_in_context` in place of `decide`."""
     is_network = False
     """True for a PolicyAgent, which has `probabilities`."""
+    reads_beliefs = False
+    """True for a network whose `logits` takes the inputs of the public beliefs after each observation."""
     deterministic: bool = False
     """If True, a network plays its likeliest move. Other agents ignore it."""
     training: Mapping[str, Any] | None = None
@@ -115,12 +127,21 @@ class Agent:
         """The agent as one seat's player for one game."""
         return functools.partial(self._play, memory=[]) if self.has_memory else self._play
 
+    def follow(self, batch: TableBatch) -> Follower | None:
+        """The agent at a batch's tables, or None if it need not be told every move."""
+        return None
+
     def decide(self, observations: Floats, masks: Masks) -> Ints:
         """`act_batch` for arrays that are known to be sound: C-contiguous, with `history` events and a legal move."""
         raise NotImplementedError
 
     def decide_in_context(self, observations: Floats, masks: Masks, context: Context) -> Ints:
         raise NotImplementedError
+
+    def frequencies_at(self, table: Table) -> NDArray[np.float64]:
+        """`action_frequencies` for the seat to act, from all that it has seen."""
+        seen = table.observe(self._seat_to_act(table), self.history)
+        return np.asarray(self.action_frequencies(seen["observation"][None], seen["action_mask"][None])[0])
 
     def action_frequencies(self, observations: Floats, masks: Masks) -> NDArray[np.float64]:
         """How often it plays each action. Unless a subclass knows, it is asked many times in each position."""

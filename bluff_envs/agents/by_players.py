@@ -19,6 +19,7 @@ class ByPlayers(PolicyAgent):
         super().__init__(usual.game, usual.name, seed)
         self.usual, self.by_players = usual, dict(by_players)
         self.training = {**(usual.training or {}), **{size_label(n): each.training for n, each in by_players.items()}}
+        self.reads_beliefs = any(each.reads_beliefs for each in (usual, *by_players.values()))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -39,12 +40,18 @@ class ByPlayers(PolicyAgent):
         for size, network in self.by_players.items():
             if count := np.count_nonzero(rows := players == size):
                 if count == len(rows):
-                    return network.logits(observations)
-                logits[rows], others[rows] = network.logits(observations[rows]), False
+                    return self._logits(network, observations)
+                logits[rows], others[rows] = self._logits(network, observations[rows]), False
         if others.all():
-            return self.usual.logits(observations)
-        logits[others] = self.usual.logits(observations[others])
+            return self._logits(self.usual, observations)
+        logits[others] = self._logits(self.usual, observations[others])
         return logits
+
+    def _logits(self, network: NetworkAgent, inputs: Floats) -> Floats:
+        """Some of its networks may read beliefs, and others not."""
+        return network.logits(
+            inputs if network.reads_beliefs else network.inputs(inputs[:, : self.game.observation.size])
+        )
 
 
 def network_at(agent: Agent, sizes: Sequence[int]) -> NetworkAgent | None:

@@ -32,6 +32,7 @@ class NetworkAgent(PolicyAgent):
     ) -> None:
         super().__init__(game, name, seed)
         self.model, self.shape, self.history, self.training = model, model.shape, model.shape.history, training
+        self.reads_beliefs = model.shape.beliefs
         self._compiled = _compiled(model)
         """The actor's fast form, for as long as it has one. Copies of the agent share this list, like the model."""
 
@@ -65,7 +66,7 @@ class NetworkAgent(PolicyAgent):
         """With a model of its own. A user's extractor keeps float32, which its layers may need."""
         model = copy.deepcopy(self.model).eval().requires_grad_(False).to(device)
         twin = NetworkAgent(self.game, self.name, model if self.shape.extractor else model.to(dtype), 0)
-        twin.deterministic = self.deterministic
+        twin.deterministic, twin.others = self.deterministic, self.others
         return twin
 
     def logits(self, observations: Floats) -> Floats:

@@ -1,21 +1,38 @@
 """Agents that give every action a logit: networks, whether ours or a user's."""
 
+import functools
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bluff_envs.agents.agent import Agent, Masks
+from bluff_envs.agents.agent import Agent, Decision, Follower, Masks, Player
 from bluff_envs.agents.sampling import sample_actions
-from bluff_envs.engine.batch import Ints
+from bluff_envs.engine.batch import Ints, TableBatch
 from bluff_envs.engine.layout import Floats
+from bluff_envs.engine.playouts import Playouts
+from bluff_envs.engine.public_beliefs import Policy, PublicBeliefs, lone_inputs
+from bluff_envs.engine.retelling import Retelling
+from bluff_envs.engine.table import Table
 
 
 class PolicyAgent(Agent):
     """Samples its moves from the softmax over the legal actions. Subclasses write `logits` or `masked_logits`."""
 
     is_network = True
+    others: "PolicyAgent | None" = None
+    """If it reads beliefs: how it takes every seat to play. By default, as it does itself."""
+
+    @property
+    def policy(self) -> Policy:
+        return Policy(self.masked_logits, self.history, self.reads_beliefs)
+
+    @property
+    def assumed_policy(self) -> Policy:
+        """The policy by which its public beliefs are updated."""
+        return (self.others or self).policy
 
     def logits(self, observations: Floats) -> Floats:
         """For every action id, legal or not."""
@@ -25,16 +42,68 @@ class PolicyAgent(Agent):
         """The same, for a network that may read the masks too."""
         return self.logits(observations)
 
+    def inputs(self, observations: Floats, beliefs: PublicBeliefs | None = None, rows: Ints | None = None) -> Floats:
+        """What `logits` takes, for the seats to act at `rows`. Without `beliefs`, no earlier move has been seen."""
+        own = self._own_history(observations)
+        if not self.reads_beliefs:
+            return np.ascontiguousarray(own)
+        if beliefs is None or rows is None:
+            return np.hstack([own, lone_inputs(self.game, observations)])
+        return np.hstack([own, beliefs.inputs_of(rows, beliefs.tables.to_act[rows], observations)])
+
+    def inputs_at(self, table: Table, retelling: Retelling | None = None) -> tuple[Floats, Masks]:
+        """One row of inputs and one mask for the seat to act, from all that it has seen."""
+        seat = self._seat_to_act(table)
+        seen = table.observe(seat, self.history)
+        observations, masks = seen["observation"][None], seen["action_mask"][None]
+        if not self.reads_beliefs:
+            return observations, masks
+        evidence = table.evidence(seat)
+        retelling = (retelling or Retelling(self.game, self.assumed_policy)).read(evidence)
+        beliefs = retelling.beliefs_at(Playouts(self.game, evidence.present).refresh())
+        return self.inputs(observations, beliefs, np.zeros(1, np.int64)), masks
+
+    def sit(self) -> Player:
+        if not self.reads_beliefs:
+            return super().sit()
+        return functools.partial(self._play_with, Retelling(self.game, self.assumed_policy))
+
+    def _play_with(self, retelling: Retelling, table: Table) -> Decision:
+        return Decision(int(self.decide_from(*self.inputs_at(table, retelling))[0]))
+
+    def follow(self, batch: TableBatch) -> Follower | None:
+        return _Reader(self, PublicBeliefs(batch)) if self.reads_beliefs else None
+
+    def _check(self, observations: ArrayLike, masks: ArrayLike) -> tuple[Floats, Masks]:
+        checked = super()._check(observations, masks)
+        if self.reads_beliefs and not vars(self).get("_warned"):
+            self._warned = True
+            warnings.warn(
+                f"{self.name} reads the others' earlier moves, which an observation does not hold, so it plays as if "
+                "it had seen none. It is stronger through player = agent.sit() and player(table).action.",
+                stacklevel=3,
+            )
+        return checked
+
     def decide(self, observations: Floats, masks: Masks) -> Ints:
-        logits = self.masked_logits(observations, masks)
+        return self.decide_from(self.inputs(observations) if self.reads_beliefs else observations, masks)
+
+    def decide_from(self, inputs: Floats, masks: Masks) -> Ints:
+        logits = self.masked_logits(inputs, masks)
         if self.deterministic:
             return np.asarray(np.where(masks, logits, -np.inf).argmax(axis=1), np.int64)
         return sample_actions(logits, masks, self.rng)[0]
 
     def action_frequencies(self, observations: Floats, masks: Masks) -> NDArray[np.float64]:
+        return self.frequencies_from(self.inputs(observations), masks)
+
+    def frequencies_at(self, table: Table) -> NDArray[np.float64]:
+        return np.asarray(self.frequencies_from(*self.inputs_at(table))[0])
+
+    def frequencies_from(self, inputs: Floats, masks: Masks) -> NDArray[np.float64]:
         if self.deterministic:
-            return np.eye(masks.shape[1])[self.decide(observations, masks)]
-        return self.action_probabilities(observations, masks).astype(np.float64)
+            return np.eye(masks.shape[1])[self.decide_from(inputs, masks)]
+        return self.probabilities_from(inputs, masks).astype(np.float64)
 
     def probabilities(self, observation: Mapping[str, Any]) -> Floats:
         """The probability of each action id, which is 0 for the illegal ones."""
@@ -46,6 +115,28 @@ class PolicyAgent(Agent):
 
     def action_probabilities(self, observations: Floats, masks: Masks) -> Floats:
         """`probabilities_batch` for arrays that are known to be sound."""
-        logits = np.where(masks, self.masked_logits(observations, masks), -np.inf)
+        return self.probabilities_from(self.inputs(observations), masks)
+
+    def probabilities_at(self, table: Table) -> Floats:
+        """`probabilities` for the seat to act, from all that it has seen."""
+        return np.asarray(self.probabilities_from(*self.inputs_at(table))[0])
+
+    def probabilities_from(self, inputs: Floats, masks: Masks) -> Floats:
+        logits = np.where(masks, self.masked_logits(inputs, masks), -np.inf)
         weights = np.exp(logits - logits.max(axis=1, keepdims=True))
         return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)
+
+
+class _Reader:
+    """A network that keeps the public beliefs of a batch."""
+
+    def __init__(self, agent: PolicyAgent, beliefs: PublicBeliefs) -> None:
+        self._agent, self._beliefs = agent, beliefs
+
+    def see(self, rows: Ints, actions: Ints) -> None:
+        self._beliefs.update(rows, actions, self._agent.assumed_policy)
+
+    def decide(self, rows: Ints) -> Ints:
+        batch = self._beliefs.tables
+        inputs = self._agent.inputs(batch.observations.take(rows, axis=0), self._beliefs, rows)
+        return self._agent.decide_from(inputs, batch.masks.take(rows, axis=0))

@@ -1,13 +1,13 @@
 """Agents at the tables of a batch."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bluff_envs.agents.agent import Agent, Context, Decision, Player
+from bluff_envs.agents.agent import Agent, Context, Decision, Follower, Player
 from bluff_envs.agents.bots import StyleAgent
 from bluff_envs.engine.batch import Ints, TableBatch
 from bluff_envs.engine.state import MAX_SEATS
@@ -28,8 +28,10 @@ def batch_needs(agents: Sequence[Agent], history: int = 0) -> dict[str, int | bo
 class Seating:
     """Who sits where. Each agent is asked once a step, for all its tables together.
 
-    The batch must have been made with `batch_needs(agents)`.
+    The batch must have been made with `batch_needs(agents)`, and all its moves must go through `play`.
     """
+
+    _followers: Mapping[Agent, Follower | None] = {}
 
     def __init__(self, batch: TableBatch, agents: Sequence[Agent]) -> None:
         for agent in agents:
@@ -51,6 +53,8 @@ class Seating:
     def seat(self, rows: Ints, who: ArrayLike) -> None:
         """Seat agents for the new games at `rows`. `who` has six entries a row, or one row for all."""
         self.who[rows] = who
+        kept_on = self._followers
+        self._followers = {each: kept_on[each] if each in kept_on else each.follow(self.batch) for each in self.agents}
         for index, agent in enumerate(self.agents):
             if isinstance(agent, StyleAgent):
                 tables, seats = np.nonzero(self.who[rows] == index)
@@ -80,7 +84,21 @@ class Seating:
                 actions[order[start : start + count]], start = chosen, start + count
         return actions
 
+    def play(self, rows: Ints, actions: Ints) -> None:
+        """`batch.play`, which the agents that follow the batch are told of."""
+        if any(self._followers.values()):
+            rows, actions = self.batch.check_moves(rows, actions)
+            who = self.who[rows]
+            for agent, follower in self._followers.items():
+                if follower is not None:
+                    its = np.array([each is agent for each in (*self.agents, None)])  # the last is for VACANT
+                    if len(seated := np.flatnonzero(its[who].any(axis=1))):
+                        follower.see(rows[seated], actions[seated])
+        self.batch.play(rows, actions)
+
     def _decide(self, agent: Agent, rows: Ints) -> Ints:
+        if (follower := self._followers.get(agent)) is not None:
+            return follower.decide(rows)
         if agent.needs_view:
             return np.array([self._ask(agent, row) for row in rows.tolist()], np.int64)
         observations, masks = self.batch.observations.take(rows, axis=0), self.batch.masks.take(rows, axis=0)

@@ -63,7 +63,7 @@ class Round:
     def move(self, actions: Ints) -> None:
         for watcher in self.watchers:
             watcher.before_moves(self.rows, actions)
-        self.seating.batch.play(self.rows, actions)
+        self.seating.play(self.rows, actions)
         for watcher in self.watchers:
             watcher.after_moves()
 

@@ -3,6 +3,7 @@
 from bluff_envs.engine.compiling import rule
 from bluff_envs.engine.events import FIRST_GAME_EVENT, EventKind, all_but, emit, mark_claim, only
 from bluff_envs.engine.game import HIDDEN, Bot, Game, Horizon, Limits, Position
+from bluff_envs.engine.hands import Hands
 from bluff_envs.engine.layout import Field, Layout
 from bluff_envs.engine.options import Option
 from bluff_envs.engine.randomness import below, chance, draw_card, shuffle, uniform
@@ -18,6 +19,7 @@ __all__ = [
     "Face",
     "Field",
     "Game",
+    "Hands",
     "Horizon",
     "Layout",
     "Limits",

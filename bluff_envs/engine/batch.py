@@ -118,6 +118,11 @@ class TableBatch:
         return len(self._states)
 
     @property
+    def states(self) -> NDArray[Any]:
+        """Every table's record, hidden cards too, for compiled code. Do not change it."""
+        return self._states
+
+    @property
     def keeps_events(self) -> bool:
         return self._logs is not None
 
@@ -152,8 +157,12 @@ class TableBatch:
 
     def play(self, rows: ArrayLike, actions: ArrayLike) -> None:
         """Make one move at each of the tables `rows`. A finished table stays so until `restart`."""
+        self._advance(*self.check_moves(rows, actions), restart=False)
+
+    def check_moves(self, rows: ArrayLike, actions: ArrayLike) -> tuple[Ints, Ints]:
+        """The arguments of `play` as arrays. Raises as it would."""
         tables = self._check_rows(rows)
-        self._advance(tables, self._check_actions(tables, actions), restart=False)
+        return tables, self._check_actions(tables, actions)
 
     def forfeit(self, rows: ArrayLike) -> None:
         """End the games at `rows` against the seat to act, as `Table.forfeit` does."""

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from bluff_envs.engine import history as history_
 from bluff_envs.engine.compiling import rule
 from bluff_envs.engine.events import SHARED_EVENTS, Card, Event, EventKind, Rows
+from bluff_envs.engine.hands import Hands
 from bluff_envs.engine.kernels import Kernels, Rules
 from bluff_envs.engine.layout import Field, Floats, Layout
 from bluff_envs.engine.options import Option, OptionValue
@@ -156,6 +157,8 @@ class Game:
     """From every option's value. By default they are estimated from random games."""
 
     # Beliefs. `docs/reference/search.md` says when a game needs these.
+    hands: Hands | None = None
+    """A seat's possible hands, for public beliefs."""
     mend_deal: Callable[[Evidence], None] | None = None
     """After `resample`: deal the present record again if the events rule its cards out."""
     rewind: Callable[[NDArray[Any], Rows], int | None] | None = None

@@ -106,7 +106,7 @@ class Kernels:
     """One game's kernels."""
 
     def __init__(self, game: Rules) -> None:
-        self._game = game
+        self.rules = self._game = game
         self._states = array(game.dtype)
         self._rules = (game.deal, game.begin, game.play, game.legal)
         self._cleared = (game.dtype.fields["legal"][1], game.dtype.itemsize)  # type: ignore[index]

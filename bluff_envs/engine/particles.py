@@ -33,6 +33,24 @@ def dealt_anew(game: Game, record: NDArray[Any], seat: int, count: int, rng: np.
     return states
 
 
+def rewound(evidence: Evidence, count: int, rng: np.random.Generator) -> tuple[Playouts, int] | None:
+    """Worlds just after the latest deal, and how many events came before that deal. None if nothing is hidden."""
+    game = evidence.game
+    record = evidence.opening if game.rewind is None else evidence.present
+    assert record is not None
+    states = dealt_anew(game, record, evidence.seat, count, rng)
+    if (start := 0 if game.rewind is None else game.rewind(states, evidence.events)) is None:
+        return None
+    earlier = copy_records(states[:1])
+    earlier["event_count"] = states["event_count"] = evidence.present["event_count"] - len(evidence.events) + start
+    refill_ring(earlier[0], evidence.events[:start])
+    states["ring"] = earlier["ring"]
+    tables = Playouts(game, states)
+    tables.advance(np.arange(count), np.full(count, BEGIN))
+    states["first_event"] = evidence.present["first_event"]
+    return tables, start
+
+
 def filter_worlds(
     evidence: Evidence,
     chances: Chances,
@@ -42,37 +60,22 @@ def filter_worlds(
     kept: dict[Any, Any],
 ) -> Worlds | None:
     """`count` worlds, or None if no particle gets through. The game must have `rewind`, or the evidence an opening."""
-    game = evidence.game
-    start: int | None = 0
-    if game.rewind is None:
-        assert evidence.opening is not None
-        states = dealt_anew(game, evidence.opening, evidence.seat, particles, rng)
-    else:
-        states = dealt_anew(game, evidence.present, evidence.seat, particles, rng)
-        start = game.rewind(states, evidence.events)
-    if start is None:
-        return states[:count], np.broadcast_to(evidence.events, (count, *evidence.events.shape))
-    return _Filter(game, evidence, states, start, rng).run(chances, count, kept)
+    if (begun := rewound(evidence, particles, rng)) is None:
+        states = dealt_anew(evidence.game, evidence.present, evidence.seat, count, rng)
+        return states, np.broadcast_to(evidence.events, (count, *evidence.events.shape))
+    return _Filter(evidence, *begun, rng).run(chances, count, kept)
 
 
 class _Filter:
-    def __init__(
-        self, game: Game, evidence: Evidence, states: NDArray[Any], start: int, rng: np.random.Generator
-    ) -> None:
-        self.game, self.evidence, self.start, self.rng = game, evidence, start, rng
+    def __init__(self, evidence: Evidence, tables: Playouts, start: int, rng: np.random.Generator) -> None:
+        self.game, self.evidence, self.tables, self.start, self.rng = evidence.game, evidence, tables, start, rng
         self.seen = evidence.events[start:]
         self.base = int(evidence.present["event_count"][0]) - len(self.seen)
         """The table's count of events where the particles start."""
-        earlier = copy_records(states[:1])
-        earlier["event_count"] = states["event_count"] = self.base
-        refill_ring(earlier[0], evidence.events[:start])
-        states["ring"] = earlier["ring"]
-        self.tables = Playouts(game, states)
-        self.weights = np.ones(len(states))
-        self.events = np.zeros((len(states), len(self.seen), COLUMNS), np.int16)
-        self.present = Playouts(game, evidence.present).observe(np.zeros(1, np.int64), evidence.seat)
-        self._advance(np.arange(len(states)), np.full(len(states), BEGIN), 0)
-        states["first_event"] = evidence.present["first_event"]
+        self.weights = np.ones(len(tables.states))
+        self.events = np.zeros((len(tables.states), len(self.seen), COLUMNS), np.int16)
+        self.present = Playouts(self.game, evidence.present).observe(np.zeros(1, np.int64), evidence.seat)
+        self._compare(np.arange(len(tables.states)), 0)
 
     def run(self, chances: Chances, count: int, causes: dict[int, Ints]) -> Worlds | None:
         for _ in range(len(self.seen) + _SILENT_MOVES):
@@ -135,7 +138,8 @@ class _Filter:
         picks = (odds.cumsum(axis=1) <= (self.rng.random(len(rows)) * totals)[:, None]).sum(axis=1)
         possible = picks < len(causes)
         self.weights[rows[~possible]] = 0
-        self._advance(rows[possible], causes[picks[possible]], told)
+        self.tables.advance(rows[possible], causes[picks[possible]])
+        self._compare(rows[possible], told)
 
     def _causes(self, states: NDArray[Any], told: int) -> tuple[Ints, bool]:
         """The actions that may have come next, and whether any makes no event. One too many only costs particles."""
@@ -163,8 +167,8 @@ class _Filter:
         shown[events[..., AUDIENCE] >> self.evidence.seat & 1 == 0, TARGET:] = NONE
         return shown
 
-    def _advance(self, rows: Ints, commands: Ints, told: int) -> None:
-        self.tables.advance(rows, commands)
+    def _compare(self, rows: Ints, told: int) -> None:
+        """Drop the particles whose events after the first `told` are not those that were seen."""
         reached = self._told()[rows]
         self.weights[rows[reached > len(self.seen)]] = 0
         for index in range(told, min(int(reached.max(initial=0)), len(self.seen))):

@@ -10,6 +10,7 @@ import torch
 from torch import nn
 
 from bluff_envs.engine.game import Game
+from bluff_envs.engine.public_beliefs import hands_of
 from bluff_envs.errors import BadInput
 from bluff_envs.networks.checkpoint import MAX_WEIGHTS, Arrays, Shape
 from bluff_envs.networks.extractors import saved_extractor
@@ -135,7 +136,7 @@ class ActorCritic(nn.Module):
 
 
 def input_size(game: Game, shape: Shape) -> int:
-    return game.observation_size(shape.history)
+    return game.observation_size(shape.history) + (hands_of(game).inputs.size if shape.beliefs else 0)
 
 
 def actor_weights(weights: Arrays) -> Arrays:

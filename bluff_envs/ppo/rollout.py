@@ -166,7 +166,7 @@ class Shard:
     def step(self) -> int:
         """Make one move at every table. Returns how many of them were the learner's."""
         batch, before = self._batch, self.count
-        batch.play(self.rows, self._seating.decide(self.rows, vacant=self.decide))
+        self._seating.play(self.rows, self._seating.decide(self.rows, vacant=self.decide))
         rows, seats = ledger.leaving(self.tables, self.rows, batch.done, batch.alive)
         if len(rows):
             self.pay(rows, seats)

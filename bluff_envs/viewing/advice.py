@@ -53,9 +53,8 @@ class Advice:
 def chances(network: Agent, table: Table) -> dict[str, float]:
     """A network's probability for each legal move of the seat to act, the likeliest first."""
     assert table.to_act is not None
-    seen = table.observe(table.to_act, history=network.history)
-    by_id = network.probabilities(seen)  # type: ignore[attr-defined]
-    legal = sorted(seen["action_mask"].nonzero()[0].tolist(), key=lambda action: -by_id[action])
+    by_id = network.probabilities_at(table)  # type: ignore[attr-defined]
+    legal = sorted(table.record["legal"].nonzero()[0].tolist(), key=lambda action: -by_id[action])
     return {table.move_name(action): float(by_id[action]) for action in legal}
 
 

@@ -32,9 +32,12 @@ class _AgentPolicy(Policy):
     def action_probabilities(self, state: Any, player_id: int | None = None) -> dict[int, float]:
         if (seat := state.node.to_act) is None or player_id not in (None, seat):
             return {}
-        seen = observe(state.node.shared_table, seat, self._agent.history)
         agent = self._agent.with_seed(0)  # a bot's chances are counted, and must not change from call to call
-        chances = agent.action_frequencies(seen["observation"][None], seen["action_mask"][None])[0]
+        if agent.reads_beliefs:
+            chances = agent.frequencies_at(state.node.shared_table)
+        else:
+            seen = observe(state.node.shared_table, seat, agent.history)
+            chances = agent.action_frequencies(seen["observation"][None], seen["action_mask"][None])[0]
         return {action: float(chances[action] / chances.sum()) for action in state.legal_actions()}
 
 

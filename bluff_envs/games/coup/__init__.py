@@ -4,7 +4,7 @@ from importlib.resources import files
 
 from bluff_envs.engine.game import Bot, Game
 from bluff_envs.engine.options import Option
-from bluff_envs.games.coup import beliefs, bots, expert, observation, picture, position, rules, state, text
+from bluff_envs.games.coup import beliefs, bots, expert, hands, observation, picture, position, rules, state, text
 
 COUP = Game(
     name="coup",
@@ -39,6 +39,7 @@ COUP = Game(
     arrange=position.arrange,
     arrange_redeals=True,
     limits=position.limits,
+    hands=hands.HANDS,
     mend_deal=beliefs.mend_deal,
     infer=beliefs.infer,
     hidden_facts=position.hidden_facts,

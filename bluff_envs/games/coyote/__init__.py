@@ -4,7 +4,7 @@ from importlib.resources import files
 
 from bluff_envs.engine.game import Bot, Game
 from bluff_envs.engine.options import Option
-from bluff_envs.games.coyote import bots, expert, observation, picture, position, prospects, rules, state, text
+from bluff_envs.games.coyote import bots, expert, hands, observation, picture, position, prospects, rules, state, text
 
 COYOTE = Game(
     name="coyote",
@@ -33,6 +33,7 @@ COYOTE = Game(
     arrange=position.arrange,
     arrange_redeals=True,
     limits=position.limits,
+    hands=hands.HANDS,
     rewind=position.rewind,
     horizon=prospects.HORIZON,
     hidden_facts=position.hidden_facts,
