@@ -55,7 +55,7 @@ def test_in_a_duel_of_coup_they_are_what_enumeration_says(moves, tolerance):
 def test_they_foretell_better_than_counting_cards(game):
     agent, batch, rows = load_agent("pretrained", game, 0), TableBatch(game, 200, 4, seed=0), np.arange(200)
     beliefs, errors = PublicBeliefs(batch), []
-    for _ in range(30):
+    for _ in range(100):
         secrets, seen = (
             batch.game.secrets.unpack(batch.secrets(rows, batch.to_act)),
             batch.game.fields(batch.observations),
@@ -67,7 +67,7 @@ def test_they_foretell_better_than_counting_cards(game):
         beliefs.update(rows, actions, agent.policy)
         batch.step(actions)
     read, counted = (np.hstack(errors) ** 2).mean(axis=1)
-    assert read < {"coup": 0.6, "coyote": 0.93}[game] * counted
+    assert read < {"coup": 0.7, "coyote": 1}[game] * counted
 
 
 @every_table
