@@ -45,7 +45,9 @@ def zip_bytes(agent: PolicyAgent) -> bytes:
     if shape.layers:  # a checkpoint has no critic. This one starts from the actor's features, and predicts 0.
         policy.mlp_extractor.value_net.load_state_dict(actor.hidden.state_dict())
     torch.nn.init.zeros_(policy.value_net.weight)
-    check_matches(agent, Sb3Agent(agent.game, agent.name, Sb3Logits(policy, None), shape.history, 0).chances)
+    check_matches(
+        agent, Sb3Agent(agent.game, agent.name, Sb3Logits(policy, None), shape.history, 0).action_probabilities
+    )
 
     file = io.BytesIO()
     with _by_value(type(actor.extractor)):
