@@ -35,7 +35,7 @@ def command(
     resume: Annotated[bool, Option("--resume", hidden=True)] = False,  # a sweep always does
 ) -> None:
     """Train every combination of some settings over several seeds."""
-    from bluff_envs.experiments.plan import parse_vary, share_done
+    from bluff_envs.experiments.plan import damage, parse_vary, share_done
     from bluff_envs.experiments.sweep import members_of, sweep
     from bluff_envs.training.progress import Display
 
@@ -44,7 +44,8 @@ def command(
     varied, overrides = parse_vary(vary or []), overrides or []
     if only_list:
         for each in members_of(config, out, varied, seeds, overrides, given, Display(quiet=True))[1]:
-            share_done(each)  # it refuses a folder with other settings
+            if not damage(each):
+                share_done(each)  # it refuses a folder with other settings
             print(f"{each.number}\t{printable(each.path)}")
         return
     done = sweep(config, out=out, vary=varied, seeds=seeds, jobs=jobs, member=member, overrides=overrides, **given)  # type: ignore[arg-type]

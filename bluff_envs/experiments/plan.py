@@ -29,6 +29,28 @@ _LONGEST_NAME = 100
 _SOURCE = " in --vary"
 
 
+class _MemberRequest(Request):
+    """Goes on only with a run of the very same settings. Training asks this again once it holds the run's lock."""
+
+    planned: Config
+
+    def resolve(self, saved: Config | None = None) -> Config:
+        try:
+            config = super().resolve(saved)
+        except BadInput as error:
+            raise self._other_settings(str(error).partition(" Leave that out")[0]) if saved else error from None
+        # `train` would keep what the command leaves out, and extend a budget. Then the runs would not be alike.
+        for key in Config.model_fields if saved else ():
+            then, now = getattr(saved, key), getattr(self.planned, key)
+            given = key in self.settings and key not in ("steps", "minutes")
+            if then != now and not given and key not in MAY_CHANGE:
+                raise self._other_settings(f"It has {key} = {value_text(key, then)}, not {value_text(key, now)}.")
+        return config
+
+    def _other_settings(self, how: str) -> BadInput:
+        return BadInput(f"{self.out} holds a run with other settings. {how} Repeat its command, or give another --out.")
+
+
 @dataclass(frozen=True)
 class Member:
     """One run of a sweep."""
@@ -52,6 +74,11 @@ def parse_vary(flags: Iterable[str]) -> dict[str, list[Any]]:
         key, equals, text = (part.strip() for part in flag.partition("="))
         if not (key and equals and text):
             raise BadInput(f"--vary takes KEY=A,B, such as learning_rate=1e-3,3e-3, not {brief(flag)}.")
+        if re.search(r"\d,0\d", text):
+            raise BadInput(
+                f"--vary {brief(flag)} seems to have a comma inside a number, but commas separate the values. "
+                "Write a decimal point, as in 0.003, and no commas between thousands."
+            )
         vary.setdefault(key, []).extend(parse_yaml(f"[{text}]", f"The values of --vary {brief(key)}"))
     return vary
 
@@ -88,33 +115,38 @@ def plan(base: Request, vary: Any, seeds: Any, out: Path) -> list[Member]:
     for number, (seed, label) in enumerate(itertools.product(numbers, settings)):
         request, config = settings[label]
         own = {"seed": seed, "out": str(out / _folder_name(label) / f"seed-{seed}")}
-        members.append(
-            Member(number, label, seed, Path(str(own["out"])), request.changed(own, ""), config.model_copy(update=own))
-        )
+        config = config.model_copy(update=own)
+        request = _strict(request.changed(own, ""), config)
+        members.append(Member(number, label, seed, Path(str(own["out"])), request, config))
     return members
+
+
+def _strict(request: Request, planned: Config) -> Request:
+    strict = _MemberRequest(**vars(request.changed({}, "")))
+    strict.planned = planned
+    return strict
+
+
+def damage(member: Member) -> str | None:
+    """Why the member's folder can be neither trained in nor resumed, if that is so."""
+    folder, advice = RunFolder(member.path), f"To train this run again, move or delete {member.path}."
+    try:
+        folder.check(resume=True)
+    except BadInput:
+        return f"{member.path} is not empty, but has no {STATE} to go on from. {advice}"
+    try:
+        folder.saved_state()
+    except BadInput as error:
+        return f"{error} {advice}"
+    return None
 
 
 def share_done(member: Member) -> float:
     """How much of its budget the member's folder holds already. A run of other settings there is refused."""
-    folder = RunFolder(member.path)
-    folder.check(resume=True)
-    if (state := folder.saved_state()) is None:
+    if (state := RunFolder(member.path).saved_state()) is None:
         return 0.0
-    try:
-        member.request.changed({}, "").resolve(state.config)  # this takes the run's own names for the same files
-    except BadInput as error:
-        raise _other_settings(member, str(error).partition(" Leave that out")[0]) from None
-    # `train` would keep what the command leaves out, and extend a budget. Then the runs would not be alike.
-    for key in Config.model_fields:
-        then, now = getattr(state.config, key), getattr(member.config, key)
-        given = key in member.request.settings and key not in ("steps", "minutes")
-        if then != now and not given and key not in MAY_CHANGE:
-            raise _other_settings(member, f"It has {key} = {value_text(key, then)}, not {value_text(key, now)}.")
+    _strict(member.request, member.config).resolve(state.config)  # a copy, since resolving changes a request
     return state.progress.share(state.config)
-
-
-def _other_settings(member: Member, how: str) -> BadInput:
-    return BadInput(f"{member.path} holds a run with other settings. {how} Repeat its command, or give another --out.")
 
 
 def _axes(vary: Any, base: Request) -> dict[str, list[Any]]:

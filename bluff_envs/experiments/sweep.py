@@ -13,11 +13,11 @@ import joblib
 
 from bluff_envs.engine.compiling import announce_compiling
 from bluff_envs.errors import BadInput, truth, whole_number
-from bluff_envs.experiments.plan import MAX_RUNS, Member, plan, share_done
-from bluff_envs.experiments.pool import order_for, run_side_by_side
+from bluff_envs.experiments.plan import MAX_RUNS, Member, damage, plan, share_done
+from bluff_envs.experiments.pool import pickled, run_side_by_side, train_member
 from bluff_envs.experiments.progress import SweepDisplay
-from bluff_envs.experiments.worker import train_member
 from bluff_envs.files import PathLike, check_writable, user_path
+from bluff_envs.processes import can_start_workers
 from bluff_envs.training.folder import RunFolder
 from bluff_envs.training.messages import command_line, own_code
 from bluff_envs.training.progress import Display
@@ -64,6 +64,8 @@ def sweep(
         raise BadInput(f"{folder} already holds runs of this sweep. Leave out resume=False, or give another out.")
     if member is not None:
         one = members[whole_number("member", member, 0, len(members) - 1)]
+        if cause := damage(one):
+            raise BadInput(cause)
         share_done(one)
         run = run_request(one.request, resume=True, quiet=quiet, label="member")
         return Sweep(folder, [run] if run.finished else [], {})
@@ -73,10 +75,14 @@ def sweep(
         )
     threads = max(each.config.threads or 1 for each in members)
     jobs = max(joblib.cpu_count() // threads, 1) if jobs is None else whole_number("jobs", jobs, 1, MAX_RUNS)
-    shares = {each.number: share_done(each) for each in members}
+    damaged = {each.number: cause for each in members if (cause := damage(each))}
+    shares = {each.number: 0.0 if each.number in damaged else share_done(each) for each in members}
     check_writable(folder / "sweep", "sweep folder")
     display = SweepDisplay(quiet, members, shares)
     ended = {each.number: _ended_before(each, display) for each in members if shares[each.number] >= 1}
+    for number, cause in damaged.items():
+        ended[number] = {"error": cause}
+        display.note(members[number], {"ended": ended[number]})
     _train([each for each in members if each.number not in ended], jobs, display, ended, len(members), folder)
 
     runs = [
@@ -131,7 +137,7 @@ def _train(
 
     if not waiting:
         return
-    can_be_sent = all(map(order_for, {each.label: each for each in waiting}.values()))
+    can_be_sent = can_start_workers() and all(map(pickled, {each.label: each for each in waiting}.values()))
     pace = f"{min(jobs, len(waiting)) if can_be_sent else 1} at a time"
     display.say(f"Training {len(waiting)} of {count} runs, {pace}, in {folder}")
     if not can_be_sent:

@@ -1,6 +1,7 @@
 """`sweep`."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from small_runs import ROOT, SMALL, SMALL_FLAGS, same_weights, small_run
 import bluff_envs
 from bluff_envs import BadInput
 from bluff_envs.cli import main
+from bluff_envs.experiments import sweep as sweep_module
 from bluff_envs.experiments.plan import parse_vary
 from bluff_envs.ppo.losses import default_loss
 
@@ -27,6 +29,7 @@ def listing(capsys, *flags):
     return [line.replace(os.sep, "/") for line in printed.out.splitlines()]
 
 
+@pytest.mark.slow
 def test_failed_runs_lose_no_other_and_the_same_call_adds_to_the_sweep(tmp_path):
     def raises(output, batch, hyper):
         if hyper.learning_rate < 0.006:
@@ -52,6 +55,7 @@ def test_failed_runs_lose_no_other_and_the_same_call_adds_to_the_sweep(tmp_path)
     assert len(bluff_envs.compare(more, against="random", games=8).record["notes"]) == 3
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="it sends POSIX signals")
 def test_the_same_command_goes_on_after_ctrl_c_and_a_kill_with_a_users_game(tmp_path):
     game = ["--game", f"{ROOT / 'examples' / 'kuhn.py'}:KUHN"]
@@ -75,6 +79,48 @@ def test_the_same_command_goes_on_after_ctrl_c_and_a_kill_with_a_users_game(tmp_
     ended = subprocess.run([*command, "--member", "0"], capture_output=True, text=True, check=False)
     assert ended.returncode == 0 and "Resuming at step" in ended.stdout, ended.stderr
     assert count() >= 20
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(os.name == "nt", reason="it sends POSIX signals")
+def test_a_worker_that_is_told_to_stop_says_so(tmp_path):
+    home = os.getpid()
+
+    def stopped(output, batch, hyper):
+        if os.getpid() != home and hyper.learning_rate < 0.006:
+            os.kill(os.getpid(), signal.SIGTERM)
+        return default_loss(output, batch, hyper)
+
+    with pytest.warns(UserWarning, match=r"stopped by the signal SIGTERM\.$"):
+        assert bluff_envs.sweep(out=tmp_path, seeds=1, loss=stopped, **TINY).runs == []
+
+
+def test_a_run_that_appears_after_the_first_check_is_not_adopted(tmp_path, shared_run, monkeypatch):
+    def appears(member):
+        shutil.copytree(shared_run().path, member.path)
+        return 0.0
+
+    monkeypatch.setattr(sweep_module, "share_done", appears)
+    monkeypatch.setattr(sweep_module, "can_start_workers", lambda: False)
+    with pytest.warns(UserWarning, match="holds a run with other settings. It has steps = 3000, not 2000"):
+        assert bluff_envs.sweep(out=tmp_path, seeds=1, **TINY).runs == []
+
+
+def test_a_damaged_run_fails_alone(tmp_path, monkeypatch):
+    monkeypatch.setattr(sweep_module, "can_start_workers", lambda: False)
+    for seed, name in enumerate(["config.yaml", "state.safetensors"]):
+        (tmp_path / "baseline" / f"seed-{seed}").mkdir(parents=True)
+        (tmp_path / "baseline" / f"seed-{seed}" / name).write_bytes(b"left")
+    with pytest.warns(UserWarning, match="failed"):
+        done = bluff_envs.sweep(out=tmp_path, **TINY)
+    assert [each.path.name for each in done.runs] == ["seed-2"] and len(done.failed) == 2
+    assert all(error.endswith(f"move or delete {path}.") for path, error in done.failed.items())
+
+
+@pytest.mark.parametrize("flag", ["learning_rate=0,003", "steps=1,000,000", "ent_coef=0.1,0,05"])
+def test_a_comma_inside_a_number_is_refused(flag):
+    with pytest.raises(BadInput, match="comma inside a number"):
+        parse_vary([flag])
 
 
 def test_what_cannot_be_sent_trains_in_this_process(tmp_path):

@@ -1,0 +1,193 @@
+"""The attackers of `exploit`. An attacker takes a target and a budget, and returns the agents that it has made."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bluff_envs.agents.agent import Agent
+from bluff_envs.agents.by_players import network_at
+from bluff_envs.agents.network import NetworkAgent
+from bluff_envs.agents.shipped import PRETRAINED, is_shipped
+from bluff_envs.arena.conditions import Conditions
+from bluff_envs.arena.entrants import listed
+from bluff_envs.arena.evaluation import evaluate
+from bluff_envs.engine.randomness import MAX_SEED
+from bluff_envs.errors import BadInput, unknown
+from bluff_envs.files import user_path
+from bluff_envs.loading import load_agent
+from bluff_envs.networks.checkpoint import run_checkpoints, steps_of
+from bluff_envs.ppo import exploiter as attack
+from bluff_envs.reports.report import Evaluation
+from bluff_envs.search.agent import SearchAgent
+from bluff_envs.search.beliefs import check_model
+from bluff_envs.search.name import Budget as SearchBudget
+from bluff_envs.training.folder import RunFolder
+from bluff_envs.training.request import Request
+from bluff_envs.training.start import first_state
+from bluff_envs.training.train import Run, run_request
+
+TARGET, RANDOM, INIT, ALL = "target", "random", "init", "all"
+STARTS = (TARGET, PRETRAINED, RANDOM)
+CURVE_POINTS = 8
+_SHAPE = ("network", "history", "net_arch", "activation_fn")
+
+
+@dataclass(frozen=True)
+class Target:
+    """The agent to attack, at one table size in one variant."""
+
+    given: Any
+    agent: Agent
+    conditions: Conditions
+    network: Any
+    progress: bool
+
+    @property
+    def table(self) -> dict[str, Any]:
+        """As keywords of both `train` and `evaluate`."""
+        at = self.conditions
+        return {
+            "game": at.game,
+            "players": at.players,
+            "variant": at.variants,
+            "options": at.options,
+            "network": self.network,
+        }
+
+    def score(self, agents: list[Any], replays: Path | None = None, *, other_deals: bool = False) -> Evaluation:
+        """An attacker is picked on `other_deals` than it is scored on, so that picking does not flatter it."""
+        games, seed = self.conditions.games, (self.conditions.seed + other_deals) % (MAX_SEED + 1)
+        against = [self.agent if other_deals else self.given]
+        return evaluate(
+            agents, against=against, games=games, seed=seed, replays=replays, progress=self.progress, **self.table
+        )
+
+
+@dataclass(frozen=True)
+class Budget:
+    training: Request
+    start: str | Sequence[str] | None
+    resume: bool
+    worlds: int | None
+    outputs: list[Path]
+    """The report's files, which a run folder must stay clear of."""
+
+
+@dataclass(frozen=True)
+class Attack:
+    agent: Any
+    """Anything that `load_agent` takes."""
+    record: dict[str, Any]
+    """For the report: its `start`, its `init`, and what it spent."""
+    curve: list[dict[str, float]] = field(default_factory=list)
+    """If it was trained, its win rate over the budget."""
+
+
+def search(target: Target, budget: Budget) -> list[Attack]:
+    """Search that takes the other seats to play as the target does, with the target's network or else `pretrained`."""
+    model, game = check_model(target.agent), target.agent.game
+    if not (model.is_network or is_shipped(PRETRAINED, game)):
+        raise BadInput(f"Search needs a network, and {model.name} is not one. Leave out attacker, to train one.")
+    own = model if model.is_network else load_agent(PRETRAINED, game)
+    effort = SearchBudget() if budget.worlds is None else SearchBudget(budget.worlds)
+    agent = SearchAgent(own, own.name + effort.suffix, effort, 0, model)
+    return [Attack(agent, {"start": "search", "init": own.name, "worlds": effort.worlds})]
+
+
+def ppo(target: Target, budget: Budget) -> list[Attack]:
+    """A best response from each start, trained against frozen copies of the target."""
+    asked, resume = budget.training.changed({}, ""), budget.resume
+    asked.add([], target.table | {"opponent": [target.given], "seed": target.conditions.seed})
+    starts = _starts(budget.start, target.given, target.agent, asked)
+    apart = len(starts) > 1 or (resume and _has_starts(asked.out))
+    requests = {name: _request(asked, init, name if apart else "", resume) for name, init in starts.items()}
+    for request in requests.values():
+        _check(request, target.agent, resume, budget.outputs)
+
+    attacks = []
+    for name, request in requests.items():
+        label = f"-exploit-{name}" if len(starts) > 1 else "-exploit"
+        run = run_request(request, resume=resume, quiet=not target.progress, label=label)
+        spent = {"steps": run.steps, "minutes": run.seconds / 60, "init": run.config["init"], "run": str(run.path)}
+        attacks.append(Attack(run.path, {"start": name, **spent}, _curve(run, target)))
+        if not run.finished:
+            break
+    return attacks
+
+
+ATTACKERS: dict[str, Callable[[Target, Budget], list[Attack]]] = {"ppo": ppo, "search": search}
+TRAINING, SEARCHING = {"ppo"}, {"search"}
+"""The attackers that take training's settings, and those that take `worlds`."""
+
+
+def _starts(start: Any, given: Any, target: Agent, asked: Request) -> dict[str, Any]:
+    """Each start's name, and its `init`."""
+    if "init" in asked.settings:
+        if start is not None:
+            raise BadInput("Both start and init are given. Keep one.")
+        init = asked.settings["init"]
+        return {RANDOM if init is None else INIT: asked.trusted.get(init, init)}
+    network = network_at(target, asked.settings["players"])
+    possible = {TARGET: given} if network is not None and network.shape.layers else {}
+    if is_shipped(PRETRAINED, target.game) and not any(key in asked.settings for key in _SHAPE):
+        possible[PRETRAINED] = PRETRAINED
+    possible[RANDOM] = None
+    if start is None:
+        return dict([next(iter(possible.items()))])  # the strongest: an attacker that is too weak finds nothing
+    names = [str(name).strip().lower() for name in listed("start", start)]
+    for name in names:
+        if name not in (*STARTS, ALL):
+            raise unknown("start", name, (*STARTS, ALL))
+        if name not in (*possible, ALL):
+            needs = "a target that is a network" if name == TARGET else "a game that has it, and its own shape"
+            raise BadInput(f"An attacker cannot start from {name} here: that needs {needs}.")
+    if target.name == PRETRAINED and ALL in names:
+        possible.pop(PRETRAINED, None)  # it is the target
+    return {name: init for name, init in possible.items() if name in names or ALL in names}
+
+
+def _has_starts(out: str | None) -> bool:
+    """Whether the folder holds an attack from several starts, each in a run folder of its own."""
+    return out is not None and any(RunFolder(user_path(out) / name).has_state for name in STARTS)
+
+
+def _request(asked: Request, init: Any, subfolder: str, resume: bool) -> Request:
+    request = asked.changed({}, "")
+    request.add([], {"init": init, "out": user_path(asked.out) / subfolder if asked.out and subfolder else None})
+    if not (resume and request.out and RunFolder(request.out).has_state):  # else the run has its recipe
+        rest = attack.FROM_SCRATCH if init is None else attack.FROM_WEIGHTS
+        request.settings = attack.RECIPE | rest | {"checkpoints": CURVE_POINTS} | request.settings
+    return request
+
+
+def _check(request: Request, target: Agent, resume: bool, outputs: list[Path]) -> None:
+    """Refuse now what would stop a later start, after the earlier ones have trained."""
+    saved = None
+    if request.out is not None:
+        folder = RunFolder(request.out)
+        for output in outputs:
+            if folder.owns(output):
+                raise BadInput(
+                    f"The output {output} would overwrite a part of the run {folder.shown}. Choose another name."
+                )
+        folder.check(resume)
+        saved = folder.saved_state() if resume else None
+    if saved is None:
+        first_state(request)
+    elif isinstance(target, NetworkAgent) and "opponent.0" in saved.groups:
+        then, now = saved.groups["opponent.0"], target.weights()
+        if then.keys() != now.keys() or not all(np.array_equal(then[name], now[name]) for name in now):
+            raise BadInput(f"{target.name} has changed since {request.out} trained against it. Give a new --out.")
+
+
+def _curve(run: Run, target: Target) -> list[dict[str, float]]:
+    earlier = [file for file in run_checkpoints(run.path) if 0 <= steps_of(file) < run.steps]
+    files = earlier[:: -(-len(earlier) // (2 * CURVE_POINTS)) or 1]  # an extended run has more
+    results = target.score([*files, run.path], other_deals=True).results
+    return [
+        {"steps": steps, "win_rate": result.win_rate, "low": result.low, "high": result.high}
+        for steps, result in zip([*map(steps_of, files), run.steps], results, strict=True)
+    ]
