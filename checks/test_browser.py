@@ -139,6 +139,9 @@ def test_every_step_fits_a_phone(browser, tmp_path, options):
         }
         return found;""")
     assert too_wide == []
+    assert browser.texts("#views button")[1:] == [f"player_{seat}" for seat in range(6)]
+    buttons = browser.driver.find_elements("css selector", "#views button")
+    assert all(each.text and min(each.size.values()) >= 44 for each in buttons)
 
 
 def test_every_challenge_of_coyote_has_a_step_with_the_cards_the_sum_and_the_loser(browser, tmp_path):

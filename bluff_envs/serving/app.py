@@ -14,8 +14,9 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from bluff_envs.errors import BadInput, brief, whole_number
-from bluff_envs.serving import limits, views
+from bluff_envs.errors import BadInput, brief, real_number, switch, whole_number
+from bluff_envs.replays.storage import line_of
+from bluff_envs.serving import limits, review, views
 from bluff_envs.serving.choices import bluff_probabilities
 from bluff_envs.serving.guard import Guard, refused
 from bluff_envs.serving.limits import RateLimit, Refusal
@@ -28,6 +29,9 @@ _TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
 _THINKERS = 2
 """Hints and reviews that are worked out at once."""
 _LARGEST = 2**31
+_RETRY_SECONDS = 5
+"""How often the server tries again to save what it could not."""
+_NO_SEAT = "You hold no seat at this table. If you did, someone has opened an invitation to it."
 
 
 def _static() -> dict[str, str]:
@@ -40,6 +44,10 @@ def _whole(given: Any, key: str, high: int = _LARGEST) -> int:
     return whole_number(
         key, int(value) if isinstance(value, str) and value.isdecimal() and len(value) < 11 else value, 0, high
     )
+
+
+def _token(request: Request) -> str:
+    return request.headers.get("authorization", "").removeprefix("Bearer ")
 
 
 async def _body(request: Request) -> dict[str, Any]:
@@ -74,20 +82,25 @@ class Routes:
 
     def _seated(self, request: Request) -> tuple[Room, int]:
         room = self._lobby.rooms.get(request.path_params["id"])
-        token = request.headers.get("authorization", "").removeprefix("Bearer ")
-        seat = None if room is None else room.seat_of(token)
+        seat = None if room is None else room.seat_of(_token(request))
         if room is None or seat is None:
             self._from_anyone(request)
             self._lobby.find(request.path_params["id"])
-            raise Refusal(401, "You hold no seat at this table.")
+            raise Refusal(401, _NO_SEAT)
         self._seats.spend((room.record.id, seat))
         room.note_request(seat)
         return room, seat
 
+    def _check_still_seated(self, request: Request, room: Room, seat: int) -> None:
+        """While a request waits, the table may close, or the seat may get a new owner."""
+        if self._lobby.find(room.record.id).seat_of(_token(request)) != seat:
+            raise Refusal(401, _NO_SEAT)
+
     async def _posted(self, request: Request) -> tuple[Room, int, dict[str, Any]]:
         room, seat = self._seated(request)
         given = await _body(request)
-        return self._lobby.find(room.record.id), seat, given
+        self._check_still_seated(request, room, seat)
+        return room, seat, given
 
     def _state(self, room: Room, seat: int, number: int | None, at: int | None) -> Response:
         """A move's answer and the seat's standing request ask for the same, so the last answer is kept."""
@@ -114,12 +127,20 @@ class Routes:
 
     async def outline(self, request: Request) -> Response:
         self._from_anyone(request)
-        return JSONResponse(views.outline(self._lobby.find(request.path_params["id"]), None))
+        room = self._lobby.find(request.path_params["id"])
+        try:
+            open_seat = room.seat_for(request.query_params.get("invitation"))
+        except Refusal:
+            open_seat = None
+        return JSONResponse(views.outline(room, room.seat_of(_token(request))) | {"open_seat": open_seat})
 
     async def join(self, request: Request) -> Response:
         self._from_anyone(request)
-        name = person_name((await _body(request)).get("name"), "Guest")
-        seat, token = self._lobby.find(request.path_params["id"]).join(name)
+        given = await _body(request)
+        name, invitation = person_name(given.get("name"), ""), given.get("invitation")
+        if not isinstance(invitation, str | None):
+            raise Refusal(400, f"An invitation must be text, not {brief(invitation)}.")
+        seat, token = self._lobby.find(request.path_params["id"]).join(name, invitation)
         return JSONResponse({"id": request.path_params["id"], "seat": seat, "token": token})
 
     async def state(self, request: Request) -> Response:
@@ -129,7 +150,8 @@ class Routes:
         if asked.get("stamp") == room.stamp:
             with room.listening(seat) as change:
                 await _first_of(change.wait(), _gone(request), _someone_comes_or_goes(room))
-        if self._lobby.find(room.record.id).all_are_ready:  # whoever held the rematch up has gone
+        self._check_still_seated(request, room, seat)
+        if room.all_are_ready:  # whoever held the rematch up has gone
             room.go_on()
         return self._state(room, seat, number, at)
 
@@ -146,7 +168,13 @@ class Routes:
 
     async def offer(self, request: Request) -> Response:
         room, seat, given = await self._posted(request)
-        room.offer(seat, _whole(given, "seat", len(room.record.seats) - 1))
+        other, private = _whole(given, "seat", len(room.record.seats) - 1), given.get("private", False)
+        return JSONResponse({"invitation": room.invite(seat, other, switch("private", private))})
+
+    async def hold(self, request: Request) -> Response:
+        room, seat, given = await self._posted(request)
+        seconds = real_number("seconds", given.get("seconds"), 0, limits.LONGEST_HOLD)
+        room.hold(seat, _whole(given, "number"), _whole(given, "at"), seconds)
         return JSONResponse({})
 
     async def rematch(self, request: Request) -> Response:
@@ -178,32 +206,29 @@ class Routes:
         made = len(room.record.moves)
         at = _whole(request.query_params, "at", made) if "at" in request.query_params else made
         table, adviser = next(room.tables(at)), self._lobby.catalogue.adviser(room.game)
-        return await self._think(room, seat, at, views.hint, table, seat, views.names_at(room, seat), *adviser)
+        return await self._think(room, seat, at, review.hint, table, seat, views.names_at(room, seat), *adviser)
 
     async def ending(self, request: Request) -> Response:
         room, seat = self._over(request)
-        tables, moves = room.tables(0), [each.move for each in room.record.moves]
+        moves, names = [each.move for each in room.record.moves], views.names_at(room, seat)
+        game = review.FinishedGame(room.tables(0), moves, views.stand_ins(room))
         adviser = self._lobby.catalogue.adviser(room.game)
-        return await self._think(
-            room, seat, -1, views.ending, tables, moves, seat, views.names_at(room, seat), *adviser
-        )
+        return await self._think(room, seat, -1, review.ending, game, seat, names, *adviser)
 
     async def replay(self, request: Request) -> Response:
         room, _ = self._over(request)
-        return Response(
-            json.dumps(room.replay().to_json(), separators=(",", ":")) + "\n", media_type="application/jsonl"
-        )
+        return Response(line_of(room.replay()), media_type="application/jsonl")
 
     async def replay_page(self, request: Request) -> Response:
         room, _ = self._over(request)
-        replay, nicknames = room.replay(), views.names_at(room, None)
-        names = [name if seat.key else seat.label for name, seat in zip(nicknames, room.record.seats, strict=True)]
+        replay, names = room.replay(), views.names_at(room, None)
+        labels = [" and ".join(map(room.label_of, players)) for players in room.players()]
         moves = [(each.move, each.note, each.replaced) for each in replay.moves]
         seated = [room.agent_in(seat) for seat in range(len(names))]
         caption = f"{room.game.name.capitalize()}, game {room.record.number} at its table."
         async with self._thinkers:
             return Response(
-                await apart(page, replay.tables(), moves, names, seated, [], caption), media_type="text/plain"
+                await apart(page, replay.tables(), moves, labels, seated, [], caption, names), media_type="text/plain"
             )
 
     def _over(self, request: Request) -> tuple[Room, int]:
@@ -228,6 +253,7 @@ class Routes:
         try:
             return JSONResponse(await asyncio.shield(task))
         except BadInput:  # an agent's own words
+            room.hints.pop(seat, None)  # so that asking again tries again
             raise Refusal(500, "The agent could not work this out.") from None
 
 
@@ -252,6 +278,12 @@ async def _someone_comes_or_goes(room: Room) -> None:
         await asyncio.sleep(1)
 
 
+async def _keep_saving(lobby: Lobby) -> None:
+    while True:
+        await asyncio.sleep(_RETRY_SECONDS)
+        lobby.store.flush()
+
+
 async def _refuse(request: Request, error: Any) -> Response:
     if isinstance(error, HTTPException):
         return refused(Refusal(error.status_code, f"{error.detail}."))
@@ -264,7 +296,7 @@ def make_app(lobby: Lobby, host: str, names: Sequence[str] = (), link: str | Non
     read = {"state": own.state, "bluffs": own.bluffs, "hint": own.hint, "ending": own.ending}
     read |= {"replay": own.replay, "replay-page": own.replay_page}
     posted = {"join": own.join, "move": own.move, "hand-over": own.hand_over}
-    posted |= {"offer": own.offer, "rematch": own.rematch, "close": own.close}
+    posted |= {"offer": own.offer, "hold": own.hold, "rematch": own.rematch, "close": own.close}
     routes = [
         *(Route(f"{table}/{name}", route) for name, route in read.items()),
         *(Route(f"{table}/{name}", route, methods=["POST"]) for name, route in posted.items()),
@@ -278,7 +310,9 @@ def make_app(lobby: Lobby, host: str, names: Sequence[str] = (), link: str | Non
     @contextlib.asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
         lobby.restore()
+        retrying = asyncio.create_task(_keep_saving(lobby))
         yield
+        retrying.cancel()
 
     errors = dict.fromkeys((Refusal, BadInput, HTTPException, ClientDisconnect), _refuse)
     return Guard(Starlette(routes=routes, exception_handlers=errors, lifespan=lifespan), host, names)  # type: ignore[arg-type]

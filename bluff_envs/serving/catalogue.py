@@ -11,6 +11,7 @@ from bluff_envs.agents.shipped import CHAMPION, CHAMPIONS, PRETRAINED, is_shippe
 from bluff_envs.engine.game import Game, registered_games
 from bluff_envs.errors import BadInput, brief, printable
 from bluff_envs.loading import game_for, load_agent, parse_agent
+from bluff_envs.serving.choices import rules_for_buttons
 from bluff_envs.serving.limits import Refusal
 from bluff_envs.viewing.lineup import PERSON
 
@@ -68,6 +69,9 @@ class Catalogue:
         """The agent that a stored table names, if this server has it."""
         return next((agent for agent in self._agents[game.id].values() if agent.name == name), None)
 
+    def label_of(self, game: Game, name: str) -> str:
+        return next((label for label, agent in self._agents[game.id].items() if agent.name == name), name)
+
     def adviser(self, game: Game) -> tuple[str, Agent]:
         """Who gives hints: the first network, or else the strongest bot."""
         for label, agent in self._agents[game.id].items():
@@ -86,6 +90,7 @@ class Catalogue:
                 "default_players": game.default_players,
                 "agents": self.labels(game),
                 "rules": game.rules,
+                "page_rules": rules_for_buttons(game.rules),
             }
             for game in self._games.values()
         ]

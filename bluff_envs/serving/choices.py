@@ -1,6 +1,7 @@
 """A person's legal moves, as the page offers them."""
 
 import itertools
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,6 +14,7 @@ from bluff_envs.engine.playouts import Playouts
 from bluff_envs.engine.scene import Scene
 from bluff_envs.engine.table import Table, copy_records, take_records
 from bluff_envs.engine.text import SEAT_NAMES
+from bluff_envs.viewing.board import move_label
 
 _DEALS = 50
 _AT_ONCE = 200
@@ -22,10 +24,9 @@ _EVENTS_A_CLAIM = 3
 _FEWEST_AMOUNTS = 7
 
 
-def move_label(move: str, names: Sequence[str]) -> str:
-    """A move's name with the players' own names in it."""
-    seats = dict(zip(SEAT_NAMES, names, strict=False))
-    return " ".join(seats.get(word) or word.replace("_", " ") for word in move.split())
+def rules_for_buttons(rules: str) -> str:
+    """The rules spell moves as they are typed, such as `foreign_aid` and `steal player_k`, and buttons do not."""
+    return re.sub(r"(?<=[a-z])_(?=[a-z])", " ", rules.replace(" player_k", " " * len(" player_k")))
 
 
 def grouped_moves(table: Table, scene: Scene, names: Sequence[str]) -> list[dict[str, Any]]:

@@ -27,6 +27,14 @@ def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
         return None
 
 
+def _name_in(place: str) -> str:
+    """The host's name in lower case, without any scheme or port."""
+    try:
+        return str(_address(place) or urlsplit(place if "//" in place else f"//{place}").hostname or "")
+    except ValueError:
+        return ""
+
+
 def is_loopback(host: str) -> bool:
     return host.lower() == "localhost" or getattr(_address(host), "is_loopback", False)
 
@@ -47,7 +55,8 @@ class Guard:
     def __init__(self, app: ASGIApp, host: str, names: Sequence[str]) -> None:
         self._app, self._public = app, not is_loopback(host)
         own = [socket.gethostname(), f"{socket.gethostname()}.local"] if self._public else []
-        self._names = {name.lower() for name in (host, *own, *names)}
+        self._allowed = {_name_in(name) for name in names} - {""}
+        self._names = {name.lower() for name in (host, *own)} | self._allowed
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def with_headers(message: Message) -> None:
@@ -65,11 +74,9 @@ class Guard:
 
     def _check(self, headers: Headers) -> None:
         host, origin = headers.get("host", "").lower(), headers.get("origin")
-        try:
-            name = "" if set(host) & set("@/?#\\") else urlsplit(f"//{host}").hostname or ""
-        except ValueError:
-            name = ""
+        name = "" if set(host) & set("@/?#\\") else _name_in(host)
         if not (is_loopback(name) or name in self._names or (self._public and _address(name))):
             raise Refusal(403, "This server does not answer to that Host. To allow it, start it with --allow-host.")
-        if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
+        is_own = origin is None or origin.lower() in (f"http://{host}", f"https://{host}")
+        if not (is_own or _name_in(origin or "") in self._allowed):  # a proxy may have rewritten the Host
             raise Refusal(403, "This request has the Origin of another site, so it is refused.")

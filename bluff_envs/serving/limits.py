@@ -16,6 +16,8 @@ WAIT = 25
 """Seconds that a request waits for a change."""
 AWAY = 10
 """Seconds without a request after which a person counts as away."""
+HOLD, LONGEST_HOLD = 3, 30
+"""Seconds that a stand-in waits before a move while the seat's owner is here, and the most that they may ask for."""
 _MOST_BUCKETS = 10_000
 
 

@@ -10,7 +10,7 @@ from bluff_envs.errors import BadInput, brief
 from bluff_envs.serving import room as rooms
 from bluff_envs.serving.catalogue import Catalogue
 from bluff_envs.serving.limits import MAX_NAME, MAX_TABLES, Refusal
-from bluff_envs.serving.record import Record, Seat
+from bluff_envs.serving.record import JOINERS, Record, Seat
 from bluff_envs.serving.room import Room
 from bluff_envs.serving.store import Store, report
 from bluff_envs.serving.threads import apart
@@ -21,11 +21,12 @@ _IDLE, _IDLE_IN_A_GAME = 600, 86_400
 
 
 def person_name(given: object, otherwise: str) -> str:
-    """On one line, without characters that cannot be seen or that turn text round."""
+    """On one line, without characters that cannot be seen or that turn text round. Joiners within a word stay."""
     if not isinstance(given, str | None):
         raise Refusal(400, f"A name must be text, not {brief(given)}.")
     words = unicodedata.normalize("NFC", given or "").split()
-    name = " ".join("".join(each for each in word if each.isprintable()) for word in words).strip()
+    words = ["".join(each for each in word if each.isprintable() or each in JOINERS) for word in words]
+    name = " ".join(word for word in words if word.strip(JOINERS))
     if len(name) > MAX_NAME:
         raise Refusal(400, f"A name may have up to {MAX_NAME} characters. Give a shorter one.")
     return name or otherwise

@@ -4,10 +4,13 @@ import hashlib
 import secrets
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from bluff_envs.engine.options import OptionValue
 from bluff_envs.engine.randomness import MAX_SEED
+
+JOINERS = "\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH JOINER}"
+"""The only invisible characters that a name may have. Persian, Indic scripts and emoji need them."""
 
 
 class _Part(BaseModel):
@@ -15,26 +18,45 @@ class _Part(BaseModel):
 
 
 class Seat(_Part):
-    """A person's if it has a `key`, an agent's while it has an `agent`, and otherwise free."""
+    """Who owns a seat and who plays it are separate.
+
+    Its owner is the person whose token has the hash `key`, if there is one. Its player is `agent`, or else the owner.
+    An agent in a seat that has an owner is a stand-in. A seat with neither is free.
+    """
 
     name: str = ""
     key: str | None = None
-    """A hash of the token that holds it."""
     agent: str | None = None
     """The name that loaded it on the command line. It is only ever looked up, and never loaded from here."""
     label: str = ""
     wins: int = 0
+    ready: bool = False
+    """Whether its owner has asked for a rematch."""
+    invitation: str | None = None
+    """A code that makes whoever gives it the owner of this seat, once."""
     offered: bool = False
-    """Whether a newcomer may take it over."""
+    """Whether the table's own link will do in place of that code."""
+
+    @property
+    def is_owned(self) -> bool:
+        return self.key is not None
 
     @property
     def is_free(self) -> bool:
-        return self.key is None and self.agent is None
+        return not self.is_owned and self.agent is None
+
+    @property
+    def is_invited(self) -> bool:
+        return self.offered or self.invitation is not None
+
+    def withdraw_invitation(self) -> None:
+        self.invitation, self.offered = None, False
 
     def take(self, name: str) -> str:
-        """Give it to a person, and return their token."""
+        """Make a person its owner and its player, and return their token."""
         token = secrets.token_urlsafe(24)
-        self.name, self.key, self.agent, self.offered = name, hashed(token), None, False
+        self.name, self.key, self.agent, self.ready = name, hashed(token), None, False
+        self.withdraw_invitation()
         return token
 
 
@@ -48,7 +70,7 @@ class Played(_Part):
 
 class Record(_Part):
     format: Literal["bluff_envs.table"] = "bluff_envs.table"
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     id: str = Field(pattern=r"^[\w-]{8,64}$")
     game: str
     options: dict[str, OptionValue]
@@ -60,6 +82,12 @@ class Record(_Part):
     moves: list[Played] = []
     scored: bool = False
     """Whether the game is over, counted in the score and saved as a replay."""
+
+    @field_validator("version")
+    @classmethod
+    def _migrate(cls, version: int) -> int:
+        """Version 2 added a seat's `ready` and `invitation`, whose defaults are right for version 1."""
+        return 2
 
 
 def hashed(token: str) -> str:

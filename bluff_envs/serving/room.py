@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import math
 import secrets
 import time
 import traceback
@@ -15,6 +16,7 @@ from bluff_envs.agents.agent import Agent, Decision, Player
 from bluff_envs.engine.randomness import check_seed
 from bluff_envs.engine.table import Table
 from bluff_envs.replays.format import Move, Replay
+from bluff_envs.serving import limits
 from bluff_envs.serving.catalogue import Catalogue
 from bluff_envs.serving.limits import AWAY, Refusal
 from bluff_envs.serving.record import Played, Record, hashed
@@ -40,8 +42,6 @@ class Room:
             raise ValueError("its seats do not fit its game")
         self.stamp = secrets.token_hex(4)
         """Changes whenever anything does."""
-        self.ready: set[int] = set()
-        """The seats that have asked for a rematch."""
         self.used = time.monotonic()
         self.hints: dict[int, tuple[Any, asyncio.Future[Any]]] = {}
         self.answers: dict[int, tuple[Any, Any]] = {}
@@ -50,7 +50,9 @@ class Room:
         self._players: dict[int, Player] = {}
         self._driver: asyncio.Task[None] | None = None
         self._waiting: Counter[int] = Counter()
-        self._seen = dict.fromkeys(range(len(record.seats)), time.monotonic())
+        self._seen = [-math.inf if seat.is_invited else time.monotonic() for seat in record.seats]
+        self._held_until = time.monotonic() + limits.HOLD
+        self._timer: asyncio.TimerHandle | None = None
 
     def tables(self, first: int) -> Iterator[Table]:
         """One table, after `first` moves and then after each later one. Later changes to the room do not reach it."""
@@ -66,18 +68,24 @@ class Room:
 
         return played_on()
 
+    def played(self) -> list[tuple[int, Played]]:
+        """Each move, after the seat that made it."""
+        return [(table.to_act or 0, each) for table, each in zip(self.tables(0), self.record.moves, strict=False)]
+
+    def players(self) -> list[list[str]]:
+        """For each seat, all who have played it in this game."""
+        played = self.played()
+        return [
+            list(dict.fromkeys(each.agent or PERSON for mover, each in played if mover == at)) or [seat.agent or PERSON]
+            for at, seat in enumerate(self.record.seats)
+        ]
+
     def replay(self) -> Replay:
         """A seat that changed hands is named after all who played it, and each of its moves says who made it."""
-        record = self.record
-        movers = [table.to_act for table in self.tables(0)]
-        played = list(zip(movers, record.moves, strict=False))
-        players = [
-            list(dict.fromkeys(each.agent or PERSON for mover, each in played if mover == at)) or [seat.agent or PERSON]
-            for at, seat in enumerate(record.seats)
-        ]
+        record, players = self.record, self.players()
         moves = []
-        for mover, each in played:
-            credit = f"played by {each.agent or PERSON}" if len(players[mover or 0]) > 1 else None
+        for mover, each in self.played():
+            credit = f"played by {each.agent or PERSON}" if len(players[mover]) > 1 else None
             moves.append(Move(each.move, "; ".join(filter(None, (credit, each.note))) or None, each.replaced))
         return Replay.from_moves(self.game, record.options, record.seed, 0, [" and ".join(x) for x in players], moves)
 
@@ -91,55 +99,85 @@ class Room:
         key = hashed(token)
         return next((at for at, x in enumerate(self.record.seats) if secrets.compare_digest(x.key or "", key)), None)
 
+    def invited_to(self, invitation: str) -> int | None:
+        key, codes = hashed(invitation), enumerate(seat.invitation for seat in self.record.seats)
+        return next((at for at, code in codes if code and secrets.compare_digest(hashed(code), key)), None)
+
     def note_request(self, seat: int) -> None:
+        """An owner who comes back keeps their seat, so an invitation to it ends."""
+        is_back = self.is_away(seat)
         self._seen[seat] = self.used = time.monotonic()
-        self.record.seats[seat].offered = False
+        if is_back and self.record.seats[seat].is_invited:
+            self.record.seats[seat].withdraw_invitation()
+            self.go_on()
+
+    def is_here(self, seat: int) -> bool:
+        """Whether the seat has an owner whose browser is at the table, whoever plays it."""
+        is_active = self._waiting[seat] > 0 or time.monotonic() - self._seen[seat] <= AWAY
+        return self.record.seats[seat].is_owned and is_active
 
     def is_away(self, seat: int) -> bool:
-        is_person = self.record.seats[seat].key is not None
-        return is_person and not self._waiting[seat] and time.monotonic() - self._seen[seat] > AWAY
+        return self.record.seats[seat].is_owned and not self.is_here(seat)
 
     def agent_in(self, seat: int) -> Agent | None:
         name = self.record.seats[seat].agent
         return None if name is None else self._catalogue.loaded_as(self.game, name)
 
+    def label_of(self, agent: str) -> str:
+        return self._catalogue.label_of(self.game, agent)
+
     def may_hand_over(self, seat: int, other: int) -> bool:
-        """The host may hand over any seat, and anyone their own. With the host away, so may the others."""
-        host = self.record.host
-        stuck = self.is_away(other) or self.record.seats[other].key is None
-        return seat in (host, other) or (self.is_away(host) and stuck)
+        return seat == self.record.host or self.may_invite(seat, other)
+
+    def may_invite(self, seat: int, other: int) -> bool:
+        """Anyone to their own seat, and the host to one where nobody is. With the host away, the others may do that."""
+        acts_as_host = seat == self.record.host or self.is_away(self.record.host)
+        return seat == other or (acts_as_host and not self.is_here(other))
 
     @contextlib.contextmanager
     def listening(self, seat: int) -> Iterator[asyncio.Event]:
-        """Gives an event that is set at the next change. Meanwhile the seat's person counts as here."""
+        """Gives an event that is set at the next change. Meanwhile the seat's owner counts as here."""
         self._waiting[seat] += 1
         try:
             yield self._change
         finally:
-            self._waiting[seat] -= 1
             self.note_request(seat)
+            self._waiting[seat] -= 1
 
     # What people do
 
-    def join(self, name: str) -> tuple[int, str]:
-        for at, seat in enumerate(self.record.seats):
-            if seat.is_free or seat.offered:
-                token = seat.take(name)
-                self._change_hands(at)
-                self.note_request(at)
-                self.go_on()
-                return at, token
-        raise Refusal(409, "Every seat at this table is taken. Ask its host to offer one again.")
+    def seat_for(self, invitation: str | None) -> int:
+        """The seat of an invitation. Without one it is a free seat, or else the only one that is offered."""
+        if invitation is not None:
+            if (seat := self.invited_to(invitation)) is None:
+                raise Refusal(409, "This invitation has been used, or the seat's player is back. Ask for a new one.")
+            return seat
+        free = [at for at, each in enumerate(self.record.seats) if each.is_free and not each.is_invited]
+        offered = [at for at, each in enumerate(self.record.seats) if each.offered]
+        if not free and len(offered) != 1:
+            raise Refusal(409, "Every seat at this table is taken. Ask its host for an invitation to yours.")
+        return (free or offered)[0]
 
-    def offer(self, seat: int, other: int) -> None:
-        """Let whoever has the link take the seat of a person who is away, such as that person on another device."""
-        if seat != self.record.host or not self.is_away(other):
-            raise Refusal(403, "Only the host can offer a seat again, and only while its player is away.")
-        self.record.seats[other].offered = True
+    def join(self, name: str, invitation: str | None) -> tuple[int, str]:
+        """With no name, the seat keeps the one that it has."""
+        seat = self.seat_for(invitation)
+        token = self.record.seats[seat].take(name or self.record.seats[seat].name or "Guest")
+        self._change_hands(seat)
+        self.note_request(seat)
         self.go_on()
+        return seat, token
+
+    def invite(self, seat: int, other: int, private: bool) -> str:
+        """A code that gives the seat `other` a new owner, such as the same person on another device."""
+        if not self.may_invite(seat, other):
+            raise Refusal(403, "Only the host can offer a seat again, and only while its player is away.")
+        place = self.record.seats[other]
+        place.invitation, place.offered = place.invitation or secrets.token_urlsafe(12), not private
+        self.go_on()
+        return place.invitation
 
     def hand_over(self, seat: int, other: int, label: object) -> None:
-        """To an agent, or for None back to the seat's own person."""
+        """To an agent, or for None back to the seat's owner."""
         place = self.record.seats[other]
         if label is None and seat != other:
             raise Refusal(403, "Only a seat's own player can take it back.")
@@ -152,9 +190,17 @@ class Room:
 
     def _change_hands(self, seat: int) -> None:
         self._players.pop(seat, None)
-        if self.table.to_act == seat and self._driver is not None:
-            self._driver.cancel()  # its agent may hang
-            self._driver = None
+        if self.table.to_act == seat:
+            self._held_until = time.monotonic() + limits.HOLD
+            if self._driver is not None:
+                self._driver.cancel()  # its agent may hang
+                self._driver = None
+
+    def hold(self, seat: int, number: int, at: int, seconds: float) -> None:
+        """Make the seat's stand-in wait so long from now, if it is still to make the move `at`."""
+        if (number, at, seat) == (self.record.number, len(self.record.moves), self.table.to_act) and self.is_held:
+            self._held_until = time.monotonic() + seconds
+            self.go_on()
 
     def move(self, seat: int, number: int, at: int, action: int) -> None:
         """`number` and `at` say which game and which of its moves the person was looking at."""
@@ -174,18 +220,21 @@ class Room:
             return  # it has started
         if not self.record.scored:
             raise Refusal(409, "This game is not over yet.")
-        self.ready.add(seat)
+        self.record.seats[seat].ready = True
         self.go_on()
 
     @property
     def all_are_ready(self) -> bool:
-        seats = enumerate(self.record.seats)
-        return bool(self.ready) and all(at in self.ready or each.agent or self.is_away(at) for at, each in seats)
+        seats = self.record.seats
+        return any(x.ready for x in seats) and all(x.ready or not self.is_here(at) for at, x in enumerate(seats))
 
     def _deal_again(self) -> None:
         record = self.record
         record.number, record.seed, record.moves, record.scored = record.number + 1, new_seed(), [], False
-        self.table, self._players, self.ready = next(self.tables(0)), {}, set()
+        self.table, self._players = next(self.tables(0)), {}
+        self._held_until = time.monotonic() + limits.HOLD
+        for seat in record.seats:
+            seat.ready = False
 
     def close(self) -> None:
         """A game in progress is kept as an unfinished replay."""
@@ -195,8 +244,8 @@ class Room:
         self.stop()
 
     def stop(self) -> None:
-        if self._driver is not None:
-            self._driver.cancel()
+        for pending in filter(None, (self._driver, self._timer)):
+            pending.cancel()
         self._change.set()
 
     # What agents do
@@ -210,33 +259,34 @@ class Room:
                 break
             self._play(self._decide(agent, self.table, self._players))
         if self.table.to_act is None and not self.record.scored:
-            self._save()
+            self._store.save(self.record)
             self._score(restored)
-        self._save()
-        if self._due() is not None and self._driver is None:
+        self._store.save(self.record)
+        if self._timer is not None:
+            self._timer.cancel()
+        if self.is_held:
+            self._timer = asyncio.get_running_loop().call_later(self._held_until - time.monotonic(), self.go_on)
+        elif self._due() is not None and self._driver is None:
             self._driver = asyncio.create_task(self._drive())
         self.stamp, told, self._change = secrets.token_hex(4), self._change, asyncio.Event()
         told.set()
 
-    def _save(self) -> None:
-        try:
-            self._store.save(self.record)
-        except OSError as error:
-            report(
-                f"Cannot save {error.filename}: {error.strerror}. The game goes on, but would not survive a restart."
-            )
-
     def _score(self, restored: bool) -> None:
-        try:
-            self._store.add_game(self.replay(), perhaps_there=restored)
-        except OSError as error:
-            report(f"Cannot add a game to {error.filename}: {error.strerror}. Its players can still download it.")
+        self._store.add_game(self.replay(), perhaps_there=restored)
         if self.table.winner is not None:
             self.record.seats[self.table.winner].wins += 1
         self.record.scored = True
 
+    @property
+    def is_held(self) -> bool:
+        """Whether a stand-in is waiting before its move, so that an owner who watches can take the seat back."""
+        seat = self.table.to_act
+        has_stand_in = seat is not None and self.record.seats[seat].agent is not None and self.is_here(seat)
+        return has_stand_in and time.monotonic() < self._held_until
+
     def _due(self) -> Agent | None:
-        return self.agent_in(self.table.to_act) if self.started and self.table.to_act is not None else None
+        seat = self.table.to_act
+        return self.agent_in(seat) if self.started and seat is not None and not self.is_held else None
 
     def _key(self, agent: Agent) -> tuple[str, str, bool]:
         return self.game.id, agent.name, self.table.num_players == 2
@@ -273,4 +323,5 @@ class Room:
         assert self.table.to_act is not None
         seat, name = self.record.seats[self.table.to_act], self.table.move_name(decision.action)
         self.table.play(decision.action)
+        self._held_until = time.monotonic() + limits.HOLD
         self.record.moves.append(Played(move=name, agent=seat.agent, note=decision.note, replaced=decision.replaced))

@@ -14,7 +14,7 @@ import uvicorn
 
 from bluff_envs.engine.table import Table
 from bluff_envs.errors import BadInput, brief, printable
-from bluff_envs.serving import views
+from bluff_envs.serving import review
 from bluff_envs.serving.app import make_app
 from bluff_envs.serving.catalogue import Catalogue
 from bluff_envs.serving.choices import bluff_probabilities
@@ -25,15 +25,47 @@ from bluff_envs.serving.lobby import Lobby
 PORT = 8765
 _PORTS = 20
 """With no port given, so many are tried."""
+_SPARE_FILES = 32
+"""Open files that connections must leave for saving and compiling."""
 _SWITCH_SECONDS = 0.0001
 """How long an agent that computes in Python may keep the other tables waiting, each time."""
 
 
-def listen(host: str, port: int | None) -> socket.socket:
+def _most_files() -> int:
+    """Raise the limit on open files to what the connections need, as far as the system allows, and return it."""
+    wanted = MAX_CONNECTIONS + 2 * _SPARE_FILES
+    if sys.platform == "win32":
+        return wanted
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < wanted:  # no limit may be given as -1
+        soft = min(hard, wanted) if hard >= 0 else wanted
+        resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
+    return soft if soft >= 0 else wanted
+
+
+class _Listener(socket.socket):
+    """Uvicorn refuses a connection only once it sends a request, so silent ones could still use up the open files."""
+
+    most_files: int
+
+    def accept(self) -> tuple[socket.socket, Any]:
+        connection, address = super().accept()
+        if connection.fileno() < self.most_files - _SPARE_FILES:  # a new file gets the lowest free number
+            return connection, address
+        with connection, contextlib.suppress(OSError):
+            connection.send(b"HTTP/1.1 503 Service Unavailable\r\ncontent-length: 0\r\nconnection: close\r\n\r\n")
+        raise ConnectionAbortedError
+
+
+def listen(host: str, port: int | None) -> _Listener:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    both = family == socket.AF_INET6 and is_every_address(host)
     for each in range(PORT, PORT + _PORTS) if port is None else [port]:
         try:
-            return socket.create_server((host, each), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-        except (OSError, TypeError, UnicodeError) as error:
+            return _Listener(fileno=socket.create_server((host, each), family=family, dualstack_ipv6=both).detach())
+        except (OSError, TypeError, ValueError) as error:
             if getattr(error, "errno", None) != errno.EADDRINUSE:
                 code = getattr(error, "errno", None) or 0
                 cause = os.strerror(code) if code > 0 else "it is not an address of this computer"
@@ -60,7 +92,7 @@ def _warm_up(catalogue: Catalogue) -> None:
     table = Table(catalogue.first, seed=0)
     if (seat := table.to_act) is not None:
         bluff_probabilities(table, seat)
-        views.hint(table, seat, [""] * table.num_players, *catalogue.adviser(table.game))
+        review.hint(table, seat, [""] * table.num_players, *catalogue.adviser(table.game))
 
 
 class _Server(uvicorn.Server):
@@ -81,7 +113,7 @@ class _Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-def serve(lobby: Lobby, listener: socket.socket, host: str, names: Sequence[str], browser: bool) -> None:
+def serve(lobby: Lobby, listener: _Listener, host: str, names: Sequence[str], browser: bool) -> None:
     port = listener.getsockname()[1]
     own = _url("localhost" if is_every_address(host) else host, port)
     link = None if is_loopback(host) else _url(_own_address() if is_every_address(host) else host, port)
@@ -91,6 +123,7 @@ def serve(lobby: Lobby, listener: socket.socket, host: str, names: Sequence[str]
         f"Finished games are added to {lobby.store.games}",
         "Press Ctrl-C to stop. Games in progress go on at the next start.",
     ]
+    listener.most_files = _most_files()
     config = uvicorn.Config(
         make_app(lobby, host, names, link),
         log_level="warning",
@@ -99,7 +132,8 @@ def serve(lobby: Lobby, listener: socket.socket, host: str, names: Sequence[str]
         proxy_headers=False,
         ws="none",
         lifespan="on",
-        limit_concurrency=MAX_CONNECTIONS,
+        loop="asyncio",
+        limit_concurrency=min(MAX_CONNECTIONS, max(listener.most_files - 2 * _SPARE_FILES, _SPARE_FILES)),
         timeout_graceful_shutdown=2,
     )
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -103,6 +103,12 @@ def _clauses(game: Game, run: Sequence[Event], names: Sequence[str]) -> Iterator
             yield repeated(event_text(game, deed._replace(seat=len(names)), [*names, listed(together)]), times)
 
 
+def move_label(move: str, names: Sequence[str]) -> str:
+    """A move's name with the players' own names in it."""
+    seats = dict(zip(SEAT_NAMES, names, strict=False))
+    return " ".join(seats.get(word) or word.replace("_", " ") for word in move.split())
+
+
 def repeated(text: str, count: int) -> str:
     return text + {1: "", 2: ", twice"}.get(count, f", {count} times")
 

@@ -116,8 +116,8 @@ const keys = {
 };
 
 for (const [id, action] of Object.entries(actions)) byId(id).onclick = action;
-const seatButton = (name) => make("button", "", make("span", "long", name.slice(0, -1)), name.slice(-1));
-[make("button", "", "Every card"), ...game.names.map(seatButton)].forEach((button, number) => {
+["Every card", ...game.names].forEach((name, number) => {
+  const button = make("button", "", name);
   byId("views").appendChild(button).onclick = () => look(number);
 });
 byId("slider").max = stops.length - 1;

@@ -14,7 +14,7 @@ from bluff_envs.engine.table import Table
 from bluff_envs.engine.text import SEAT_NAMES
 from bluff_envs.errors import BadInput
 from bluff_envs.viewing.advice import chances
-from bluff_envs.viewing.board import Board
+from bluff_envs.viewing.board import Board, move_label
 from bluff_envs.viewing.frames import Camera, board_data
 
 Played = tuple[str, str | None, bool]
@@ -28,12 +28,13 @@ _LISTED_MOVES = 8
 def page(
     tables: Iterable[Table],
     moves: Sequence[Played],
-    names: Sequence[str],
+    labels: Sequence[str],
     seated: Sequence[Agent | None],
     observers: Sequence[Agent],
     caption: str,
+    names: Sequence[str] = SEAT_NAMES,
 ) -> str:
-    """`tables` are the game before each move and after the last, and `names` are those of the seats' agents.
+    """`tables` are the game before each move and after the last, and `labels` say who played each seat.
 
     A decision shows the probabilities of the network that is `seated` there, if any, and of all the `observers`.
     """
@@ -43,19 +44,19 @@ def page(
     networks = [list({agent.name: agent for agent in (*each, *observers)}.values()) for each in own]
     parts = _Parts()
     steps: list[dict[str, Any]] = []
-    cameras = [Camera(viewer) for viewer in (None, *range(len(names)))]
+    cameras = [Camera(viewer, names) for viewer in (None, *range(len(labels)))]
     logs: list[list[list[int]]] = [[] for _ in cameras]
     for table, played in zip(tables, [*moves, None], strict=True):
         shots = [camera.frames(table) for camera in cameras]
         step = {"boards": [_board(frames[-1].board, parts) for frames in shots]}
         if len(shots[0]) > 1:
             step["showdown"] = [_board(first.board, parts) | {"lines": len(first.lines)} for first, *_ in shots]
-        steps.append(step | {"decision": played and _decision(table, played, networks)})
+        steps.append(step | {"decision": played and _decision(table, played, networks, names)})
         for log, frames in zip(logs, shots, strict=True):
             log.append([parts.add(line._asdict()) for frame in frames for line in frame.lines])
     data = {
-        "names": SEAT_NAMES[: table.num_players],
-        "agents": list(names),
+        "names": names[: table.num_players],
+        "agents": list(labels),
         "parts": parts.items,
         "steps": steps,
         "logs": logs,
@@ -91,7 +92,12 @@ def _board(board: Board, parts: _Parts) -> dict[str, Any]:
     return {"seats": [stored(seat) for seat in data["seats"]], "middle": stored(data["middle"])}
 
 
-def _decision(table: Table, played: Played, networks: Sequence[Sequence[Agent]]) -> dict[str, Any]:
+def _decision(
+    table: Table, played: Played, networks: Sequence[Sequence[Agent]], names: Sequence[str]
+) -> dict[str, Any]:
+    def spelt(move: str) -> str:
+        return move if names is SEAT_NAMES else move_label(move, names)
+
     assert table.to_act is not None
     move, note, replaced = played
     opinions = []
@@ -99,9 +105,9 @@ def _decision(table: Table, played: Played, networks: Sequence[Sequence[Agent]])
         ranked = list(chances(network, table).items())
         listed = [pair for rank, pair in enumerate(ranked) if rank < _LISTED_MOVES or pair[0] == move]
         if others := len(ranked) - len(listed):
-            listed.append((f"{others} more", max(1 - sum(chance for _, chance in listed), 0)))
-        opinions.append({"agent": network.name, "moves": [[name, round(chance, 4)] for name, chance in listed]})
-    return {"seat": table.to_act, "move": move, "note": note, "replaced": replaced, "opinions": opinions}
+            listed.append((f"{others} more", max(1 - sum(share for _, share in listed), 0)))
+        opinions.append({"agent": network.name, "moves": [[spelt(name), round(share, 4)] for name, share in listed]})
+    return {"seat": table.to_act, "move": spelt(move), "note": note, "replaced": replaced, "opinions": opinions}
 
 
 def source(name: str) -> str:

@@ -39,7 +39,7 @@ function tokens([kind, count, text]) {
   return make("span", "", ...pieces, make("span", "amount", text));
 }
 
-function seatBox(place, number, name, label) {
+function seatBox(place, name, label) {
   const agent = make("div", "agent", label);
   agent.title = label;
   const node = make(
@@ -51,14 +51,14 @@ function seatBox(place, number, name, label) {
     make("div", "tokens", ...place.tokens.map(tokens)),
     make("div", "remarks", place.remarks.join(", ")),
   );
-  node.id = `seat-${number}`;
   node.dataset.badge = place.badge;
   return node;
 }
 
 // The seats go clockwise. With `own`, that seat is alone at the bottom.
 function drawTable(board, names, labels, own = null) {
-  const seats = board.seats.map((place, number) => seatBox(place, number, names[number], labels[number]));
+  const seats = board.seats.map((place, number) => seatBox(place, names[number], labels[number]));
+  seats.forEach((node, number) => (node.id = `seat-${number}`));
   const order = own === null ? seats : [...seats.slice(own + 1), ...seats.slice(0, own + 1)];
   const above = own === null ? Math.ceil(seats.length / 2) : seats.length - 1;
   const { middle } = board;
@@ -66,7 +66,11 @@ function drawTable(board, names, labels, own = null) {
   byId("title").textContent = middle.title;
   byId("above").replaceChildren(...order.slice(0, above));
   byId("below").replaceChildren(...order.slice(above));
-  byId("middle").replaceChildren(
+  byId("middle").replaceChildren(...middleParts(middle));
+}
+
+function middleParts(middle) {
+  return [
     ...middle.cards.map((face) => make("figure", "", card(face), make("figcaption", "", face.caption))),
     make(
       "div",
@@ -76,7 +80,7 @@ function drawTable(board, names, labels, own = null) {
       make("p", "status", middle.status),
       ...middle.reminders.map((text) => make("p", "faint", text)),
     ),
-  );
+  ];
 }
 
 const mark = (line) => ({ true: "bluff", false: "truth" })[line.bluff] ?? "";

@@ -1,9 +1,10 @@
 import contextlib
+import math
 
 import pytest
 from starlette.testclient import TestClient
 
-from bluff_envs.serving import limits
+from bluff_envs.serving import limits, room
 from bluff_envs.serving.app import make_app
 from bluff_envs.serving.catalogue import Catalogue
 from bluff_envs.serving.lobby import Lobby
@@ -58,20 +59,31 @@ class Server:
         assert answer.status_code == 201, answer.text
         return Visitor(self.client, answer.json())
 
+    def send_away(self, *visitors):
+        for visitor in visitors:
+            self.lobby.rooms[visitor.id]._seen[visitor.seat] = -math.inf
+
+    def knock(self, host, **body):
+        return self.client.post(f"/api/tables/{host.id}/join", json=body)
+
     def join(self, host, **body):
-        return Visitor(self.client, self.client.post(f"/api/tables/{host.id}/join", json=body).json())
+        return Visitor(self.client, self.knock(host, **body).json())
 
 
 @pytest.fixture
 def serve(tmp_path, monkeypatch):
     """Starts the app in this process, without a socket. Tests are quicker than people, so they get more requests."""
     monkeypatch.setattr(limits, "BURST", 10**6)
+    monkeypatch.setattr(limits, "HOLD", 0)
+    monkeypatch.setattr(room, "AWAY", 10**6)  # however long compiling takes
 
     @contextlib.contextmanager
     def serve(*agents, game=None, host="127.0.0.1", folder="served"):
         with contextlib.closing(Store(tmp_path / folder)) as store:
             lobby = Lobby(Catalogue(agents, game), store)
-            with TestClient(make_app(lobby, host, ["tunnel.example"]), "http://127.0.0.1:8765") as client:
+            with TestClient(
+                make_app(lobby, host, ["tunnel.example", "Proxy.example:8443"]), "http://127.0.0.1:8765"
+            ) as client:
                 yield Server(client, lobby)
 
     return serve

@@ -70,6 +70,9 @@ def test_a_seat_needs_its_own_token(server):
         ("127.0.0.1", {"Host": "localhost:8765", "Origin": "http://localhost:8765"}, 200),
         ("127.0.0.1", {"Host": "[::1]:8765"}, 200),
         ("127.0.0.1", {"Host": "tunnel.example", "Origin": "https://tunnel.example"}, 200),
+        ("127.0.0.1", {"Origin": "https://tunnel.example"}, 200),
+        ("127.0.0.1", {"Host": "proxy.example", "Origin": "https://proxy.example:8443"}, 200),
+        ("127.0.0.1", {"Origin": "https://tunnel.example.other.example"}, 403),
         ("127.0.0.1", {"Host": "other.example:8765"}, 403),
         ("127.0.0.1", {"Host": "other.example@localhost"}, 403),
         ("127.0.0.1", {"Host": "192.0.2.7:8765"}, 403),
@@ -102,8 +105,15 @@ def test_odd_bodies_are_refused_with_a_reason(server):
     for key, value in itertools.product(sound, odd):
         answer = server.client.post("/api/tables", content=json.dumps(sound | {key: value}), headers=headers)
         assert answer.status_code == 201 or (answer.status_code == 400 and answer.json()["error"])
-    for route, key, value in itertools.product(("move", "hand-over", "rematch"), ("seat", "number", "move"), odd[:6]):
+    for route, key, value in itertools.product(
+        ("move", "hand-over", "rematch", "hold"), ("seat", "number", "move"), odd[:6]
+    ):
         assert me.post(route, **{"seat": 1, "number": 1, "at": 0, "move": 0, key: value}).status_code in (400, 403, 409)
+    for value in odd[1:]:
+        answer = server.client.post(
+            f"/api/tables/{me.id}/join", content=json.dumps({"invitation": value}), headers=headers
+        )
+        assert answer.status_code in (400, 409)
     for content, status in [("[" * 4000, 400), ("x" * 5000, 413), (iter([b"x" * 3000] * 2), 413)]:
         assert server.client.post("/api/tables", content=content, headers=headers).status_code == status
     assert server.client.post("/api/tables", content="{}").status_code == 415
@@ -115,6 +125,13 @@ def test_names_are_one_line_and_told_apart(server):
     last = server.join(host, name="bear")
     assert [seat["name"] for seat in last.state()["seats"]] == ["<b>Fox {0}", "you #2", "you", "Bear #4"]
     assert "up to 24" in server.client.post(f"/api/tables/{host.id}/join", json={"name": "x" * 25}).text
+
+
+def test_a_name_keeps_its_joiners_but_cannot_hide_behind_them(server):
+    persian = "\u0639\u0644\u06cc\u200c\u0631\u0636\u0627 \u0647\u200d"
+    host = server.open("human", "human", "human", "human", name=persian)
+    *_, last = (server.join(host, name=name) for name in ("you\u200d", "\u200d \u200c", "last"))
+    assert [seat["name"] for seat in last.state()["seats"]] == [persian, "you\u200d #2", "Guest", "you"]
 
 
 def test_tables_and_requests_have_limits(serve, monkeypatch):

@@ -1,6 +1,9 @@
+import errno
 import json
+import re
 import shutil
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -9,8 +12,9 @@ from small_runs import ROOT
 import bluff_envs
 from bluff_envs.errors import BadInput
 from bluff_envs.replays.storage import read_replays
-from bluff_envs.serving import room
+from bluff_envs.serving import app, room, store
 from bluff_envs.serving.store import Store
+from bluff_envs.viewing.board import board_of
 
 
 @pytest.mark.parametrize(
@@ -25,10 +29,12 @@ def test_a_whole_game_ends_in_a_review_a_replay_and_a_rematch(server, tmp_path, 
     (saved,) = read_replays(server.lobby.store.games)
     assert json.loads(me.get("replay").text) == saved.to_json()
     assert saved.agents == ["human", "champion-v1", "honest"]
-    assert "<title>A game of" in me.get("replay-page").text
+    page = me.get("replay-page").text
+    assert "<title>A game of" in page and '"names":["Host","Fox","Owl"]' in page and not re.search(r"player_\d", page)
     ending, claims = me.get("ending").json(), [claim for made in saved.claims for claim in made]
     assert [seat for seat, *_ in ending["bluffs"]] == [claim["seat"] for claim in claims if claim["bluff"]]
     assert {saved.seats[row["at"]] for row in ending["review"]} == {0}
+    assert bool(ending["why_out"]) == (saved.result["winner"] != 0)
     bluff_envs.dataset(server.lobby.store.games, tmp_path / "data.npz")
     assert len(np.load(tmp_path / "data.npz")["action"]) == len(saved.moves)
     for _ in range(2):  # the second is a double click
@@ -36,6 +42,41 @@ def test_a_whole_game_ends_in_a_review_a_replay_and_a_rematch(server, tmp_path, 
     state = me.state()
     assert (state["number"], state["over"]) == (2, False)
     assert [seat["wins"] for seat in state["seats"]] == [int(seat == saved.result["winner"]) for seat in range(3)]
+
+
+def test_the_end_says_why_a_seat_went_out_and_a_review_has_the_table_at_each_move(server, monkeypatch):
+    monkeypatch.setattr(room, "new_seed", lambda: 1)
+    me = server.open("human", "honest", "honest", game="coyote-v0")
+    first = me.due()
+    while not (state := me.due())["over"]:
+        me.move(state["moves"][0]["choices"][-1][0], state)  # the highest bid there is
+    why = " ".join(me.get("ending").json()["why_out"])
+    assert re.fullmatch(
+        r"You went out in round \d+\. The total is .* below the bid of 80, so you lost the round\.", why
+    )
+    assert me.get("hint", at=first["at"]).json()["board"] == first["frames"][0]["board"]
+
+
+def test_prompts_name_the_players_of_a_guess_and_offer_only_a_peek_that_is_legal():
+    names, rng, met = ["Ann", "Bob", "Cat"], np.random.default_rng(0), set()
+    for seed in range(5):
+        table = bluff_envs.Table("coyote", 3, seed, variant="trickster")
+        while table.to_act is not None:
+            board, legal, position = board_of(table, table.to_act, names), table.legal_moves(), table.snapshot()
+            if position["phase"] == "after_coyote":
+                met.add("peek" in legal)
+                assert ("peek" in board.status) == ("peek" in legal)
+            for role in ("bidder", "challenger") if position["phase"] == "point" else ():
+                met.add(role)
+                assert names[position[role]] in board.status
+                assert names[position[role]] in board.scene.move_help[f"point {role}"]
+            table.play(next((x for x in ("coyote", "peek") if x in legal), None) or rng.choice([legal[0], legal[-1]]))
+    assert met == {True, False, "bidder", "challenger"}
+
+
+def test_the_pages_rules_spell_moves_as_its_buttons_do(server):
+    rules = server.client.get("/api/games").json()["games"][0]["page_rules"]
+    assert "foreign aid" in rules and "_" not in rules and "player k" not in rules
 
 
 def test_a_browser_gets_every_frame_and_a_showdown_before_each_new_deal(server):
@@ -72,54 +113,6 @@ def test_a_move_is_played_once_and_only_by_its_seat(server):
     assert server.client.post(f"/api/tables/{host.id}/join", json={}).status_code == 409
 
 
-def test_the_host_hands_a_seat_to_an_agent_and_its_player_takes_it_back(server):
-    host = server.open("human", "human")
-    friend = server.join(host)
-    assert friend.post("hand-over", seat=0, agent="honest").status_code == 403
-    assert host.post("hand-over", seat=1, agent="honest").status_code == 200
-    assert host.due()["seats"][1]["agent"] == "honest"
-    assert host.post("hand-over", seat=1, agent=None).status_code == 403
-    assert friend.post("hand-over", seat=1, agent=None).status_code == 200
-    assert host.state()["seats"][1]["agent"] is None
-    assert [friend.post("close").status_code, host.post("close").status_code] == [403, 200]
-    assert friend.get("state").status_code == 404
-
-
-def test_a_rematch_waits_for_everyone_who_is_here(server):
-    host = server.open("human", "human")
-    friend = server.join(host)
-    host.post("hand-over", seat=1, agent="random")
-    host.play_on()
-    friend.post("hand-over", seat=1, agent=None)
-    host.post("rematch", number=1)
-    assert friend.get("ending").status_code == 200 and friend.state()["seats"][0]["ready"]
-    friend.post("rematch", number=1)
-    assert host.state()["number"] == 2
-    assert next(read_replays(server.lobby.store.games)).agents == ["human", "random"]
-
-
-def test_a_friend_who_is_away_holds_up_no_rematch_and_can_be_invited_again(server):
-    host = server.open("human", "human")
-    friend = server.join(host)
-    for _ in range(2):
-        (host if host.state().get("moves") else friend).move(0)
-    assert host.post("offer", seat=1).status_code == 403
-    host.post("hand-over", seat=1, agent="random")
-    host.play_on()
-    saved = next(read_replays(server.lobby.store.games))
-    assert saved.agents[1] == "human and random"
-    assert [x.note for x, seat in zip(saved.moves, saved.seats, strict=True) if seat][:2] == [
-        "played by human",
-        "played by random",
-    ]
-    friend.post("hand-over", seat=1, agent=None)
-    host.post("rematch", number=1)
-    server.lobby.rooms[host.id]._seen[1] -= 60
-    assert host.state()["number"] == 2
-    assert host.post("offer", seat=1).status_code == 200
-    assert (server.join(host).state()["seat"], friend.get("state").status_code) == (1, 401)
-
-
 def test_games_go_on_after_a_restart_and_a_damaged_table_harms_no_other(serve, tmp_path, capsys):
     with serve() as first:
         me = first.open("human", "honest", "honest")
@@ -144,17 +137,75 @@ def test_a_stored_table_of_version_1_opens_and_loads_no_agent_that_it_names(serv
     with serve() as server:
         state = server.client.get("/api/tables/sample-table/state", headers={"Authorization": "Bearer sample"}).json()
     assert (state["at"], state["number"], state["seats"][0]["wins"]) == (1, 2, 1)
+    assert json.loads((tmp_path / "served" / "tables" / "sample-table.json").read_text())["version"] == 2
     assert [seat["missing"] for seat in state["seats"]] == [False, False, True]
+
+
+def test_a_stored_table_of_version_2_keeps_its_invitation_and_its_request_for_a_rematch(serve, tmp_path):
+    (tmp_path / "served" / "tables").mkdir(parents=True)
+    shutil.copy(ROOT / "tests" / "samples" / "table_v2.json", tmp_path / "served" / "tables" / "sample-table.json")
+    with serve() as server:
+        table = server.client.get("/api/tables/sample-table", params={"invitation": "sample-code"}).json()
+    assert (table["open_seat"], [seat["ready"] for seat in table["seats"]]) == (1, [True, False, False])
+
+
+def finish_a_game(server):
+    me = server.open("human", "random")
+    me.play_on()
+    return json.loads(me.get("replay").text)["seed"]
+
+
+def saved_seeds(server):
+    return [replay.seed for replay in read_replays(server.lobby.store.games)]
+
+
+def test_games_are_saved_after_their_file_is_replaced_or_their_folder_deleted(server, tmp_path):
+    games, first = server.lobby.store.games, finish_a_game(server)
+    (tmp_path / "edited").write_bytes(games.read_bytes().strip())
+    (tmp_path / "edited").replace(games)
+    second = finish_a_game(server)
+    assert saved_seeds(server) == [first, second]
+    shutil.rmtree(games.parent)
+    third = finish_a_game(server)
+    assert saved_seeds(server) == [third] and len(list(games.parent.glob("tables/*.json"))) == 1
+
+
+def full_disk(*arguments, **options):
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
+def test_what_a_full_disk_refused_is_saved_once_there_is_room(serve, monkeypatch, capsys):
+    monkeypatch.setattr(app, "_RETRY_SECONDS", 0.01)
+    with serve() as server:
+        with monkeypatch.context() as patch:
+            patch.setattr(store, "write_whole", full_disk)
+            patch.setattr(store.ReplayWriter, "write", full_disk)
+            seed = finish_a_game(server)
+        while server.lobby.store._is_failing:
+            time.sleep(0.01)
+        assert saved_seeds(server) == [seed]
+        assert '"scored":true' in next(server.lobby.store.folder.glob("tables/*.json")).read_text()
+    assert capsys.readouterr().err.count("No space left") == 1
+
+
+def test_a_game_that_could_not_be_added_is_added_once_at_the_next_start(serve, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(store.ReplayWriter, "write", full_disk)
+        with serve() as server:
+            seed = finish_a_game(server)
+    for _ in range(2):
+        with serve() as server:
+            assert saved_seeds(server) == [seed]
 
 
 def test_two_servers_never_share_a_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     stores = [Store(), Store()]
-    assert [store.folder.name for store in stores] == ["serve", "serve-2"]
+    assert [each.folder.name for each in stores] == ["serve", "serve-2"]
     with pytest.raises(BadInput, match="Another server"):
         Store("runs/serve")
-    for store in stores:
-        store.close()
+    for each in stores:
+        each.close()
 
 
 def test_an_agent_that_hangs_or_fails_stalls_no_table(serve, capsys):

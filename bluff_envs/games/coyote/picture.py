@@ -21,8 +21,6 @@ _HELP = {
     "coyote": "add a card that only you see to the total, then bid",
     "discard open": "give up a peek card that you could still use",
     "discard closed": "give up a peek card that is already used",
-    "point bidder": "guess that the total reaches the bid",
-    "point challenger": "guess that the bid is too high",
 }
 
 
@@ -32,17 +30,34 @@ def scene(position: Position, names: Sequence[str]) -> Scene:
         places=[_place(position, seat, names) for seat in range(len(position["cards"]))],
         centre=[_face(position[key], caption) for key, caption in _MIDDLE.items() if position[key] is not None],
         standing=standing(position, names),
-        question=QUESTIONS.get(position["phase"], ""),
+        question=_question(position, names),
         stage=f"round {position['round']}",
         token_title="peek cards",
         reminders=tuple(text for card, text in _SPECIAL.items() if card in in_sight),
         bluff="bidding above the true total, knowingly or not",
         implied=("deal",),
-        move_help=_HELP,
+        move_help=_HELP | _guess_help(position, names),
         numbered=False,
         outcome=() if position["total"] is None else _outcome(position, names),
         count=_count(in_sight) if position["total"] is None else "",
     )
+
+
+def _question(position: Position, names: Sequence[str]) -> str:
+    phase = position["phase"]
+    if phase == "point":
+        return f"{QUESTIONS[phase]}: {names[position['bidder']]} or {names[position['challenger']]}"
+    cannot_peek = phase == "after_coyote" and not position["open"][position["to_act"]]
+    return QUESTIONS.get("after_peek" if cannot_peek else phase, "")
+
+
+def _guess_help(position: Position, names: Sequence[str]) -> dict[str, str]:
+    if position["phase"] != "point":
+        return {}
+    return {
+        "point bidder": f"guess that {names[position['bidder']]} wins: the total reaches the bid",
+        "point challenger": f"guess that {names[position['challenger']]} wins: the bid is too high",
+    }
 
 
 def showdown(before: Position, after: Position, events: Sequence[Event]) -> tuple[Position, int] | None:

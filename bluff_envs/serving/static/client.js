@@ -20,8 +20,8 @@ function remember(storage, key, value) {
   }
 }
 
-async function request(path, body, signal) {
-  const headers = held ? { Authorization: `Bearer ${held.token}` } : {};
+async function request(path, body, { token = held?.token, signal } = {}) {
+  const headers = token ? { Authorization: `Bearer ${token}` } : {};
   const posted = { method: "POST", body: JSON.stringify(body), headers: { ...headers, "Content-Type": "application/json" } };
   const answer = await fetch(`api/${path}`, { signal, ...(body ? posted : { headers }) });
   if (answer.ok) return answer;
@@ -29,20 +29,37 @@ async function request(path, body, signal) {
   throw Object.assign(new Error(error ?? "The server is busy."), { status: answer.status });
 }
 
-const ask = async (path, body, signal) => (await request(path, body, signal)).json();
-const askTable = (path, body, signal) => ask(`tables/${held.id}/${path}`, body, signal);
+// Each part of the page belongs to whatever claimed it last. `claim` returns a filter for promises: once the part has
+// been claimed again, it passes on neither a result nor an error. So no late reply overwrites anything newer.
+const claims = {};
+function claim(part) {
+  const own = (claims[part] = {});
+  return (promise) => promise.finally(() => claims[part] === own || new Promise(() => {}));
+}
+
+// Fills an element with the parts that `work` makes, or with its error and a way to try again.
+async function fill(id, work) {
+  const current = claim(id);
+  byId(id).replaceChildren(make("p", "", "Thinking\u2026"));
+  const failed = (error) => [make("p", "failure", explain(error)), button("retry", () => fill(id, work), "Try again")];
+  byId(id).replaceChildren(...(await current(work(current)).catch(failed)));
+}
+
+const ask = async (path, body, options) => (await request(path, body, options)).json();
+const askTable = (path, body, options) => ask(`tables/${held.id}/${path}`, body, options);
+const orGiveUp = () => ({ signal: AbortSignal.timeout(35000) });
 const sleep = (milliseconds) => new Promise((wake) => setTimeout(wake, Math.max(milliseconds, 0)));
 const gameOf = (id) => catalogue.games.find((game) => game.id === id);
 const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
+// An open dialog covers the page, so it has a notice of its own.
 function notify(text) {
   byId("notice").textContent = text;
-  byId("notice").hidden = !text;
+  byId("dialog-notice").textContent = byId("dialog").open ? text : "";
 }
 
-function complain(error) {
-  notify(error.status ? error.message : "The server cannot be reached. Try again in a moment.");
-}
+const explain = (error) => (error.status ? error.message : "The server cannot be reached. Try again in a moment.");
+const complain = (error) => notify(explain(error));
 
 function button(classes, onclick, ...children) {
   const node = make("button", classes, ...children);
@@ -64,6 +81,7 @@ function showScreen(id) {
 }
 
 function showDialog(title, ...children) {
+  claim("dialog-body");
   byId("dialog-title").textContent = title;
   byId("dialog-body").replaceChildren(...children);
   if (!byId("dialog").open) byId("dialog").showModal();
@@ -72,5 +90,9 @@ function showDialog(title, ...children) {
 // The rules are wrapped for a terminal. Paragraphs flow here, and each indented entry keeps a line of its own.
 function showRules(game) {
   const flowing = (text) => text.replace(/\n(?! {2}\S|\d\. )\s*/g, " ").replace(/^ +/gm, "").replace(/(\S) {2,}/g, "$1: ");
-  showDialog("Rules", ...game.rules.trim().split(/\n\s*\n/).map((text) => make("p", "rule", flowing(text))));
+  showDialog("Rules", ...game.page_rules.trim().split(/\n\s*\n/).map((text) => make("p", "rule", flowing(text))));
 }
+
+// An error is about the last thing that the player did, so it goes when they do the next.
+document.addEventListener("click", (event) => event.target.closest("button") && notify(""), true);
+byId("dialog").addEventListener("click", (event) => event.target === byId("dialog") && byId("dialog").close()); // beside it

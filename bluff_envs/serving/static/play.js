@@ -1,6 +1,7 @@
 "use strict";
-// One seat at a table. The server's agents do not wait, so the frames of their moves queue here, and are shown in turn.
+// One seat at a table. The server's agents move at once, so the frames of their moves queue here, and are shown in turn.
 const DOUBLE_CLICK = 350; // milliseconds after a move in which no other is taken
+const HOLD = 3000; // milliseconds that a stand-in leaves its seat's owner, once the screen has caught up
 let state = null; // the server's latest word
 let frames = [];
 let shown = null; // the board on the screen
@@ -9,9 +10,10 @@ let pause = null; // ends the wait before the next frame
 let hurrying = false;
 let movedAt = 0;
 let seatsShown = "";
+let hotkeys = {};
 
 const names = () => state.seats.map((seat) => seat.name);
-const position = () => `${state.number}.${state.at}.${Boolean(state.moves)}.${state.over}`;
+const position = (of) => `${of.number}.${of.at}.${Boolean(of.moves)}.${of.held}.${of.over}`;
 
 function drawBoard(board) {
   shown = board;
@@ -53,100 +55,114 @@ async function playFrames() {
     pause = null;
   }
   hurrying &&= Boolean(state.more);
-  await settle().catch((error) => {
-    settled = "";
-    if (error.status !== 409) complain(error);
-  });
+  settle();
+}
+
+// A stand-in waits for this screen, so that the game is where its owner thinks it is when they take the seat back.
+function holdStandIn(milliseconds) {
+  const { number, at } = state;
+  askTable("hold", { number, at, seconds: Math.min(milliseconds / 1000, 30) }).catch(() => null); // it then waits less
 }
 
 function hurry() {
   hurrying = Boolean(pause);
   pause?.();
+  if (state.held) holdStandIn(0);
 }
 
+// Returns the claim on the place where the moves go.
 function clearTurn(text) {
   settled = "";
-  hotkeys = {};
-  byId("moves").replaceChildren();
+  showMoves(null);
   byId("question").textContent = text;
-  byId("turn").classList.remove("due");
-  byId("hint").hidden = byId("ending").hidden = byId("hurry").hidden = byId("show-hint").hidden = true;
+  byId("hint").hidden = byId("ending").hidden = byId("hurry").hidden = true;
+  claim("ending");
+  return claim("moves");
+}
+
+function showMoves(buttons) {
+  hotkeys = buttons?.keys ?? {};
+  byId("moves").replaceChildren(...(buttons?.nodes ?? []));
+  byId("turn").classList.toggle("due", Boolean(buttons));
+  byId("show-hint").hidden = !buttons;
 }
 
 // With no frame left to show: offer the moves, the ending, or what to do about a seat that holds the game up.
-async function settle() {
-  const here = position();
+function settle() {
   if (state.over) showReady();
-  if (settled === here && (state.moves || state.over)) return;
-  clearTurn(shown.middle.status);
-  settled = here;
+  if (settled === position(state) && (state.moves || state.over)) return;
+  const current = clearTurn(shown.middle.status);
+  settled = position(state);
   byId("score").textContent = state.seats.map((seat) => `${seat.name}\u00a0${seat.wins}`).join(", ");
+  byId("hurry").hidden = !state.held;
   document.title = `${state.moves ? "Your move: " : ""}${gameOf(state.game).name}`;
-  if (state.over) return showEnd(here);
-  if (!state.moves) return showHoldUp();
-  const { moves, number, at } = state;
-  const offer = (bluffs) => {
-    if (settled !== here) return;
-    showMoves(moves, bluffs, (move) => play(move, number, at));
-    byId("turn").classList.add("due");
-    byId("show-hint").hidden = false;
-    byId("turn").scrollIntoView({ block: "nearest" });
+  if (state.over) showEnd(state, current);
+  else if (state.moves) offerMoves(state, current);
+  else showHoldUp();
+}
+
+async function offerMoves({ moves, number, at }, current) {
+  const askMarks = () => current(askTable("bluffs")).catch(() => current(sleep(2000)).then(askMarks));
+  const marks = askMarks();
+  await current(sleep(movedAt + DOUBLE_CLICK - Date.now()));
+  const early = await current(Promise.race([marks, sleep(1500)])); // the first time, the server may be compiling
+  const buttons = new MoveButtons(moves, early ?? {}, async (move) => {
+    const from = state;
+    movedAt = Date.now();
+    showMoves(null);
+    byId("question").textContent = "";
+    try {
+      receive(await current(askTable("move", { move, number, at }, orGiveUp())), from);
+    } catch (error) {
+      complain(error);
+      offer();
+    }
+  });
+  const offer = () => {
+    byId("question").textContent = shown.middle.status;
+    showMoves(buttons);
+    byId("stage").scrollIntoView({ block: "nearest" });
   };
-  const marks = askTable("bluffs").catch(() => ({}));
-  await sleep(movedAt + DOUBLE_CLICK - Date.now());
-  if (!(await Promise.race([marks, sleep(1500)]))) offer({}); // the first time, the server may be compiling
-  offer(await marks);
+  offer();
+  buttons.mark(await marks);
 }
 
 function showHoldUp() {
-  const due = shown.seats.findIndex((seat) => seat.badge === "to move");
-  const seat = state.seats[state.seats[state.seat].agent ? state.seat : due];
-  if (!seat || !(seat.missing || (seat.person && (seat.agent ? seat === state.seats[state.seat] : seat.away)))) return;
+  const seat = state.seats[state.to_act];
+  if (!seat || !(seat.missing || (seat.away && !seat.agent))) return;
   const text = make("span", "who", `${capital(seat.name)}: ${seatLabel(seat)}.`);
-  byId("moves").append(make("div", "seat-row", text, ...handOverControls(state, state.seats.indexOf(seat))));
+  byId("moves").append(make("div", "seat-row", text, ...seatControls(state, state.to_act)));
 }
 
 function showReady() {
   const those = (test) => state.seats.filter(test).map((seat) => seat.name).join(" and ");
-  const [ready, awaited] = [those((seat) => seat.ready), those((seat) => !(seat.ready || seat.agent || seat.away))];
+  const [ready, awaited] = [those((seat) => seat.ready), those((seat) => seat.person && !(seat.ready || seat.away))];
   const text = state.seats[state.seat].ready ? `Waiting for ${awaited}.` : `${capital(ready)} asked for a rematch.`;
   if (byId("ready")) byId("ready").textContent = ready ? text : "";
 }
 
-async function showEnd(here) {
-  const { number } = state;
+async function showEnd({ number }, current) {
   const again = button("primary", () => askTable("rematch", { number }), "Rematch");
   again.id = "rematch";
-  await sleep(movedAt + DOUBLE_CLICK - Date.now());
-  if (settled !== here) return;
+  await current(sleep(movedAt + DOUBLE_CLICK - Date.now()));
   const ready = Object.assign(make("p", "faint"), { id: "ready" });
   byId("moves").replaceChildren(make("div", "seat-row", make("span", "who", `Games won: ${byId("score").textContent}`, ready), again));
   showReady();
-  const ending = await askTable("ending");
-  if (settled !== here) return;
-  drawBoard(ending.board);
-  byId("log").replaceChildren();
-  addToLog(ending.log);
-  addToLog([]);
-  showEnding(ending, names());
-}
-
-async function play(move, number, at) {
-  const from = { ...state };
-  movedAt = Date.now();
-  clearTurn("");
-  notify("");
-  try {
-    receive(await askTable("move", { move, number, at }), from);
-  } catch (error) {
-    complain(error);
-    playFrames();
-  }
+  byId("ending").hidden = false;
+  fill("ending", async (stillShown) => {
+    const ending = await stillShown(askTable("ending"));
+    drawBoard(ending.board);
+    byId("log").replaceChildren();
+    addToLog(ending.log);
+    addToLog([]);
+    return endingParts(ending, names());
+  });
 }
 
 // A move's answer and the standing request may both bring the same frames. Only the first is taken.
 function receive(news, from) {
   if (state && (state.number !== from?.number || state.at !== from.at)) return;
+  const isNewlyHeld = news.held && (!state || position(news) !== position(state));
   state = news;
   showScreen(state.started ? "game" : "waiting");
   if (seatsShown !== JSON.stringify([state.seats, state.started])) {
@@ -154,10 +170,12 @@ function receive(news, from) {
     if (!state.started) byId("waiting-seats").replaceChildren(...seatParts(state));
     if (byId("dialog").open && byId("dialog-title").textContent === "Seats") showSeats();
     if (shown) drawBoard(shown);
+    byId("take-back").hidden = !state.seats[state.seat].agent;
   }
   if (!state.started) return void (byId("title").textContent = gameOf(state.game).name);
   if (state.frames[0]?.fresh) frames = [];
   frames.push(...state.frames);
+  if (isNewlyHeld && !document.hidden) holdStandIn(frames.reduce((sum, frame) => sum + readingTime(frame), HOLD));
   playFrames();
 }
 
@@ -168,7 +186,7 @@ async function listen(fromTheStart) {
     const known = !from ? (fromTheStart ? { number: 0 } : {}) : { number: from.started ? from.number : 0, at: from.at ?? 0 };
     if (from && !from.more && !failures) known.stamp = from.stamp;
     try {
-      receive(await askTable(`state?${new URLSearchParams(known)}`, null, AbortSignal.timeout(35000)), from);
+      receive(await askTable(`state?${new URLSearchParams(known)}`, null, orGiveUp()), from);
       if (failures) notify("");
       failures = 0;
       await sleep(40);
@@ -182,30 +200,26 @@ async function listen(fromTheStart) {
 
 async function showHint() {
   if (byId("show-hint").hidden) return;
-  const here = settled;
-  const beside = matchMedia("(min-width: 961px)").matches;
-  const show = (title, ...parts) => {
-    if (!beside) return showDialog(title, ...parts);
-    byId("hint").replaceChildren(make("h2", "", title), ...parts);
-    byId("hint").hidden = false;
-    byId("log").scrollTop = byId("log").scrollHeight;
-  };
-  show("Hint", make("p", "", "Thinking\u2026"));
-  const hint = await askTable("hint");
-  if (settled === here && (beside || byId("dialog").open)) show(`Hint from ${hint.agent}`, ...hintParts(hint));
+  const beside = matchMedia("(min-width: 961px) and (min-height: 501px)").matches;
+  if (beside) byId("hint").hidden = false;
+  else showDialog("Hint");
+  const path = `hint?at=${state.at}`;
+  await fill(beside ? "hint-body" : "dialog-body", async () => hintParts(await askTable(path)));
+  byId("log").scrollTop = byId("log").scrollHeight;
 }
 
 const showSeats = () => showDialog("Seats", ...seatParts(state));
 
 byId("hurry").onclick = hurry;
-byId("show-hint").onclick = () => showHint().catch(complain);
+byId("show-hint").onclick = showHint;
+byId("take-back").onclick = () => handOver(state.seat, null).catch(complain);
 byId("show-seats").onclick = showSeats;
 byId("pace").value = recall("localStorage", "pace", "1");
 byId("pace").onchange = () => remember("localStorage", "pace", byId("pace").value);
 document.addEventListener("keydown", (event) => {
   const key = event.key.toLowerCase();
-  const presses = key === " " && !pause && event.target.matches("button, summary, select");
-  const typing = presses || event.target.matches("input[type=text]");
+  const presses = key === " " && !pause && event.target.matches("button, summary");
+  const typing = presses || event.target.matches("select, input:not([type=range])");
   if (byId("game").hidden || byId("dialog").open || typing || event.ctrlKey || event.metaKey || event.altKey) return;
   const click = (id) => () => byId(id).click();
   const action = { " ": hurry, h: click("show-hint"), r: click("show-rules"), s: showSeats, ...hotkeys }[key];

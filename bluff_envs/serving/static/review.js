@@ -16,8 +16,15 @@ function hintParts(hint, played) {
     const chips = shown.map(([text, probability]) => make("span", "belief", `${text} `, make("b", "", percent(probability))));
     return make("p", "beliefs", `${subject} `, ...chips);
   });
-  const note = `From what you can see, if everyone plays as ${hint.agent} does. Win rates are estimates.`;
+  const note = `This is what ${hint.agent} makes of what you can see, if everyone plays as it does. Win rates are estimates.`;
   return [...(rows.length ? [head, ...rows] : []), ...beliefs, make("p", "faint", note)];
+}
+
+// A small table, with the player's own seat first.
+function boardParts({ seats, middle }) {
+  const boxes = seats.map((place, number) => seatBox(place, state.seats[number].name, ""));
+  const table = make("div", "row", ...boxes.slice(state.seat), ...boxes.slice(0, state.seat));
+  return [make("div", "recalled", table, make("div", "middle", ...middleParts(middle)))];
 }
 
 async function download(route, name) {
@@ -29,45 +36,49 @@ async function download(route, name) {
 }
 
 function bluffParts(ending, names) {
-  if (!ending.claims.some(Boolean)) return [];
-  const seats = names.map((name, seat) => {
-    const own = ending.bluffs.filter(([who]) => who === seat);
-    const count = `${own.length} of ${ending.claims[seat]} claim${ending.claims[seat] === 1 ? "" : "s"}`;
-    const summary = [make("b", "", name), ending.claims[seat] ? ` bluffed in ${count}` : " made no claim"];
-    if (!own.length) return make("p", "", ...summary);
-    const items = own.map(([, stage, text]) => make("li", "", make("span", "faint", `${stage} `), text));
+  const standIns = ending.stand_ins.map((each) => [`${each.agent}, playing for ${names[each.seat]},`, each.claims, each.bluffs]);
+  const players = [...names.map((name, seat) => [name, ending.claims[seat], ending.bluffs.filter(([who]) => who === seat)]), ...standIns];
+  if (!players.some(([, made]) => made)) return [];
+  const rows = players.map(([name, made, bluffs]) => {
+    const count = `${bluffs.length} of ${made} claim${made === 1 ? "" : "s"}`;
+    const summary = [make("b", "", name), made ? ` bluffed in ${count}` : " made no claim"];
+    if (!bluffs.length) return make("p", "", ...summary);
+    const items = bluffs.map(([, when, text]) => make("li", "", make("span", "faint", `${when} `), text));
     const details = make("details", "", make("summary", "", ...summary), make("ul", "", ...items));
     details.open = ending.bluffs.length <= 12;
     return details;
   });
   const meaning = ending.bluff ? [make("p", "faint", `A bluff is ${ending.bluff}.`)] : [];
-  return [make("div", "bluffs", make("h2", "", "Who bluffed"), ...seats, ...meaning)];
+  return [make("div", "bluffs", make("h2", "", "Who bluffed"), ...rows, ...meaning)];
 }
 
 function reviewParts({ review, agent }) {
   if (!review.length) return [];
-  const rows = review.map(({ at, stage, standing, moves: [own, best] }) => {
+  const rows = review.map(({ at, stage, moves: [own, best] }) => {
     const cell = ([move, probability]) => make("span", "", `${move} `, make("span", "faint", percent(probability)));
-    const explain = async () => {
-      showDialog(capital(stage) || "Your move", make("p", "", "Thinking\u2026"));
-      showDialog(capital(stage) || "Your move", make("p", "", standing), ...hintParts(await askTable(`hint?at=${at}`), own[0]));
+    const look = () => {
+      showDialog(capital(stage) || "Your move");
+      fill("dialog-body", async () => {
+        const hint = await askTable(`hint?at=${at}`);
+        return [...boardParts(hint.board), ...hintParts(hint, own[0])];
+      });
     };
     const theirs = own[0] === best[0] ? make("span", "truth", "the same") : cell(best);
-    return button(own[1] < 0.05 ? "decision unusual" : "decision", explain, make("span", "faint", stage), cell(own), theirs);
+    return button(own[1] < 0.05 ? "decision unusual" : "decision", look, make("span", "faint", stage), cell(own), theirs);
   });
   const same = review.filter(({ moves }) => moves[0][0] === moves[1][0]).length;
   const head = make("div", "decision faint", ...["", "you played", `${agent} prefers`].map((x) => make("span", "", x)));
-  const note = `You made its likeliest move in ${same} of ${review.length} decisions. Each figure is how often it plays that move. Pick a row for its win rates.`;
+  const note = `You made its likeliest move in ${same} of ${review.length} decisions. Each figure is how often it plays that move. Pick a row to see the table at that move.`;
   return [make("div", "review", make("h2", "", "Your moves"), make("p", "faint", note), head, ...rows)];
 }
 
-function showEnding(ending, names) {
+function endingParts(ending, names) {
   const downloads = make(
     "div",
     "chips",
     button("", () => download("replay-page", "replay.html"), "Download the replay page"),
     button("", () => download("replay", "game.jsonl"), "Download the replay file"),
   );
-  byId("ending").replaceChildren(downloads, ...bluffParts(ending, names), ...reviewParts(ending));
-  byId("ending").hidden = false;
+  const whyOut = ending.why_out.length ? [make("p", "why-out", ending.why_out.join(" "))] : [];
+  return [...whyOut, downloads, ...bluffParts(ending, names), ...reviewParts(ending)];
 }

@@ -1,0 +1,102 @@
+"""What an adviser says to a seat: a hint during a game, and the review at its end."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bluff_envs.agents.agent import Agent
+from bluff_envs.engine.table import Table
+from bluff_envs.engine.text import event_text
+from bluff_envs.search.name import Budget
+from bluff_envs.viewing.advice import advice_of
+from bluff_envs.viewing.board import Board, board_of, lines_of, move_label, sentence
+from bluff_envs.viewing.frames import Camera, Frame, board_data
+
+_HINT_WORLDS, _HINT_PLAYOUTS, _HINT_MOVES = 1000, 300, 16
+
+
+class FinishedGame(NamedTuple):
+    tables: Iterable[Table]
+    """The game before each move, and after the last."""
+    moves: list[str]
+    stand_ins: list[str | None]
+    """For each move, the agent that made it in place of the seat's owner, if one did."""
+
+
+def hint(table: Table, seat: int, names: list[str], label: str, adviser: Agent) -> dict[str, Any]:
+    """Its random numbers are fixed, since any that came from the game's seed could tell something of that."""
+    own = adviser.with_seed(0)
+    advice = advice_of(
+        own, table, seat, Budget(_HINT_WORLDS), np.random.default_rng(0), names, _HINT_MOVES, _HINT_PLAYOUTS
+    )
+    moves = [[move_label(each.move, names), each.probability, each.win_rate, each.error] for each in advice.moves]
+    beliefs = [[sentence(subject)[:-1], list(shares.items())] for subject, shares in advice.beliefs.items()]
+    return {"agent": label, "moves": moves, "beliefs": beliefs, "board": board_data(board_of(table, seat, names))}
+
+
+def ending(game: FinishedGame, seat: int, names: list[str], label: str, adviser: Agent) -> dict[str, Any]:
+    """Every card, who bluffed, why the seat went out, and its owner's decisions beside the adviser's."""
+    own, camera, tables = adviser.with_seed(0), Camera(seat, names), iter(game.tables)
+    table = next(tables)
+    review: list[dict[str, Any]] = []
+    why_out: list[str] = []
+    origins: list[tuple[str, str | None]] = [("", None)] * table.event_count  # each event's turn or round, and stand-in
+    for at, (move, stand_in) in enumerate(zip(game.moves, game.stand_ins, strict=True)):
+        before = board_of(table, seat, names)
+        if table.to_act == seat and stand_in is None and len(table.legal_moves()) > 1:
+            review.append({"at": at} | _decision(table, before, move, own))
+        camera.skip_to(table)
+        table = next(tables)
+        origins += [(before.scene.stage, stand_in)] * (table.event_count - len(origins))
+        if before.alive[seat] and not table.alive[seat]:
+            why_out = _why_out(before, camera.frames(table))
+    board = board_of(table, None, names)
+    return _claims(table, origins, names) | {
+        "board": board_data(board),
+        "log": [line._asdict() for line in lines_of(table.game, table.events(), board)],
+        "bluff": board.scene.bluff,
+        "why_out": why_out,
+        "agent": label,
+        "review": review,
+    }
+
+
+def _decision(table: Table, board: Board, move: str, adviser: Agent) -> dict[str, Any]:
+    """The move that was played and the adviser's likeliest, each with the adviser's probability."""
+    assert table.to_act is not None
+    seen, played = table.observe(table.to_act, adviser.history), table.move_id(move)
+    shares = adviser.action_frequencies(seen["observation"][None], seen["action_mask"][None])[0]
+    best = played if shares[played] == shares.max() else int(shares.argmax())
+    pair = [[move_label(table.move_name(action), board.names), float(shares[action])] for action in (played, best)]
+    return {"stage": board.scene.stage, "standing": sentence(board.scene.standing), "moves": pair}
+
+
+def _why_out(before: Board, frames: list[Frame]) -> list[str]:
+    """The showdown that put the seat out, or else the claim on the table and what the last move brought about."""
+    scenes = [before.scene, *(frame.board.scene for frame in frames)]
+    showdown = next((scene.outcome for scene in scenes if scene.outcome), ())
+    opening = f"you went out in {before.scene.stage}" if before.scene.stage else "you went out"
+    lines = [] if showdown else [line.text for frame in frames for line in frame.lines]
+    return [sentence(text) for text in (opening, *(showdown or [before.scene.standing])) if text] + lines
+
+
+def _claims(table: Table, origins: list[tuple[str, str | None]], names: list[str]) -> dict[str, Any]:
+    """Each seat's count of claims, and its bluffs. Those of a stand-in are kept apart from the owner's."""
+    counts: Counter[tuple[int, str | None]] = Counter()
+    bluffs: dict[tuple[int, str | None] | None, list[Any]] = defaultdict(list)
+    for event, (when, stand_in) in zip(table.events(), origins, strict=True):
+        if event.bluff is None or event.seat is None:
+            continue
+        counts[event.seat, stand_in] += 1
+        if event.bluff:
+            told = [stand_in if stand_in and at == event.seat else name for at, name in enumerate(names)]
+            text = sentence(event_text(table.game, event._replace(bluff=None), told))
+            bluffs[(event.seat, stand_in) if stand_in else None].append([event.seat, when, text])
+    stand_ins = [
+        {"seat": seat, "agent": agent, "claims": count, "bluffs": bluffs[seat, agent]}
+        for (seat, agent), count in counts.items()
+        if agent
+    ]
+    return {"claims": [counts[at, None] for at in range(len(names))], "bluffs": bluffs[None], "stand_ins": stand_ins}
