@@ -2,11 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from bluff_envs.agents.agent import Agent
+from bluff_envs.engine.events import Event
+from bluff_envs.engine.game import Game
 from bluff_envs.engine.table import Table
 from bluff_envs.engine.text import event_text
 from bluff_envs.search.name import Budget
@@ -48,10 +51,10 @@ def ending(game: FinishedGame, seat: int, names: list[str], label: str, adviser:
         if table.to_act == seat and stand_in is None and len(table.legal_moves()) > 1:
             review.append({"at": at} | _decision(table, before, move, own))
         camera.skip_to(table)
-        table = next(tables)
-        origins += [(before.scene.stage, stand_in)] * (table.event_count - len(origins))
+        table, told = next(tables), len(origins)
+        origins += [(before.scene.stage, stand_in)] * (table.event_count - told)
         if before.alive[seat] and not table.alive[seat]:
-            why_out = _why_out(before, camera.frames(table))
+            why_out = _why_out(table.game, before, camera.frames(table), table.events(seat, first=told))
     board = board_of(table, None, names)
     return _claims(table, origins, names) | {
         "board": board_data(board),
@@ -73,13 +76,16 @@ def _decision(table: Table, board: Board, move: str, adviser: Agent) -> dict[str
     return {"stage": board.scene.stage, "standing": sentence(board.scene.standing), "moves": pair}
 
 
-def _why_out(before: Board, frames: list[Frame]) -> list[str]:
+def _why_out(game: Game, before: Board, frames: list[Frame], events: list[Event]) -> list[str]:
     """The showdown that put the seat out, or else the claim on the table and what the last move brought about."""
     scenes = [before.scene, *(frame.board.scene for frame in frames)]
     showdown = next((scene.outcome for scene in scenes if scene.outcome), ())
     opening = f"you went out in {before.scene.stage}" if before.scene.stage else "you went out"
-    lines = [] if showdown else [line.text for frame in frames for line in frame.lines]
-    return [sentence(text) for text in (opening, *(showdown or [before.scene.standing])) if text] + lines
+    if showdown:
+        return [sentence(text) for text in (opening, *showdown)]
+    causes = list(takewhile(lambda event: (event.kind, event.seat) != ("out", before.viewer), events))
+    lines = [line.text for line in lines_of(game, causes, before)]
+    return [sentence(text) for text in (opening, before.scene.standing) if text] + lines
 
 
 def _claims(table: Table, origins: list[tuple[str, str | None]], names: list[str]) -> dict[str, Any]:

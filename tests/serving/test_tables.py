@@ -34,7 +34,7 @@ def test_a_whole_game_ends_in_a_review_a_replay_and_a_rematch(server, tmp_path, 
     ending, claims = me.get("ending").json(), [claim for made in saved.claims for claim in made]
     assert [seat for seat, *_ in ending["bluffs"]] == [claim["seat"] for claim in claims if claim["bluff"]]
     assert {saved.seats[row["at"]] for row in ending["review"]} == {0}
-    assert bool(ending["why_out"]) == (saved.result["winner"] != 0)
+    assert bool(ending["why_out"]) == (saved.result["winner"] != 0) and "You went out." not in ending["why_out"]
     bluff_envs.dataset(server.lobby.store.games, tmp_path / "data.npz")
     assert len(np.load(tmp_path / "data.npz")["action"]) == len(saved.moves)
     for _ in range(2):  # the second is a double click
