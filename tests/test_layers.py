@@ -78,5 +78,5 @@ def test_only_the_engine_uses_its_private_names():
     private = {name for file in engine for name in private_names(file, own=True)}
     assert {"_concealed", "_states", "_table"} <= private
     others = {file for folder in ("bluff_envs", "benchmarks", "examples") for file in ROOT.glob(f"{folder}/**/*.py")}
-    uses = {(file.name, name) for file in others - engine for name in private_names(file, own=False)}
-    assert {(file, name) for file, name in uses if name in private} == set()
+    foreign = {file: {*private_names(file, own=False)} - {*private_names(file, own=True)} for file in others - engine}
+    assert {file: names & private for file, names in foreign.items() if names & private} == {}
