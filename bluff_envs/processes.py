@@ -1,4 +1,4 @@
-"""A worker process, for sweeps and evaluations.
+"""A worker process, for training, sweeps and evaluations.
 
 It is loky's, which does not run the user's script again, and so needs no `__main__` guard and works from a notebook.
 """
@@ -25,11 +25,12 @@ from bluff_envs.engine.game import Game
 class Worker:
     """One process that runs calls in order. Its death harms no other worker, and it ends when its parent does."""
 
-    def __init__(self) -> None:
+    def __init__(self, link: Any = None) -> None:
+        """`link` is the end of a further pipe, which calls get from `linked`."""
         self.pipe, self._far_end = multiprocessing.Pipe()
         """What the running call gives to `tell` arrives here."""
         one_thread = {"OMP_NUM_THREADS": os.environ.get("OMP_NUM_THREADS", "1")}
-        self._executor = loky.ProcessPoolExecutor(1, initializer=_start, initargs=(self._far_end,), env=one_thread)
+        self._executor = loky.ProcessPoolExecutor(1, initializer=_start, initargs=(self._far_end, link), env=one_thread)
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> "Future[Any]":
         future: Future[Any] = Future()
@@ -70,6 +71,7 @@ def importable_name(game: Game) -> str | None:
 # The rest runs in the worker.
 
 _parent: Any = None
+_link: Any = None
 _interrupted = threading.Event()
 
 
@@ -77,6 +79,10 @@ def unpickle(game: str, data: bytes) -> Any:
     """A pickle holds only a game's id, so the game is imported first."""
     load_game(game)
     return pickle.loads(data)
+
+
+def linked() -> Any:
+    return _link
 
 
 def tell(message: Any) -> None:
@@ -93,9 +99,9 @@ def interruptible(function: Callable[..., Any], *arguments: Any) -> Any:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
-def _start(pipe: Any) -> None:
-    global _parent
-    _parent = pipe
+def _start(pipe: Any, link: Any) -> None:
+    global _parent, _link
+    _parent, _link = pipe, link
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the terminal's Ctrl-C reaches workers too, but the parent decides
     multiprocessing.set_start_method(None, force=True)  # a user's own processes would not know loky's
     threading.Thread(target=_follow_parent, daemon=True).start()

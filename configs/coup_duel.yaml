@@ -1,5 +1,5 @@
-# Two-player Coup. The defaults of the `duel_` keys make it harder to exploit.
-format_version: 2
+# Two-player Coup. The defaults for tables of two make it harder to exploit.
+format_version: 3
 game: coup
 players: 2
 minutes: 5

@@ -1,5 +1,5 @@
 # Coyote's Trickster variant at every table size.
-format_version: 2
+format_version: 3
 game: coyote
 variant: trickster
 minutes: 5

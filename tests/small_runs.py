@@ -8,7 +8,8 @@ import numpy as np
 
 import bluff_envs
 from bluff_envs.networks.checkpoint import read_arrays
-from bluff_envs.ppo.distributed import Ranks
+from bluff_envs.ppo.learner import Hooks
+from bluff_envs.ppo.ranks import Ranks
 from bluff_envs.training.request import Request
 from bluff_envs.training.start import build_learner, first_state
 from bluff_envs.training.state import read_state
@@ -35,6 +36,19 @@ def small_run(out, **settings):
 def new_learner(**settings):
     request = Request.of(None, [], SMALL | {"steps": 10**5} | settings)
     return build_learner(first_state(request), request, Ranks())
+
+
+def updates(learner, count):
+    """The metrics of so many more updates."""
+    found = []
+
+    class Stop(Hooks):
+        def on_update(self, metrics):
+            found.append(metrics)
+            return len(found) < count
+
+    learner.learn(Stop())
+    return found
 
 
 def train_command(*arguments):

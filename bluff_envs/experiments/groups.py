@@ -18,6 +18,7 @@ from bluff_envs.experiments.plan import MAX_RUNS
 from bluff_envs.files import user_path
 from bluff_envs.networks.checkpoint import CHECKPOINTS, FINAL_AGENT, STATE, agent_file, read_header
 from bluff_envs.ppo.config import Config
+from bluff_envs.training.released import stored_config
 
 _DEEPEST = 4
 
@@ -92,7 +93,7 @@ def _read(folder: Path, game: Game | None) -> FinishedRun | str:
         return f"{folder} is left out: it is a run of {header.game}."
     try:
         own = get_game(game_id(header.game, header.game_version))
-        config = Config.model_validate(header.training["config"] | {"game": own.short_id})
+        config = stored_config(header.training["config"] | {"game": own.short_id})
         key = "steps" if config.steps else "minutes"
         finished = header.training[key] + 5e-4 >= getattr(config, key)  # minutes are stored to three places
     except BadInput as error:

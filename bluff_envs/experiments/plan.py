@@ -16,10 +16,11 @@ from bluff_envs.experiments.labels import BASELINE, value_text
 from bluff_envs.networks.checkpoint import STATE
 from bluff_envs.networks.tensors import torch_defaults
 from bluff_envs.ppo.config import Config, validate
-from bluff_envs.ppo.distributed import Ranks
+from bluff_envs.ppo.ranks import Ranks
 from bluff_envs.training.config_file import key_name, parse_yaml
 from bluff_envs.training.evaluator import Evaluator
 from bluff_envs.training.folder import RunFolder
+from bluff_envs.training.released import released_values
 from bluff_envs.training.request import MAY_CHANGE, Request
 from bluff_envs.training.rl_zoo import SAME_KEYS
 from bluff_envs.training.start import build_learner, first_state
@@ -185,7 +186,7 @@ def _checked(request: Request) -> Config:
 
 
 def _at(config: Config, path: str) -> Any:
-    value: Any = config.model_dump(mode="json")
+    value: Any = config.model_dump(mode="json") | released_values(config.model_dump())
     for part in path.split(".", 2 if path.startswith("by_players.") else 1):
         value = {key_name(name): each for name, each in value.items()}.get(part)
     return value

@@ -18,6 +18,7 @@ from bluff_envs.agents.sb3_model import Sb3Agent, Sb3Logits
 from bluff_envs.exporting.checking import cannot_export, check_matches
 from bluff_envs.networks.model import ACTIVATIONS
 from bluff_envs.networks.sb3_zip import stock_model
+from bluff_envs.networks.tensors import seed_torch
 from bluff_envs.reports.outputs import has_member
 
 FORMAT_VERSION = 1
@@ -36,7 +37,7 @@ def zip_bytes(agent: PolicyAgent) -> bytes:
     keywords["activation_fn"] = ACTIVATIONS[shape.activation]
     if shape.extractor:
         keywords["features_extractor_class"] = type(actor.extractor)
-    torch.manual_seed(0)
+    seed_torch(0)
     model = stock_model(agent.game, shape.history, keywords, gamma=1.0)
     policy = model.policy.eval()
     policy.features_extractor.load_state_dict(actor.extractor.state_dict())

@@ -17,9 +17,11 @@ from bluff_envs.engine.state import MAX_SEATS
 from bluff_envs.errors import BadInput, as_list, brief, is_sequence, unknown
 from bluff_envs.networks.checkpoint import MAX_LAYERS, MAX_WIDTH, Activation, Shape
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 DEFAULT_MINUTES = 5.0
 DEFAULT_BOTS = {"random": 0.3, "honest": 1.0, "bluffer": 1.0, "skeptic": 0.7, "style": 3.0}
+DEFAULT_BY_PLAYERS = {2: {"self_play": 60, "endgame_ent_coef": [0.15, 0.05]}}
+"""At tables of two, being hard to exploit comes first."""
 MAX_OPPONENTS = 64
 MAX_EVALUATIONS = 10_000
 MAX_ROLLOUT_BYTES = 2**32
@@ -100,8 +102,10 @@ class TableConfig(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     ent_coef: Schedule | None = None
+    endgame_ent_coef: Schedule | None = None
     barrier_coef: Schedule | None = None
     kl_coef: Schedule | None = None
+    endgame_kl_coef: Schedule | None = None
     self_play: Weight | None = None
     past: Weight | None = None
     attackers: Weight | None = None
@@ -113,7 +117,7 @@ class TableConfig(BaseModel):
 
 
 class PartialConfig(BaseModel):
-    """What a user may set. Keys that have a flag are named like it, and PPO's have SB3's names."""
+    """Keys that have a flag are named like it, and PPO's have SB3's names."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -141,18 +145,15 @@ class PartialConfig(BaseModel):
     )
     opponent_weight: Weight = Field(10.0, description="weight in the league of all `opponent` agents together")
     self_play: Weight = Field(7.0, description="weight in the league of the learner itself")
-    duel_self_play: Weight = Field(
-        60.0, description="the same at tables of two, where being hard to exploit comes first"
-    )
     past: Weight = Field(1.0, description="weight in the league of the learner's past selves")
     past_size: Whole = Field(8, ge=1, le=64, description="how many past selves are kept")
     bots: Bots | None = Field(
         None, description="weight in the league of each bot; by default the ladder but `expert`, and `style`"
     )
-    attackers: Weight = Field(0.0, description="weight in the league of best responses to the learner; 0 trains none")
-    attacker_every: Whole = Field(4_000_000, ge=1, le=10**13, description="the learner's steps between two attackers")
-    attacker_steps: Whole = Field(2_000_000, ge=1, le=10**13, description="the steps that each attacker trains for")
-    attacker_size: Whole = Field(4, ge=1, le=64, description="how many of the latest attackers are kept")
+    attackers: Weight = Field(0.0, description="weight in the league of exploiters, trained to beat the learner")
+    attacker_every: Whole = Field(4_000_000, ge=1, le=10**13, description="the learner's steps between two exploiters")
+    attacker_steps: Whole = Field(2_000_000, ge=1, le=10**13, description="the steps that each exploiter trains for")
+    attacker_size: Whole = Field(4, ge=1, le=64, description="how many of the latest exploiters are kept")
     mixed_tables: Share = Field(
         0.2, description="share of games that draw each other seat from the league separately, not one agent for all"
     )
@@ -177,7 +178,7 @@ class PartialConfig(BaseModel):
     n_epochs: Whole = Field(1, ge=1, le=100, description="passes over each rollout")
     learning_rate: Schedule = Field([6e-3, 1e-4], description="one value, or `[start, end]` of a straight line")
     ent_coef: Schedule = Field([0.08, 0.005], description="weight of the entropy bonus, in the same form")
-    duel_ent_coef: Schedule = Field([0.15, 0.05], description="added to that in duels, in the same form")
+    endgame_ent_coef: Schedule = Field([0.0, 0.0], description="added to that where two players are left")
     barrier_coef: Schedule = Field(
         [0.0, 0.0], description="weight of the log barrier, which keeps every legal move in play, in the same form"
     )
@@ -189,11 +190,8 @@ class PartialConfig(BaseModel):
     belief_coef: Weight = Field(
         0.2, description="weight of the auxiliary loss, in which the actor's last layer guesses the hidden cards"
     )
-    kl_coef: Schedule = Field([0.0, 0.0], description="weight of the pull to the reference policy, in the same form")
-    duel_kl_coef: Schedule = Field([0.0, 0.0], description="added to that in duels, in the same form")
-    duel_endgames: bool = Field(
-        False, description="give `duel_ent_coef` and `duel_kl_coef` to every table where two players are left"
-    )
+    kl_coef: Schedule = Field([0.0, 0.0], description="weight of the KL regularisation, in the same form")
+    endgame_kl_coef: Schedule = Field([0.0, 0.0], description="added to that where two players are left")
     reference_rate: Share = Field(0.05, description="share of the way that the reference moves to the policy; 1 copies")
     reference_every: Whole = Field(1, ge=1, le=10**9, description="updates between two moves of the reference")
     max_grad_norm: Annotated[Real, Field(gt=0)] = Field(1.0, description="gradient clipping")
@@ -208,14 +206,14 @@ class PartialConfig(BaseModel):
 
     # The machine and the run folder.
     threads: Annotated[Whole, Field(ge=1, le=MAX_THREADS)] | None = Field(
-        None, description="CPU threads; by default the cores that the process or its container may use"
+        None, description="CPU cores to use; by default all that the process or its container may"
     )
     device: Name = Field("cpu", description="`cpu`, `auto` (a GPU if torch has one), or a torch device such as `cuda`")
     precision: Annotated[Literal["auto", "float32", "bfloat16"], BeforeValidator(_lower)] = Field(
         "auto", description="`float32`, `bfloat16`, or `auto` for bfloat16 where it is native"
     )
     stage_length: Whole = Field(
-        512, ge=1, le=2**20, description="decisions at each table in a stage; a run resumes from the end of one"
+        512, ge=1, le=2**20, description="decisions at each table in an iteration; a run resumes from the end of one"
     )
     checkpoints: Whole = Field(10, ge=0, le=10_000, description="how many evenly spaced checkpoints to write")
 
@@ -235,6 +233,19 @@ class PartialConfig(BaseModel):
     eval_games: Whole = Field(2000, ge=0, le=10**7, description="games for each result at the end; 0 for none")
 
 
+class ReleasedKeys(BaseModel):
+    """Keys of earlier releases. They are translated where a config is read, in `training/released.py`."""
+
+    duel_self_play: Weight | None = None
+    duel_ent_coef: Schedule | None = None
+    duel_kl_coef: Schedule | None = None
+    duel_endgames: bool | None = None
+
+
+class GivenConfig(PartialConfig, ReleasedKeys):
+    """All that a user may set."""
+
+
 class Config(PartialConfig):
     """A resolved config: the defaults that depend on the game are filled in. None is left only where it means "off".
 
@@ -249,20 +260,15 @@ class Config(PartialConfig):
     def at(self, players: int, key: str) -> Any:
         """The value of one of TableConfig's keys at tables of this size."""
         own = getattr(self.by_players.get(players), key, None)
-        return getattr(self, "duel_self_play" if (key, players) == ("self_play", 2) else key) if own is None else own
+        return getattr(self, key) if own is None else own
 
     def uses(self, key: str) -> bool:
         """Whether one of TableConfig's weights is ever above 0, at any of the run's table sizes."""
         return any(max(_listed(self.at(size, key))) > 0 for size in self.players)
 
     @property
-    def has_duels(self) -> bool:
-        return self.duel_endgames or 2 in self.players
-
-    @property
-    def pulls(self) -> bool:
-        """Whether any decision is ever pulled towards the reference policy."""
-        return self.uses("kl_coef") or (self.has_duels and max(self.duel_kl_coef) > 0)
+    def has_reference(self) -> bool:
+        return self.uses("kl_coef") or self.uses("endgame_kl_coef")
 
     @property
     def shape(self) -> Shape:
@@ -283,15 +289,15 @@ def check_rollout_size(game: Game, config: Config, n_steps: int) -> None:
         )
 
 
-def validate(settings: dict[str, Any], sources: dict[str, str]) -> PartialConfig:
+def validate(settings: dict[str, Any], sources: dict[str, str]) -> GivenConfig:
     """The settings as a config, or an error that names the key, its value and, from `sources`, where it was set."""
     for key in settings:
-        if key not in Config.model_fields:
+        if key not in GivenConfig.model_fields:
             if any(key in game.all_options for game in registered_games()) and key != "num_players":
                 raise BadInput(f"{key}{sources.get(key, '')} is an option of the game. Write it as options.{key}.")
             raise unknown(f"config key{sources.get(key, '')}:", key, Config.model_fields)
     try:
-        return PartialConfig.model_validate(settings)
+        return GivenConfig.model_validate(settings)
     except ValidationError as error:
         problem = error.errors()[0]
         key = str(problem["loc"][0])

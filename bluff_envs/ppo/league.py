@@ -20,13 +20,13 @@ from bluff_envs.ppo.hardware import Hardware
 
 LEARNER = VACANT
 """In place of an opponent's index: a seat that the learner plays."""
-PAST, ATTACKER = "past", "attacker"
-_NEWEST_ATTACKER = 0.5  # the chance that it plays in a stage, before the draw among all
+PAST, EXPLOITER = "past", "attacker"
+_NEWEST_EXPLOITER = 0.5  # the probability that it plays in an iteration, before the draw among all
 _PAST_REACH = 4  # the kept selves come from about the last quarter of the run
 
 
 class League:
-    """The scripted bots, the given opponents, the learner's past selves and its attackers.
+    """The scripted bots, the given opponents, the learner's past selves and its exploiters.
 
     Each has a weight at every table size.
     """
@@ -36,8 +36,8 @@ class League:
         self.agents: list[Agent] = []
         self.weights: list[list[float]] = []
         self.past: list[Arrays] = []
-        """The actor's weights at the start of some earlier stages."""
-        self.attackers: list[Arrays] = []
+        """The actor's weights at the start of some earlier iterations."""
+        self.exploiters: list[Arrays] = []
         """The weights of the latest best responses to the learner, oldest first."""
         bots = self._by_size("bots")
         for name in dict.fromkeys(name for size in config.players for name in bots[size]):
@@ -57,25 +57,25 @@ class League:
             self.agents.append(agent)
             self.weights.append(weights)
 
-    def add_attacker(self, weights: Arrays) -> None:
-        self.attackers = [*self.attackers, weights][-self._config.attacker_size :]
+    def add_exploiter(self, weights: Arrays) -> None:
+        self.exploiters = [*self.exploiters, weights][-self._config.attacker_size :]
 
-    def remember(self, weights: Arrays, stage: int, rng: np.random.Generator) -> None:
+    def remember(self, weights: Arrays, iteration: int, rng: np.random.Generator) -> None:
         """Offer the actor's present weights as a past self."""
         size = self._config.past_size
         if len(self.past) < size:
             self.past.append(weights)
-        elif rng.random() < _PAST_REACH * size / stage:
+        elif rng.random() < _PAST_REACH * size / iteration:
             self.past[rng.integers(size)] = weights
 
-    def start_stage(self, model: ActorCritic, rng: np.random.Generator) -> None:
-        """Pick the opponents of a stage: one past self and one attacker, since each network costs a pass a step."""
+    def choose(self, model: ActorCritic, rng: np.random.Generator) -> None:
+        """Pick an iteration's one past self and one exploiter. Each network costs a pass at every step."""
         del self.agents[self._permanent :], self.weights[self._permanent :]
         past_self = self.past[rng.integers(len(self.past))] if self.past else weights_of(model.actor)
         self.add(self.network(PAST, model, past_self), self._by_size("past"))
-        if self.attackers:
-            index = -1 if rng.random() < _NEWEST_ATTACKER else rng.integers(len(self.attackers))
-            self.add(self.network(ATTACKER, model, self.attackers[index]), self._by_size("attackers"))
+        if self.exploiters:
+            index = -1 if rng.random() < _NEWEST_EXPLOITER else rng.integers(len(self.exploiters))
+            self.add(self.network(EXPLOITER, model, self.exploiters[index]), self._by_size("attackers"))
         # A row for each table size. Column 0 is the learner, so that a draw minus 1 is LEARNER or an agent's index.
         sums = np.cumsum(np.transpose([self._by_size("self_play"), *self.weights]), axis=1)
         self._thresholds = sums / np.maximum(sums[:, -1:], 1e-12)
@@ -97,12 +97,19 @@ class League:
         seats[np.arange(len(sizes)), rng.integers(sizes)] = LEARNER
         return seats, opponent
 
+    def win_rates(self, scores: np.ndarray) -> dict[str, tuple[float, float]]:
+        """By opponent, from each agent's games, wins and par: the learner's win rate, and par."""
+        totals: dict[str, np.ndarray] = {}
+        for agent, score in zip(self.agents, scores, strict=True):
+            totals[agent.name] = totals.get(agent.name, 0) + score
+        return {name: (wins / games, par / games) for name, (games, wins, par) in totals.items() if games}
+
     def state_dict(self) -> dict[str, Arrays]:
-        kept = {PAST: self.past, ATTACKER: self.attackers}
+        kept = {PAST: self.past, EXPLOITER: self.exploiters}
         return {f"{kind}.{index}": weights for kind, each in kept.items() for index, weights in enumerate(each)}
 
     def load_state_dict(self, groups: dict[str, Arrays]) -> None:
-        self.past, self.attackers = (
+        self.past, self.exploiters = (
             [groups[f"{kind}.{index}"] for index in range(sum(name.startswith(f"{kind}.") for name in groups))]
-            for kind in (PAST, ATTACKER)
+            for kind in (PAST, EXPLOITER)
         )

@@ -1,6 +1,6 @@
 """The loss of one minibatch.
 
-Workers and ranks each pass their own part of a minibatch through here, and their gradients are averaged. So write a
+Each process of a run passes its own part of a minibatch through here, and their gradients are averaged. So write a
 loss as a mean over samples.
 """
 
@@ -30,9 +30,9 @@ class Minibatch(NamedTuple):
     players: torch.Tensor
     """The size of the table."""
     reference_logits: torch.Tensor | None = None
-    """The reference policy's, in a run that has a pull. Rows that are not pulled may hold the policy's own."""
+    """The reference policy's, in a run with KL regularisation. Rows without it may hold the policy's own."""
     duels: torch.Tensor | None = None
-    """Whether the decision counts as one of a duel. By default, those at tables of two."""
+    """Whether the `endgame_` coefficients are added for the decision. By default, at tables of two."""
 
 
 Metrics = dict[str, torch.Tensor]
@@ -60,15 +60,15 @@ def default_loss(output: Output, batch: Minibatch, hyper: Hyperparameters) -> tu
     if any(hyper.by_size("barrier_coef")):
         barrier = -(for_each_row(hyper, "barrier_coef", batch) * (log_probs * batch.masks).sum(1)).mean()
 
-    # The pull to the reference policy: KL(policy || reference), over all legal actions
+    # KL regularisation to the reference policy: KL(policy || reference), over all legal actions
     reference_kl = torch.zeros_like(entropy)
     if batch.reference_logits is not None:
         reference_kl = -entropy - (probs * masked(batch.reference_logits, batch.masks).log_softmax(1)).sum(1)
-    pull = (for_each_row(hyper, "kl_coef", batch) * reference_kl).mean()
+    kl_penalty = (for_each_row(hyper, "kl_coef", batch) * reference_kl).mean()
 
     aux_loss = belief_loss(output, batch)
 
-    loss = pg_loss + hyper.vf_coef * v_loss - entropy_bonus + barrier + pull + hyper.belief_coef * aux_loss
+    loss = pg_loss + hyper.vf_coef * v_loss - entropy_bonus + barrier + kl_penalty + hyper.belief_coef * aux_loss
     with torch.no_grad():
         metrics = {
             "policy_gradient_loss": pg_loss,
@@ -89,9 +89,12 @@ def masked(logits: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
 
 
 def for_each_row(hyper: Hyperparameters, name: str, batch: Minibatch) -> torch.Tensor:
-    """A coefficient that may differ by table size, and may have a `duel_` part that is added in duels."""
-    duels = batch.players == 2 if batch.duels is None else batch.duels
-    return batch.advantages.new_tensor(hyper.by_size(name))[batch.players] + getattr(hyper, f"duel_{name}", 0) * duels
+    """A coefficient that may differ by table size, with its `endgame_` part if it has one."""
+    values = batch.advantages.new_tensor(hyper.by_size(name))[batch.players]
+    if not hasattr(hyper, f"endgame_{name}"):
+        return values
+    in_endgame = batch.players == 2 if batch.duels is None else batch.duels
+    return values + for_each_row(hyper, f"endgame_{name}", batch) * in_endgame
 
 
 def belief_loss(output: Output, batch: Minibatch) -> torch.Tensor:

@@ -4,7 +4,6 @@ torch has none. Its nearest, Muon, always works in bfloat16, which is 30 times s
 """
 
 from collections.abc import Iterable
-from typing import Any
 
 import torch
 
@@ -23,17 +22,14 @@ class Soap(torch.optim.Optimizer):
     def __init__(self, matrices: Iterable[torch.Tensor], lr: float) -> None:
         super().__init__(matrices, {"lr": lr, "weight_decay": _WEIGHT_DECAY})
 
+    @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
         for group in self.param_groups:
             for matrix in group["params"]:
-                self.step_matrix(matrix, group)
-
-    @torch.no_grad()
-    def step_matrix(self, matrix: torch.Tensor, group: dict[str, Any]) -> None:
-        if matrix.grad is not None:  # else a callback has frozen it
-            if not self.state[matrix]:
-                self.state[matrix].update(_first_state(matrix))
-            _step(matrix, matrix.grad, self.state[matrix], group["lr"], group["weight_decay"])
+                if matrix.grad is not None:
+                    if not self.state[matrix]:
+                        self.state[matrix].update(_first_state(matrix))
+                    _step(matrix, matrix.grad, self.state[matrix], group["lr"], group["weight_decay"])
 
 
 def basis_size(rows: int, columns: int) -> int:

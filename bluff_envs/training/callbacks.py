@@ -1,4 +1,4 @@
-"""The learner's hooks during a run: the user's SB3 callbacks, and the stop at a signal or at the end of the time."""
+"""The learner's hooks during a run: recording, the user's callbacks, and stopping at a signal or on time."""
 
 import contextlib
 import math
@@ -9,13 +9,12 @@ from stable_baselines3.common.callbacks import BaseCallback, CallbackList, Conve
 
 from bluff_envs.errors import BadInput, as_list, brief, is_sequence
 from bluff_envs.ppo.learner import Hooks, Learner
-from bluff_envs.training.evaluations import RunEvaluation
 from bluff_envs.training.progress import Display
 from bluff_envs.training.recorder import Recorder
 from bluff_envs.training.sb3 import LearnerAsMaskablePPO
 from bluff_envs.training.signals import StopRequest
 
-SECONDS_TO_FINISH_A_STAGE = 10.0
+SECONDS_TO_FINISH_AN_ITERATION = 10.0
 """After a signal, a run with `steps` may take this long to reach a point that it can resume from exactly."""
 
 
@@ -35,6 +34,11 @@ def _listens(callback: Any) -> bool:
     return callable(getattr(callback, "on_evaluation", None))
 
 
+def sb3_callbacks(callbacks: Sequence[Any]) -> list[BaseCallback]:
+    """Those that are called at every step."""
+    return [each for each in callbacks if isinstance(each, BaseCallback)]
+
+
 def listeners(callbacks: Sequence[Any]) -> list[Any]:
     """Those that have `on_evaluation`."""
     return [each for each in _flattened(callbacks) if _listens(each)]
@@ -44,16 +48,15 @@ class Callbacks(Hooks):
     def __init__(
         self, given: Sequence[Any], learner: Learner, recorder: Recorder, stop: StopRequest, display: Display
     ) -> None:
-        self._learner, self._stop, self._display = learner, stop, display
-        self._grace = SECONDS_TO_FINISH_A_STAGE if learner.config.steps else 0
+        self._learner, self._recorder, self._stop, self._display = learner, recorder, stop, display
+        self._grace = SECONDS_TO_FINISH_AN_ITERATION if learner.config.steps else 0
         self._told = not self._grace
         self._listeners = listeners(given)
-        given = [each for each in given if isinstance(each, BaseCallback)]  # only these cost time at every step
+        given = sb3_callbacks(given)
         self._users = CallbackList(given)
         self._bars = [each for each in _flattened(given) if isinstance(each, ProgressBarCallback)]
         self._infos: list[dict[str, Any]] = [{} for _ in range(learner.config.n_envs if given else 0)]
         self._model = LearnerAsMaskablePPO(learner, recorder.logger, recorder.write_row) if given else None
-        self.every_step = bool(given)
 
     def _call(self, method: Callable[..., Any], *arguments: Any) -> Any:
         if self._model is None:
@@ -65,6 +68,8 @@ class Callbacks(Hooks):
         total = self._learner.config.steps or math.inf
         self._call(self._users.init_callback, self._model)
         self._call(self._users.on_training_start, {"total_timesteps": total, "self": self._model}, {})
+        if self._learner.finished:  # a budget that was already spent still gets its last evaluation
+            self._evaluate()
 
     def on_rollout_start(self) -> None:
         self._call(self._users.on_rollout_start)
@@ -80,13 +85,23 @@ class Callbacks(Hooks):
     def on_rollout_end(self) -> None:
         self._call(self._users.on_rollout_end)
 
-    def on_attacker_update(self, share: float) -> bool:
-        self._display.show_attacker(share)
+    def on_update(self, metrics: dict[str, float]) -> bool:
+        self._recorder.log(metrics)
+        self._recorder.checkpoint_if_due()
+        go_on = self._evaluate()
+        if not self._learner.between_iterations:
+            return go_on
+        self._recorder.mark_resume_point()
+        self._recorder.save_if_due()
+        return go_on and self._stop.signal is None
+
+    def on_exploiter_update(self, share: float) -> bool:
+        self._display.show_exploiter(share)
         return self._stop.signal is None and not self._must_stop()
 
-    def on_evaluation(self, evaluations: Sequence[RunEvaluation]) -> bool:
+    def _evaluate(self) -> bool:
         """False stops the run. A method that returns nothing lets it go on."""
-        for evaluation in evaluations:
+        for evaluation in self._recorder.evaluate_if_due():
             for each in self._listeners:
                 with self._model.watching_optimizers() if self._model else contextlib.nullcontext():
                     reply = each.on_evaluation(evaluation)
@@ -95,13 +110,16 @@ class Callbacks(Hooks):
         return True
 
     def on_training_end(self) -> None:
+        if self._learner.between_iterations:  # the minutes may have run out during an exploiter's training
+            self._recorder.mark_resume_point()
         self._call(self._users.on_training_end)
+        self._recorder.finish()
 
     def _must_stop(self) -> bool:
         """Cutting a rollout short matters when a slow opponent makes it long."""
         if self._stop.signal is not None and not self._told:
             self._told = True
-            self._display.say("Finishing the stage, to resume from it exactly. Ctrl-C again stops sooner.")
+            self._display.say("Finishing the iteration, to resume from it exactly. Ctrl-C again stops sooner.")
         minutes = self._learner.config.minutes
         return self._stop.older_than(self._grace) or (minutes is not None and self._learner.seconds > 60 * minutes + 1)
 

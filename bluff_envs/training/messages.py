@@ -14,20 +14,19 @@ from bluff_envs.engine.game import get_game
 from bluff_envs.loading import parse_agent
 from bluff_envs.networks.checkpoint import BEST_AGENT
 from bluff_envs.ppo.config import Config
-from bluff_envs.ppo.distributed import Ranks
-from bluff_envs.ppo.hardware import Hardware
+from bluff_envs.ppo.learner import Learner
 from bluff_envs.ppo.schedule import Progress
 from bluff_envs.training.progress import Display
 from bluff_envs.training.state import TrainerState
 
 
-def starting(path: Path, state: TrainerState, hardware: Hardware, ranks: Ranks) -> str:
-    config = state.config
+def starting(path: Path, state: TrainerState, learner: Learner) -> str:
+    config, hardware, ranks = state.config, learner.hardware, learner.ranks
     sizes = ", ".join(map(str, sorted(set(config.players))))
     variants = "" if config.variant == ["base"] else f" ({', '.join(dict.fromkeys(config.variant))})"
     budget = f"{config.steps:,} steps" if config.steps else f"{config.minutes:g} min"
     machine = f"{hardware.device}, {str(hardware.dtype).removeprefix('torch.')}"
-    machine += f", {ranks.size} ranks" if ranks.size > 1 else ""
+    machine += f", {ranks.size} processes" if ranks.size > 1 else ""
     verb = f"Resuming at step {state.progress.steps:,}:" if state.progress.steps else "Training"
     return f"{verb} {config.game}{variants} at tables of {sizes} for {budget} ({machine}), in {path}"
 
@@ -49,9 +48,9 @@ def ended(display: Display, path: Path, reached: Progress, saved: TrainerState, 
             )
         if not saved.groups.get("optimizer"):
             display.say("It learned nothing: its rollouts had too few outcomes. Raise n_envs, n_steps or stage_length.")
-        if config.uses("attackers") and not saved.progress.attackers:
+        if config.uses("attackers") and not saved.progress.exploiters:
             display.say(
-                "No attacker was trained: one joins at the first new stage after attacker_every steps. "
+                "No exploiter was trained: one joins at the first new iteration after attacker_every steps. "
                 "Train for longer, or lower attacker_every or stage_length."
             )
         return

@@ -50,8 +50,8 @@ class Display:
         finally:
             self._live = None
 
-    def show_attacker(self, share: float) -> None:
-        self.draw(share, f"{share:4.0%}  training an attacker for the league", "", always=False)
+    def show_exploiter(self, share: float) -> None:
+        self.draw(share, f"{share:4.0%}  training an exploiter for the league", "", always=False)
 
     def show_evaluation(self, latest: RunEvaluation, best: RunEvaluation) -> None:
         opponents = grouped(latest.results, lambda each: each.against)

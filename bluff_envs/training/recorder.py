@@ -7,6 +7,7 @@ from stable_baselines3.common.logger import Logger
 
 from bluff_envs.networks.checkpoint import CONFIG, CURVE, EVALUATIONS, FINAL_AGENT, METRICS, steps_of
 from bluff_envs.ppo.learner import Learner
+from bluff_envs.ppo.ranks import Ranks
 from bluff_envs.training.evaluations import RunEvaluation
 from bluff_envs.training.evaluator import Evaluator, due_points
 from bluff_envs.training.folder import RunFolder
@@ -18,7 +19,7 @@ SECONDS_BETWEEN_SAVES = 5.0
 
 
 class Recorder:
-    """`folder` and `evaluator` are None at every rank but the first."""
+    """`ranks` are those of `torchrun`. `folder` and `evaluator` are None at all but the first."""
 
     logger: Logger
 
@@ -29,7 +30,9 @@ class Recorder:
         folder: RunFolder | None,
         display: Display,
         evaluator: Evaluator | None,
+        ranks: Ranks,
     ) -> None:
+        self._ranks = ranks
         self._learner, self._config, self._folder, self._display = learner, learner.config, folder, display
         self._opponents = {name: each for name, each in state.groups.items() if name.startswith("opponent.")}
         self._share = learner.progress.share(self._config)
@@ -62,19 +65,19 @@ class Recorder:
             (self.logger.record if name.endswith(("_coef", "learning_rate")) else self.logger.record_mean)(
                 f"train/{name}", value
             )
-        early = progress.stages == 1 and progress.updates.bit_count() == 1  # so that a short run has a curve
-        if learner.between_stages or early:
-            self.write_row(progress.steps, progress.seconds, every_rank=True)
+        early = progress.iterations == 1 and progress.updates.bit_count() == 1  # so that a short run has a curve
+        if learner.between_iterations or early:
+            self.write_row(progress.steps, progress.seconds)
         self._display.show(progress.share(self._config), progress.steps, progress.seconds, self._rates)
 
-    def write_row(self, steps: int, seconds: float, every_rank: bool) -> None:
+    def write_row(self, steps: int, seconds: float) -> None:
         learner, logger = self._learner, self.logger
         logger.record(STEPS, steps)
         logger.record(SECONDS, round(seconds, 3))
         logger.record(SPEED, round(steps / max(seconds, 1e-9)))
-        # Early in a stage only its shortest games have ended: they would put a false dip in the curve.
-        far_enough = learner.progress.stages == 1 or 2 * learner.stage_steps >= self._config.stage_length
-        if far_enough and (rates := learner.win_rates(every_rank)):
+        # Early in an iteration only its shortest games have ended: they would put a false dip in the curve.
+        far_enough = learner.progress.iterations == 1 or 2 * learner.iteration_steps >= self._config.stage_length
+        if far_enough and (rates := learner.win_rates):
             self._rates = rates
             for name, (rate, _) in rates.items():
                 logger.record(WIN_RATE + name, round(rate, 4))
@@ -96,7 +99,7 @@ class Recorder:
         if not points:
             return []
         learner.stop_clock()
-        made = learner.ranks.from_leader(lambda: evaluator.play(learner, points) if evaluator else [])
+        made = self._ranks.from_leader(lambda: evaluator.play(learner, points) if evaluator else [])
         self.evaluations += made
         latest, best = made[-1], self._best
         if best is not None and latest.tables != best.tables:

@@ -1,32 +1,26 @@
 """From what a user asked for to a full config: a file, then `--set`, then flags or keywords."""
 
 import contextlib
-import itertools
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from bluff_envs.agents.bots import is_bot, load_bot
 from bluff_envs.agents.own_games import load_game
 from bluff_envs.engine.game import Game, get_game, registered_id
 from bluff_envs.errors import BadInput, as_list, brief, is_sequence, unknown
 from bluff_envs.files import PathLike, user_path
 from bluff_envs.importing import names_code
-from bluff_envs.loading import game_of, options_of, parse_agent
+from bluff_envs.loading import game_of, parse_agent
 from bluff_envs.networks.checkpoint import agent_file, last_name
 from bluff_envs.ppo.config import (
     DEFAULT_BOTS,
-    DEFAULT_MINUTES,
     FORMAT_VERSION,
-    MAX_EVALUATIONS,
     Config,
-    PartialConfig,
-    check_rollout_size,
     validate,
 )
-from bluff_envs.ppo.shaping import shaping_weights
 from bluff_envs.training.config_file import check_version, key_name, parse_yaml, read_config
+from bluff_envs.training.resolving import resolved
 from bluff_envs.training.rl_zoo import in_our_words
 
 _CODE = {"network": "--network ", "loss": "--set loss="}
@@ -50,7 +44,7 @@ class Request:
     by_game: dict[str, dict[str, Any]] = field(default_factory=dict)
     """By a game's id, settings that override the others for that game."""
     version: int = FORMAT_VERSION
-    """Of the config's format. Version 1 knew no recipes of a game's own, so it gets none."""
+    """Of the config's format. An older one keeps the defaults of its release."""
 
     @classmethod
     def of(
@@ -178,24 +172,17 @@ class Request:
 
     def resolve(self, saved: Config | None = None) -> Config:
         """The full config of a new run, or of one that goes on from `saved`."""
-        before = {} if saved is None else saved.model_dump()
         if saved is not None:
             self._match_names(saved)
-        given = validate(before | self.settings, self.sources)
+        given = validate(self.settings, self.sources)
         named = [self.trusted.get(name, name) for name in (given.init, *given.opponent) if name is not None]
-        game = get_game(given.game) if given.game is not None else game_of(named)
+        game = get_game(name) if (name := given.game or (saved and saved.game)) else game_of(named)
         if own := self.by_game.pop(game.id, None):
             self.settings |= own | {"game": game.short_id}
             return self.resolve(saved)
-        config = _with_defaults(given, game, game.recipe if self.version > 1 else {})
-        _check_against(game, config)
+        config = resolved(given.model_dump(exclude_unset=True), game, self.version, saved)
         if saved is not None:
-            for key, value in config.model_dump().items():
-                if value != before[key] and key not in (*_BUDGET, *MAY_CHANGE):
-                    raise BadInput(
-                        f"The run was started with {key} = {brief(before[key])}, so it cannot resume with "
-                        f"{brief(value)}. Leave that out, or start a new run from it with --set init=<run folder>."
-                    )
+            _check_unchanged(saved.model_dump(), config.model_dump())
         for key, flag in _CODE.items():
             if (name := getattr(config, key)) is not None and name not in self.trusted:
                 raise _needs_flag(name, flag)
@@ -232,6 +219,15 @@ class Request:
         return self.trusted[name]
 
 
+def _check_unchanged(before: dict[str, Any], now: dict[str, Any]) -> None:
+    for key, value in now.items():
+        if value != before[key] and key not in (*_BUDGET, *MAY_CHANGE):
+            raise BadInput(
+                f"The run was started with {key} = {brief(before[key])}, so it cannot resume with "
+                f"{brief(value)}. Leave that out, or start a new run from it with --set init=<run folder>."
+            )
+
+
 def _table_with(table: Any, path: str, value: Any, shared_bots: Any) -> dict[str, Any]:
     """One table size's settings, with one key changed, or one bot among those that it would meet."""
     own = table if isinstance(table, dict) else {}
@@ -256,50 +252,3 @@ def _same_thing(old: str, new: str, game: Game) -> bool:
     with contextlib.suppress(BadInput, OSError, ValueError):
         return paths[0].resolve() == paths[1].resolve() or agent_file(paths[0]).samefile(agent_file(paths[1]))
     return False
-
-
-def _with_defaults(given: PartialConfig, game: Game, recipe: Mapping[str, Any]) -> Config:
-    bots = {name: weight for name, weight in DEFAULT_BOTS.items() if is_bot(game, name)}
-    filled = {
-        "game": game.short_id,
-        "players": given.players or list(game.players),
-        "variant": given.variant or list(game.variants),
-        "minutes": DEFAULT_MINUTES if given.steps is None and given.minutes is None else given.minutes,
-        "bots": bots if given.bots is None else given.bots,
-    }
-    own = {key: value for key, value in recipe.items() if key not in given.model_fields_set}
-    if "kl_coef" in given.model_fields_set or any(table.kl_coef for table in given.by_players.values()):
-        own.pop("duel_kl_coef", None)  # the pull that a user sets is the whole pull
-    return Config.model_validate(given.model_dump() | own | filled)
-
-
-def _check_against(game: Game, config: Config) -> None:
-    for key, setting in (("num_players", "players"), ("variant", "variant")):
-        if key in config.options:
-            raise BadInput(f"options cannot hold {key}. Set the top-level key {setting}.")
-    for size, variant in itertools.product(config.players, config.variant):
-        if size not in game.players:
-            raise BadInput(f"players cannot be {size}: {game.name} is for {game.players[0]} to {game.players[-1]}.")
-        options_of(game, {"num_players": size, "variant": variant, **config.options})
-    for size, variant in itertools.product(config.eval_players, config.variant):
-        if size not in game.players:
-            raise BadInput(f"eval_players has {size}, but {game.name} is for {game.players[0]} to {game.players[-1]}.")
-        options_of(game, {"num_players": size, "variant": variant, **config.options})
-    if config.eval_every and config.steps and config.steps > MAX_EVALUATIONS * config.eval_every:
-        raise BadInput(
-            f"eval_every = {config.eval_every:,} would make over {MAX_EVALUATIONS:,} evaluations. It counts steps: "
-            f"try {max(config.steps // 10, 1):,}."
-        )
-    for size in config.by_players:
-        if size not in game.players:
-            raise BadInput(f"by_players has {size}, but {game.name} is for {game.players[0]} to {game.players[-1]}.")
-    for name in [*config.bots, *(name for own in config.by_players.values() for name in own.bots or {})]:
-        if not is_bot(game, name):
-            raise unknown("bot in bots:", name, ["random", *game.bots, *(["style"] if game.traits else [])])
-        load_bot(game, name, 0)
-    shaping_weights(game, config.shaping)
-    for size in config.players:
-        weights = [config.at(size, "self_play"), config.at(size, "past"), *config.at(size, "bots").values()]
-        if not any(weights) and not (config.opponent and config.opponent_weight):
-            raise BadInput("The league is empty. Give self_play, past, a bot or an opponent a weight above 0.")
-    check_rollout_size(game, config, config.n_steps)

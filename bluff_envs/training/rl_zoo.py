@@ -5,6 +5,7 @@ from typing import Any
 from bluff_envs.errors import BadInput, brief
 from bluff_envs.ppo.config import Config
 from bluff_envs.ppo.schedule import HYPERPARAMETERS
+from bluff_envs.training.released import COEFFICIENTS
 
 SAME_KEYS = {"n_timesteps": "steps", "total_timesteps": "steps"}
 _ADVICE = {
@@ -27,6 +28,8 @@ _ADVICE = {
 def in_our_words(settings: dict[str, Any], source: str) -> dict[str, Any]:
     ours: dict[str, Any] = {}
     for key, value in settings.items():
+        if key == "vary":
+            raise BadInput(f"vary{source} is not a setting of one run. Give it to sweep, as --vary KEY=A,B.")
         if isinstance(value, dict) and key not in (*Config.model_fields, *_ADVICE) and _holds_settings(value):
             raise BadInput(
                 f"The settings{source} stand under a heading, as in an RL Zoo file. Take out that line and the "
@@ -39,7 +42,7 @@ def in_our_words(settings: dict[str, Any], source: str) -> dict[str, Any]:
                 f"net_arch{source} cannot be {brief(value)}. Write the actor's layers as net_arch: [256, 128], and "
                 "the critic's, which stand on top of those, as critic_arch: [64]."
             )
-        if key in HYPERPARAMETERS and callable(value):
+        if key in (*HYPERPARAMETERS, *COEFFICIENTS) and callable(value):
             raise BadInput(
                 f"{key}{source} cannot be a function, which a run cannot store. Give [start, end] for a straight line, "
                 f"or set self.model.{key} in a callback."

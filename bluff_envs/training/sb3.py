@@ -22,10 +22,11 @@ from bluff_envs.adapters.sb3 import SB3VecEnv
 from bluff_envs.errors import BadInput
 from bluff_envs.networks.sb3_zip import stock_model
 from bluff_envs.networks.tensors import torch_defaults
-from bluff_envs.ppo.buffer import RECENT_EPISODES
-from bluff_envs.ppo.config import Config, check_rollout_size
+from bluff_envs.ppo.bookkeeping import RECENT_EPISODES
+from bluff_envs.ppo.config import GivenConfig, check_rollout_size
 from bluff_envs.ppo.learner import Learner
 from bluff_envs.ppo.schedule import HYPERPARAMETERS, checked, value_at
+from bluff_envs.training.released import COEFFICIENTS, override_name
 from bluff_envs.training.sb3_policy import SharedPolicy, policy_kwargs_of, refuse
 
 _SCHEDULES = ("learning_rate", "clip_range")  # SB3's callbacks call these
@@ -33,11 +34,11 @@ _ACTOR, _CRITIC = "mlp_extractor.policy_net.", "mlp_extractor.value_net."
 
 
 class LearnerAsMaskablePPO(MaskablePPO):
-    """`write_row(steps, seconds, every_rank)` adds a row to the run's metrics."""
+    """`write_row(steps, seconds)` adds a row to the run's metrics."""
 
     learner: Learner
 
-    def __init__(self, learner: Learner, logger: Logger, write_row: Callable[[int, float, bool], None]) -> None:
+    def __init__(self, learner: Learner, logger: Logger, write_row: Callable[[int, float], None]) -> None:
         config, game = learner.config, learner.game
         super().__init__("MlpPolicy", None, seed=config.seed, device=learner.hardware.device, _init_setup_model=False)  # type: ignore[arg-type]
         self.observation_space, self.action_space = game.observation_space(config.history), game.action_space()
@@ -55,6 +56,8 @@ class LearnerAsMaskablePPO(MaskablePPO):
             raise AttributeError(
                 "This model has no rollout_buffer. To read the samples, pass train a loss of your own."
             )
+        if key in COEFFICIENTS:
+            return getattr(self.learner.hyperparameters(), key)
         if key not in HYPERPARAMETERS:
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
         setting = self.learner.overrides.get(key, getattr(self.learner.config, key))
@@ -67,9 +70,9 @@ class LearnerAsMaskablePPO(MaskablePPO):
         if "learner" not in vars(self):
             if not is_live:  # SB3's constructor writes its defaults
                 super().__setattr__(name, value)
-        elif key in HYPERPARAMETERS:
+        elif key in HYPERPARAMETERS or key in COEFFICIENTS:
             self._override(key, value)
-        elif not (is_live or name in _FIXED or name in Config.model_fields):
+        elif not (is_live or name in _FIXED or name in GivenConfig.model_fields):
             super().__setattr__(name, value)
         elif value is not getattr(self, name, None):
             refuse(f"model.{name}")
@@ -81,7 +84,7 @@ class LearnerAsMaskablePPO(MaskablePPO):
             raise BadInput("This run started with belief_coef: 0, so its model has no belief head to train.")
         if key == "n_steps":
             check_rollout_size(learner.game, learner.config, now)
-        learner.overrides[key] = value if callable(value) else checked(key, value)
+        learner.overrides[override_name(key, learner.config)] = value if callable(value) else checked(key, value)
 
     @contextlib.contextmanager
     def watching_optimizers(self) -> Iterator[None]:
@@ -112,7 +115,7 @@ class LearnerAsMaskablePPO(MaskablePPO):
     @property
     def ep_info_buffer(self) -> collections.deque[dict[str, float]]:  # type: ignore[override]
         """The payout `r` and the decisions `l` of the learner's seats that finished last."""
-        episodes = self.learner.rollout.shards[0].episodes.tolist()
+        episodes = self.learner.rollout.episodes.tolist()
         return collections.deque(({"r": payout, "l": int(length)} for payout, length in episodes), RECENT_EPISODES)
 
     @property
@@ -130,7 +133,7 @@ class LearnerAsMaskablePPO(MaskablePPO):
         if episodes := self.ep_info_buffer:
             self.logger.record("rollout/ep_rew_mean", float(np.mean([each["r"] for each in episodes])))
             self.logger.record("rollout/ep_len_mean", float(np.mean([each["l"] for each in episodes])))
-        self._write_row(self.num_timesteps, self.learner.seconds, False)
+        self._write_row(self.num_timesteps, self.learner.seconds)
 
     def set_logger(self, logger: Logger) -> None:
         """Log to these outputs as well as to the run's own."""

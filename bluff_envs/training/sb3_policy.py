@@ -81,8 +81,8 @@ class SharedPolicy(_Sealable, MaskableActorCriticPolicy):
             policy.features_extractor = policy.pi_features_extractor = policy.vf_features_extractor = own
         policy.mlp_extractor.policy_net, policy.mlp_extractor.value_net = model.actor.hidden, model.critic  # type: ignore[assignment]
         policy.secret_net, policy.belief_net = model.secret_input, model.belief_head
-        policy.action_net, policy.value_net = model.actor.head, model.value_head
-        policy.optimizers, policy.optimizer = learner.optimizers, learner.optimizers[0]  # type: ignore[assignment]
+        policy.action_net, policy.value_net = model.actor.head, model.value_head  # type: ignore[assignment]
+        policy.optimizers, policy.optimizer = list(learner.optimizers), learner.optimizers[0]  # type: ignore[assignment]
         policy.set_training_mode(False)
         vars(policy)["_sealed"] = vars(policy.mlp_extractor)["_sealed"] = True
         return policy

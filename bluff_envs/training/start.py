@@ -3,8 +3,6 @@
 import itertools
 from typing import Any
 
-import torch
-
 from bluff_envs.agents.agent import Agent
 from bluff_envs.agents.by_players import network_at
 from bluff_envs.agents.network import NetworkAgent
@@ -14,12 +12,12 @@ from bluff_envs.loading import load_agent, parse_agent
 from bluff_envs.networks.checkpoint import MAX_FILE_BYTES, Shape
 from bluff_envs.networks.extractors import extractor_class, tried_extractor
 from bluff_envs.networks.model import ActorCritic, count_weights
-from bluff_envs.networks.tensors import set_weights
+from bluff_envs.networks.tensors import seed_torch, set_weights
 from bluff_envs.ppo.config import Config, check_rollout_size
-from bluff_envs.ppo.distributed import Ranks
 from bluff_envs.ppo.hardware import Hardware
 from bluff_envs.ppo.learner import Learner
 from bluff_envs.ppo.losses import Loss, default_loss
+from bluff_envs.ppo.ranks import Ranks
 from bluff_envs.ppo.soap import basis_size
 from bluff_envs.training.request import Request
 from bluff_envs.training.state import TrainerState
@@ -79,14 +77,13 @@ def build_learner(state: TrainerState, request: Request, ranks: Ranks) -> Learne
     config = state.config
     game, network = get_game(config.game), request.trusted.get(config.network or "")
     opponents = [_opponent(state, index, request, network) for index in range(len(config.opponent))]
-    runs_users_code = bool(config.network or config.loss) or None in state.opponents
-    hardware = Hardware.choose(config, ranks, runs_users_code)
+    hardware = Hardware.choose(config, ranks)
     loss: Loss = default_loss
     if config.loss is not None:
         loss = users_loss(request.trusted[config.loss], config.loss)
         try_out(loss, game, config, hardware.device)
 
-    torch.manual_seed(config.seed)
+    seed_torch(config.seed)
     extractor: Any = config.network and tried_extractor(extractor_class(network), game, config.history)
     _check_size(game, config, extractor.features_dim if extractor else game.observation_size(config.history))
     model = ActorCritic(
@@ -123,7 +120,7 @@ def _check_size(game: Game, config: Config, inputs: int) -> None:
     critic = count_weights(config.net_arch[-1], config.critic_arch, 1)
     matrices = itertools.pairwise([inputs, *config.net_arch, *config.critic_arch])
     bases = sum(basis_size(*sides) for sides in matrices) if config.optimizer == "soap" else 0
-    copies = config.past_size + config.pulls + config.uses("attackers") * config.attacker_size
+    copies = config.past_size + config.has_reference + config.uses("attackers") * config.attacker_size
     if 4 * (actor * (4 + copies + len(config.opponent)) + 3 * critic + bases) > 0.9 * MAX_FILE_BYTES:
         raise BadInput(
             "The trainer's state would be over its limit of 1 GiB. Lower net_arch, critic_arch or past_size."

@@ -1,4 +1,4 @@
-"""The trainer's state between two stages, as arrays and JSON. No table is in it: each stage deals its own."""
+"""The trainer's state between two iterations, as arrays and JSON. No table is in it: each iteration deals its own."""
 
 import contextlib
 import json
@@ -15,8 +15,9 @@ from bluff_envs.networks.checkpoint import Arrays, Shape, checksum, read_arrays,
 from bluff_envs.ppo.config import Config
 from bluff_envs.ppo.schedule import Progress, checked
 from bluff_envs.training.evaluations import RunEvaluation
+from bluff_envs.training.released import override_name, stored_config
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _KIND = "bluff_envs trainer state"
 _NAMES_IN_V1 = {
     "features_extractor.": "actor.extractor.",
@@ -105,11 +106,12 @@ def _parse(details: dict[str, Any], arrays: Arrays) -> TrainerState:
     ]
     evaluated = groups.pop("evaluations", None)
     evaluations, best = _EVALUATIONS.validate_json(evaluated["json"].tobytes()) if evaluated else ([], None)
+    config = stored_config(details["config"])
     return TrainerState(
-        Config.model_validate(details["config"]),
+        config,
         Progress.model_validate(details["progress"]),
         groups,
-        {name: checked(name, value) for name, value in details["overrides"].items()},
+        {override_name(name, config): checked(name, value) for name, value in details["overrides"].items()},
         [Shape.model_validate(each) if isinstance(each, dict) else each for each in details["opponents"]],
         metrics,
         evaluations,

@@ -1,4 +1,4 @@
-"""`bluff_envs.train`: the entry point, and the training loop."""
+"""`bluff_envs.train`: the entry point, and all that surrounds the learner's loop."""
 
 import contextlib
 import functools
@@ -15,18 +15,21 @@ from bluff_envs.files import PathLike
 from bluff_envs.loading import load_agent
 from bluff_envs.networks.tensors import torch_defaults
 from bluff_envs.ppo.config import Config
-from bluff_envs.ppo.distributed import RankLost, Ranks
 from bluff_envs.ppo.learner import Diverged, Learner
+from bluff_envs.ppo.ranks import RankLost, Ranks, launched_ranks
 from bluff_envs.ppo.schedule import Progress
+from bluff_envs.ppo.workers import WorkersFailed, count_workers, started_workers
+from bluff_envs.processes import can_start_workers
 from bluff_envs.reports.report import Evaluation
 from bluff_envs.reports.rows import Result
 from bluff_envs.training import messages
-from bluff_envs.training.callbacks import Callbacks, as_callbacks, listeners
+from bluff_envs.training.callbacks import Callbacks, as_callbacks, listeners, sb3_callbacks
 from bluff_envs.training.evaluator import Evaluator, final_evaluation
 from bluff_envs.training.folder import RunFolder
 from bluff_envs.training.metrics import open_logger
 from bluff_envs.training.progress import Display
 from bluff_envs.training.recorder import Recorder
+from bluff_envs.training.released import RunConfig
 from bluff_envs.training.request import Request
 from bluff_envs.training.signals import StopRequest
 from bluff_envs.training.start import build_learner, first_state
@@ -83,29 +86,6 @@ def train(
     return run_request(Request.of(config, (), settings), resume=resume, callback=callback, quiet=quiet)
 
 
-def training_loop(learner: Learner, recorder: Recorder, callbacks: Callbacks, stop: StopRequest) -> None:
-    """Train until the budget is spent, a signal comes or a callback returns False."""
-    callbacks.on_training_start()
-    if learner.finished:  # a budget that was already spent still gets its last evaluation
-        callbacks.on_evaluation(recorder.evaluate_if_due())
-        recorder.mark_resume_point()
-    while not learner.finished:
-        metrics = learner.step(callbacks)  # one rollout and one update
-        halt = learner.interrupted
-        if metrics is not None:
-            recorder.log(metrics)
-            recorder.checkpoint_if_due()
-            if evaluations := recorder.evaluate_if_due():
-                halt |= learner.ranks.any(not callbacks.on_evaluation(evaluations))
-        if learner.between_stages:
-            recorder.mark_resume_point()
-            recorder.save_if_due()
-        if halt or (learner.between_stages and learner.ranks.any(stop.signal is not None)):
-            break
-    callbacks.on_training_end()
-    recorder.finish()
-
-
 def run_request(
     request: Request,
     *,
@@ -119,7 +99,7 @@ def run_request(
     resume, quiet = truth("resume", resume), truth("quiet", quiet)
     callbacks, stop = as_callbacks(callback), StopRequest()
     with _one_at_a_time(), torch_defaults():
-        ranks = Ranks.join()
+        ranks = launched_ranks()
         display = display or Display(quiet or not ranks.leads)
         try:
             with announce_compiling(display.compiling), contextlib.ExitStack() as locks:
@@ -131,10 +111,11 @@ def run_request(
                 f"The loss is no longer finite, so training stopped. {job.path} keeps the last good checkpoint. "
                 "Try a new run with a lower learning_rate or less shaping."
             ) from None
-        except RankLost:
-            raise TrainingFailed("Another rank was lost. Run the same command with --resume to go on.") from None
+        except RankLost as lost:
+            raise TrainingFailed(f"{lost} Run the same command with --resume to go on.") from None
     stop.pass_on()
-    run = Run(path, state.config.model_dump(mode="json"), progress.steps, progress.seconds, state.finished, request)
+    config = RunConfig(state.config.model_dump(mode="json"))
+    run = Run(path, config, progress.steps, progress.seconds, state.finished, request)
     if state.finished and not (display.quiet or label):
         if run.evaluation is not None:
             display.say()
@@ -176,16 +157,34 @@ class _Job:
         self.ranks.from_leader(lambda: self._make_evaluator(state.config))
         out = self.ranks.from_leader(lambda: self._claim_folder(state, is_new))
         learner.config = state.config = state.config.model_copy(update={"out": out})
-        self.display.say(messages.starting(self.path, state, learner.hardware, self.ranks))
-        recorder = Recorder(learner, state, self.folder, self.display, self.evaluator)
+        recorder = Recorder(learner, state, self.folder, self.display, self.evaluator, self.ranks)
         recorder.start()
-        with learner.hardware.in_use():
-            learner.warm_up()
-            logger = open_logger(self.folder, recorder.rows, recorder.evaluations)
-            with logger as recorder.logger, stop.listening(), self.display.bar():
-                training_loop(learner, recorder, Callbacks(callbacks, learner, recorder, stop, self.display), stop)
+        learner.warm_up()
+        with self._workers(learner, state, callbacks), stop.listening():
+            self.display.say(messages.starting(self.path, state, learner))
+            with open_logger(self.folder, recorder.rows, recorder.evaluations) as recorder.logger, self.display.bar():
+                hooks = Callbacks(callbacks, learner, recorder, stop, self.display)
+                hooks.on_training_start()
+                learner.learn(hooks)
+                hooks.on_training_end()
         messages.ended(self.display, self.path, learner.progress, recorder.resume_point, whole_command=not self.label)
         return recorder.resume_point, learner.progress
+
+    @contextlib.contextmanager
+    def _workers(self, learner: Learner, state: TrainerState, callbacks: Sequence[Any]) -> Iterator[None]:
+        """SB3's callbacks may read and change every table and weight at each step, so they get a single process."""
+        alone = sb3_callbacks(callbacks) or self.ranks.size > 1 or learner.hardware.device.type != "cpu"
+        count = 1 if alone or not can_start_workers() else count_workers(learner.config, learner.hardware.threads)
+        with contextlib.ExitStack() as stack:
+            if count > 1:
+                build = functools.partial(build_learner, state, self.request)
+                try:
+                    stack.enter_context(started_workers(count, learner, build))
+                except WorkersFailed as error:
+                    self.display.say(f"The run stays in one process, since it cannot be sent to others: {error}.")
+                    count = 1
+            with learner.hardware.in_use(count):
+                yield
 
     def _read_or_plan(self) -> tuple[TrainerState, bool, bool]:
         """The state to start from, whether it is new, and whether the run is finished and has all its files."""

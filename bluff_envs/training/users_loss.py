@@ -53,7 +53,7 @@ def try_out(loss: Loss, game: Game, config: Config, device: torch.device) -> Non
 
     logits, values, beliefs = (made_up(*shape).requires_grad_() for shape in (masks.shape, (rows,), secrets.shape))
     players = torch.as_tensor(tables.num_players, device=device)
-    reference = made_up(*masks.shape) if config.pulls else None
+    reference = made_up(*masks.shape) if config.has_reference else None
     batch = Minibatch(
         observations,
         secrets,

@@ -13,8 +13,8 @@ import bluff_envs
 from bluff_envs import Table, TableBatch, load_agent
 from bluff_envs.agents.by_players import ByPlayers
 from bluff_envs.cli import main
-from bluff_envs.ppo.config import Config
 from bluff_envs.replays.storage import read_replays
+from bluff_envs.training.released import stored_config
 from bluff_envs.training.request import Request
 
 FOLDER = ROOT / "bluff_envs" / "agents" / "champion-v1"
@@ -35,7 +35,7 @@ def test_it_is_small_and_above_par_against_the_simple_bots(game):
 @pytest.mark.parametrize("file", sorted(FOLDER.glob("*.safetensors")), ids=lambda file: file.stem)
 def test_each_network_was_made_by_the_config_beside_it_and_never_met_the_expert(file):
     shipped = Request.of(file.with_suffix(".yaml"), [], {}).resolve()
-    used = Config.model_validate(load_agent(file).training["config"])
+    used = stored_config(load_agent(file).training["config"])
     assert used == shipped.model_copy(update={"net_arch": used.net_arch} if shipped.init else {})
     assert "expert" not in json.dumps(used.model_dump())
 

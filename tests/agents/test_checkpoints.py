@@ -16,7 +16,7 @@ from small_runs import ROOT
 import bluff_envs
 from bluff_envs import BadInput, Table, load_agent
 from bluff_envs.networks import sparse
-from bluff_envs.ppo.config import Config
+from bluff_envs.training.released import stored_config
 from bluff_envs.training.request import Request
 
 SAMPLE = ROOT / "tests" / "samples" / "run_v1" / "agent.safetensors"
@@ -151,7 +151,7 @@ def test_pretrained_is_small_and_above_par_against_every_bot(game):
 @pytest.mark.parametrize("game", ["coup", "coyote"])
 def test_pretrained_was_made_by_the_config_beside_it(game):
     shipped = Request.of(ROOT / "bluff_envs" / "agents" / "pretrained" / f"{game}.yaml", [], {}).resolve()
-    used = Config.model_validate(load_agent("pretrained", game).training["config"]).model_dump(mode="json")
+    used = stored_config(load_agent("pretrained", game).training["config"]).model_dump(mode="json")
     differing = {key for key, value in shipped.model_dump(mode="json").items() if used.get(key) != value}
     assert differing <= {"eval_games", "opponent_weight", "net_arch"}  # no use without opponents, or taken from init
     assert shipped.init or used["net_arch"] == shipped.net_arch

@@ -1,4 +1,4 @@
-"""The pull to a reference policy, the log barrier, attackers in the league, and settings by game and table size."""
+"""KL regularisation, the log barrier, exploiters in the league, and settings by game and table size."""
 
 import signal
 import sys
@@ -6,13 +6,13 @@ import sys
 import numpy as np
 import pytest
 import torch
-from small_runs import SMALL, metrics_without_the_clock, new_learner, same_weights, small_run, state_of
+from small_runs import SMALL, metrics_without_the_clock, new_learner, same_weights, small_run, state_of, updates
 
 import bluff_envs
 from bluff_envs import BadInput
 from bluff_envs.networks.model import Output
 from bluff_envs.networks.tensors import weights_of
-from bluff_envs.ppo.exploiter import attacker_config
+from bluff_envs.ppo.exploiter import exploiter_config
 from bluff_envs.ppo.league import LEARNER
 from bluff_envs.ppo.losses import Minibatch, default_loss
 from bluff_envs.training.config_file import config_text
@@ -24,7 +24,7 @@ HARDENED |= {"by_players": {2: {"kl_coef": 1}}, "steps": 14_000}
 UNREGULARISED = {"ent_coef": 0, "duel_ent_coef": 0, "barrier_coef": 0, "duel_kl_coef": 0}
 
 
-def test_the_pull_is_the_kl_from_the_policy_to_the_reference_over_legal_actions():
+def test_the_regularisation_is_the_kl_from_the_policy_to_the_reference_over_legal_actions():
     logits, reference = torch.tensor([[0.5, 0.5, 7]] * 2).log(), torch.tensor([[0.9, 0.1, 3]] * 2).log()
     zeros, masks = torch.zeros(2), torch.tensor([[1, 1, 0]] * 2, dtype=torch.int8)
     batch = Minibatch(None, None, masks, zeros.long(), zeros, zeros, zeros, torch.tensor([2, 3]), reference)
@@ -50,8 +50,8 @@ def test_the_reference_is_a_slow_average_or_a_periodic_copy():
         learner = new_learner(kl_coef=0.1, **settings)
         found = [[weights_of(learner.model.actor)["head.weight"]] * 2]
         for _ in range(3):
-            learner.step()
-            found.append([weights_of(each)["head.weight"] for each in (learner.model.actor, learner.reference)])
+            updates(learner, 1)
+            found.append([weights_of(each)["head.weight"] for each in (learner.model.actor, learner.reference.actor)])
         return np.transpose(found, (1, 0, 2, 3))
 
     actor, reference = heads(reference_rate=0.25)
@@ -61,7 +61,7 @@ def test_the_reference_is_a_slow_average_or_a_periodic_copy():
     assert not np.array_equal(actor[2], actor[3])
 
 
-def test_a_strong_pull_holds_the_policy_near_its_reference(tmp_path):
+def test_a_large_kl_coef_holds_the_policy_near_its_reference(tmp_path):
     runs = [small_run(tmp_path / str(coef), steps=10_000, kl_coef=coef, reference_rate=0) for coef in (1e-6, 10)]
     weak, strong = (state_of(run).metrics[-1]["train/reference_kl"] for run in runs)
     assert strong < weak / 10
@@ -82,17 +82,17 @@ def whole(tmp_path_factory):
 
 def test_an_attacker_trains_only_at_the_sizes_that_have_attackers():
     config = new_learner(players=[2, 2, 4], by_players={2: {"attackers": 1}}).config
-    assert attacker_config(config, seed=0).players == [2, 2]
+    assert exploiter_config(config, seed=0).players == [2, 2]
 
 
-def test_it_all_works_in_bfloat16_on_two_workers(tmp_path):
-    tables = {"threads": 2, "n_envs": 512, "batch_size": 1024, "stage_length": 16, "precision": "bfloat16"}
+def test_it_all_works_in_bfloat16(tmp_path):
+    tables = {"stage_length": 16, "precision": "bfloat16", "steps": 5000}
     assert {"reference", "attacker.0"} <= state_of(small_run(tmp_path, **HARDENED | tables)).groups.keys()
 
 
 def test_only_the_latest_attackers_are_kept(whole):
     state = state_of(whole)
-    assert state.progress.attackers > 2
+    assert state.progress.exploiters > 2
     assert sorted(name for name in state.groups if name.startswith("attacker")) == ["attacker.0", "attacker.1"]
 
 
@@ -108,7 +108,7 @@ def test_it_all_resumes_exactly(tmp_path, whole):
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send this signal")
 def test_ctrl_c_drops_an_unfinished_attacker_and_the_run_resumes_exactly(tmp_path, whole, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(Display, "show_attacker", lambda *_: signal.raise_signal(signal.SIGINT))
+        patch.setattr(Display, "show_exploiter", lambda *_: signal.raise_signal(signal.SIGINT))
         with pytest.raises(KeyboardInterrupt):
             small_run(tmp_path, **HARDENED)
     assert state_of(tmp_path).progress.steps >= 3000
@@ -124,7 +124,7 @@ def test_the_clock_ends_a_run_in_the_middle_of_an_attacker(tmp_path):
 def test_each_table_size_draws_from_its_own_league():
     own = {2: {"self_play": 0, "bots": {"skeptic": 1}}, 5: {"self_play": 1, "past": 1, "bots": {}}}
     learner = new_learner(bots={"honest": 3}, self_play=1, past=0, mixed_tables=0, by_players=own)
-    learner._start_stage()
+    learner.start_iteration()
     names = [agent.name for agent in learner.league.agents]
     for size, expected in ((2, {"skeptic": 1}), (4, {"honest": 0.75, "self": 0.25}), (5, {"past": 0.5, "self": 0.5})):
         drawn, counts = np.unique(
@@ -138,9 +138,8 @@ def test_each_table_size_draws_from_its_own_league():
 
 def test_a_table_sizes_entropy_bonus_is_for_that_size_only(tmp_path):
     plain = small_run(tmp_path / "plain", players=3, ent_coef=[0.5, 0])
-    assert same_weights(
-        plain, small_run(tmp_path / "own", players=3, by_players={3: {"ent_coef": [0.5, 0]}, 4: {"ent_coef": 9}})
-    )
+    own = {3: {"ent_coef": [0.5, 0]}, 4: {"ent_coef": 9}}
+    assert same_weights(plain, small_run(tmp_path / "own", players=3, by_players=own))
 
 
 SHARED = "steps: 5\nkl_coef: 1\nby_players: {3: {past: 2}}\nby_game:\n  Coyote: {kl_coef: 2, minutes: 3, seed: 4}\n"
@@ -197,20 +196,20 @@ def test_set_reaches_one_bot_at_one_table_size_but_not_by_game(tmp_path):
         resolve(tmp_path, "seed: 1", "by_game.coup.kl_coef=1")
 
 
-def test_the_pull_that_a_user_sets_is_the_whole_pull(tmp_path):
-    assert not resolve(tmp_path, "kl_coef: 0").pulls
-    assert not resolve(tmp_path, "by_players: {2: {kl_coef: 0}}").pulls
-    assert resolve(tmp_path, "kl_coef: 0.1", "duel_kl_coef=2").duel_kl_coef == [2, 2]
+def test_the_kl_coef_that_a_user_sets_is_all_the_regularisation(tmp_path):
+    assert not resolve(tmp_path, "kl_coef: 0").has_reference
+    assert not resolve(tmp_path, "by_players: {2: {kl_coef: 0}}").has_reference
+    assert resolve(tmp_path, "kl_coef: 0.1", "duel_kl_coef=2").endgame_kl_coef == [2, 2]
 
 
 @pytest.mark.parametrize("every", [500, 10**6])
 def test_a_run_that_trained_no_attacker_says_so(tmp_path, capsys, every):
     attackers = {"attackers": 5, "attacker_every": every, "attacker_steps": 1}
     bluff_envs.train(out=tmp_path, **SMALL | attackers | {"steps": 4000})
-    assert ("No attacker was trained" in capsys.readouterr().out) == (every > 4000)
+    assert ("No exploiter was trained" in capsys.readouterr().out) == (every > 4000)
 
 
-def test_an_endgame_counts_as_a_duel_and_only_duels_are_pulled():
+def test_an_endgame_counts_as_a_duel_and_only_endgames_are_regularised():
     learner, batches = new_learner(players=4, n_steps=64), []
 
     def loss(output, batch, hyper):
@@ -218,23 +217,45 @@ def test_an_endgame_counts_as_a_duel_and_only_duels_are_pulled():
         return default_loss(output, batch, hyper)
 
     learner.loss = loss
-    learner.step()
+    updates(learner, 1)
     batch, logits = batches[-1]
     living = learner.game.fields(batch.observations.numpy())["alive"].sum(axis=1)
     assert batch.duels.tolist() == (living == 2).tolist() and 0 < batch.duels.sum() < len(living)
     assert (batch.reference_logits != logits).any(dim=1).tolist() == batch.duels.tolist()
 
 
+def at_sizes(config, key):
+    return [config.at(size, key) for size in (2, 3)]
+
+
 def test_a_games_own_recipe_gives_way_to_settings_and_to_a_config_of_version_1(tmp_path):
-    assert (resolve(tmp_path, "game: coup").duel_kl_coef, resolve(tmp_path, "game: coyote").duel_kl_coef) == (
-        [1.2] * 2,
-        [0, 0],
-    )
-    assert resolve(tmp_path, "game: coup", "duel_kl_coef=0").duel_kl_coef == [0, 0]
+    assert [resolve(tmp_path, f"game: {game}").endgame_kl_coef[0] for game in ("coup", "coyote")] == [1.2, 0]
+    assert not resolve(tmp_path, "game: coup", "duel_kl_coef=0").has_reference
     first = resolve(tmp_path, "format_version: 1")
-    assert (first.duel_kl_coef, first.duel_endgames, first.ent_coef, first.average) == (
-        [0, 0],
-        False,
-        [0.08, 0.005],
-        0.08,
-    )
+    assert at_sizes(first, "endgame_ent_coef") == [[0.15, 0.05], [0, 0]]
+    assert (first.has_reference, first.ent_coef, first.average) == (False, [0.08, 0.005], 0.08)
+
+
+def test_a_value_that_the_user_sets_holds_at_every_size_unless_they_set_one_for_a_size(tmp_path):
+    config = resolve(tmp_path, "{ent_coef: 0, self_play: 3}")
+    assert (at_sizes(config, "endgame_ent_coef"), at_sizes(config, "self_play")) == ([[0, 0]] * 2, [3, 3])
+    assert at_sizes(resolve(tmp_path, "{self_play: 3, by_players: {2: {self_play: 9}}}"), "self_play") == [9, 3]
+    assert at_sizes(resolve(tmp_path, "by_players: {2: {past: 0}}"), "self_play") == [60, 7]
+
+
+def test_a_config_of_version_2_keeps_its_recipe(tmp_path):
+    config = resolve(tmp_path, "{format_version: 2, ent_coef: 0, self_play: 3}")
+    assert (at_sizes(config, "endgame_ent_coef"), at_sizes(config, "self_play")) == ([[0.12, 0.04]] * 2, [60, 3])
+    assert resolve(tmp_path, config_text(config)) == config
+
+
+def test_the_released_keys_are_translated_and_can_still_be_read(tmp_path):
+    released = {"duel_self_play": 5, "duel_ent_coef": [0.5, 0.25], "duel_kl_coef": [2, 2], "duel_endgames": False}
+    run = small_run(tmp_path, steps=1, **released)
+    assert run.config["by_players"] == {
+        "2": {"self_play": 5, "endgame_ent_coef": [0.5, 0.25], "endgame_kl_coef": [2, 2]}
+    }
+    assert {key: run.config[key] for key in released} == released
+    assert small_run(tmp_path, steps=2000, resume=True, **released).finished
+    with pytest.raises(BadInput, match="cannot resume"):
+        small_run(tmp_path, steps=4000, resume=True, duel_endgames=True)

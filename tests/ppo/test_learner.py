@@ -1,25 +1,24 @@
-"""The learner by itself: its steps, its state, its workers and its loss."""
+"""The learner by itself: its updates, its state and its loss."""
 
+import contextlib
 import gc
 import subprocess
 import sys
-import threading
 import weakref
 
 import numpy as np
 import pytest
 import torch
-from small_runs import new_learner, same_weights, small_run, state_of
+from small_runs import new_learner, same_weights, small_run, state_of, updates
 
+import bluff_envs
 from bluff_envs import BadInput
 from bluff_envs.networks.model import ActorCritic, Output
-from bluff_envs.ppo import optimizers
-from bluff_envs.ppo.distributed import Ranks
 from bluff_envs.ppo.hardware import Hardware
 from bluff_envs.ppo.losses import Minibatch, default_loss
+from bluff_envs.ppo.optimizers import Optimizers
+from bluff_envs.ppo.ranks import Ranks
 from bluff_envs.training.request import Request
-
-TWO_WORKERS = {"threads": 2, "n_envs": 513, "batch_size": 1025, "steps": 60_000}
 
 
 def test_the_learner_imports_no_sb3_terminal_or_run_folder():
@@ -31,27 +30,26 @@ def test_the_learner_imports_no_sb3_terminal_or_run_folder():
 
 def test_a_learner_goes_on_from_another_ones_state_dict():
     first, second = new_learner(), new_learner()
-    for _ in range(4):
-        first.step()
-    assert first.between_stages
+    updates(first, 4)
+    assert first.between_iterations
     second.load_state_dict(first.state_dict())
-    assert [first.step() for _ in range(2)] == [second.step() for _ in range(2)]
+    assert updates(first, 2) == updates(second, 2)
 
 
 def test_a_run_builds_its_model_once(tmp_path, monkeypatch):
     built, build = [], ActorCritic.__init__
-    monkeypatch.setattr(ActorCritic, "__init__", lambda *arguments: built.append(build(*arguments)))
+    monkeypatch.setattr(ActorCritic, "__init__", lambda *arguments, **more: built.append(build(*arguments, **more)))
     small_run(tmp_path, steps=500, callback=lambda *_: True)
     assert len(built) == 1
 
 
 def test_a_learner_is_freed_without_the_garbage_collector():
-    """Each attacker has a learner of its own, with a large buffer."""
-    new_learner().step()  # compiling leaves cycles that hold its callers
+    """Each exploiter has a learner of its own, with a large buffer."""
+    updates(new_learner(), 1)  # compiling leaves cycles that hold its callers
     gc.disable()
     try:
         learner = new_learner()
-        learner.step()
+        updates(learner, 1)
         rollout = weakref.ref(learner.rollout)
         del learner
         assert rollout() is None
@@ -77,43 +75,6 @@ def test_the_loss_on_a_case_worked_by_hand():
     assert metrics["policy_gradient_loss"].item() == pytest.approx((-1.2 + 3) / 2)
     assert metrics["clip_fraction"].item() == 0.5
     assert loss.item() == pytest.approx(0.9 + 2 * 0.625 - 0.3 * np.log(2) + 0.5 * 3)
-
-
-def test_two_workers_find_the_gradient_that_one_does():
-    learner = new_learner(**TWO_WORKERS)
-    assert learner.hardware.workers == 2
-    calls, backward = [], learner._backward
-    learner._backward = lambda *arguments: calls.append(arguments) or backward(*arguments)
-    found = []
-    with learner.hardware.in_use():
-        learner.step()
-        learner.model.train()
-        for learner.hardware.workers in (2, 1):
-            found.append([backward(*calls[0]), [each.grad.clone() for each in learner.model.parameters()]])
-    torch.testing.assert_close(*found)
-
-
-def test_two_workers_repeat_and_resume_exactly_with_or_without_callbacks(tmp_path):
-    whole = small_run(tmp_path / "whole", **TWO_WORKERS)
-    stop = lambda local, _: local["self"].num_timesteps < 35_000  # noqa: E731
-    assert not small_run(tmp_path / "parts", callback=stop, **TWO_WORKERS).finished
-    assert state_of(tmp_path / "parts").progress.steps > 0
-    assert same_weights(whole, small_run(tmp_path / "parts", resume=True, **TWO_WORKERS))
-
-
-def test_a_users_code_is_called_from_one_thread(tmp_path):
-    threads = set()
-
-    class First:
-        def act_batch(self, observations, masks):
-            threads.add(threading.current_thread())
-            return masks.argmax(axis=1)
-
-        def act(self, seen):
-            return seen["action_mask"].argmax()
-
-    small_run(tmp_path, opponent=First(), **TWO_WORKERS | {"steps": 1})
-    assert threads == {threading.current_thread()}
 
 
 def squared_logits(output, batch, hyper):
@@ -149,7 +110,7 @@ def test_a_loss_that_would_silently_do_nothing_is_refused(tmp_path):
 
 def test_no_foreach_or_fused_call_is_forced_on_a_device_that_may_lack_it(tmp_path, monkeypatch):
     learner = new_learner()
-    adam = optimizers.make(learner.model.to("meta"), learner.config)[0]
+    adam = Optimizers(learner.model.to("meta"), learner.config)[0]
     assert (adam.defaults["fused"], adam.defaults["foreach"]) == (None, None)
     clipping = sys.modules["torch.nn.utils.clip_grad"]
     for check in ("_has_foreach_support", "_device_has_foreach_support"):
@@ -171,4 +132,36 @@ def test_the_default_threads_respect_a_containers_quota(tmp_path, monkeypatch):
     config = Request.of(None, [], {}).resolve()
     for text, threads in (("300000 100000", 3), ("50000 100000", 1), ("max 100000", 64)):
         quota.write_text(text)
-        assert Hardware.choose(config, Ranks(), runs_users_code=False).threads == threads
+        assert Hardware.choose(config, Ranks()).threads == threads
+
+
+def test_ranks_share_the_gpus_and_each_asks_its_own_about_bfloat16(monkeypatch):
+    """Two GPUs are simulated, of which only the second has bfloat16."""
+    current = [0]
+
+    @contextlib.contextmanager
+    def on(device):
+        current.append(device.index)
+        yield
+        current.pop()
+
+    monkeypatch.setattr(torch.accelerator, "is_available", lambda: True)
+    monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda: torch.device("cuda"))
+    monkeypatch.setattr(torch.accelerator, "device_count", lambda: 2)
+    monkeypatch.setattr(torch.cuda, "device", on)
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: current[-1] == 1)
+    config, ranks, found = Request.of(None, [], {"device": "auto"}).resolve(), Ranks(), []
+    for ranks.local_rank in range(3):
+        hardware = Hardware.choose(config, ranks)
+        found.append((hardware.device.index, hardware.dtype))
+    assert found == [(0, torch.float32), (1, torch.bfloat16), (0, torch.float32)]
+
+
+def test_training_and_export_on_a_cpu_seed_no_gpu(tmp_path, monkeypatch):
+    seeded = []
+    monkeypatch.setattr(torch.cuda, "manual_seed_all", seeded.append)
+    bluff_envs.export(small_run(tmp_path / "run", steps=1), tmp_path / "agent.zip")
+    assert seeded == []
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(5)
+    assert seeded == [5]

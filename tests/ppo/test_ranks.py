@@ -3,17 +3,16 @@
 import os
 import socket
 import sys
-import time
 
 import pytest
 from small_runs import SMALL, start, state_of
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="names the loopback interface of Linux")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface")]
 
 HARDENED = SMALL | {"kl_coef": 0.2, "attackers": 3, "attacker_every": 8000, "attacker_steps": 1500}
 HARDENED |= {"eval_every": 10_000, "eval_against": "random", "curve_games": 8}
 SCRIPT = f"""
-import hashlib, sys
+import hashlib, os, sys
 import bluff_envs
 from stable_baselines3.common.callbacks import BaseCallback
 
@@ -22,6 +21,8 @@ class Report(BaseCallback):
         if self.model.learner.ranks.rank and sys.argv[2] == "drift":
             self.model.policy.action_net.bias.data += 1e-6
             self.model.n_epochs = 3  # only rank 0's values count
+        if self.model.learner.ranks.rank and sys.argv[2] == "die" and self.num_timesteps > 12_000:
+            os._exit(9)
         return True
 
     def _on_training_end(self):
@@ -58,12 +59,8 @@ def test_ranks_keep_the_same_weights_and_a_lost_rank_ends_the_run_resumably(tmp_
     assert {"reference", "attacker.1"} <= state_of(tmp_path / "whole").groups.keys()
     assert [each.steps for each in state_of(tmp_path / "whole").evaluations] == [10_000, 20_000, 30_000]
 
-    leader, follower = launch(tmp_path / "lost")
-    while not list(tmp_path.glob("lost/checkpoints/step_*")):
-        assert leader.poll() is None, leader.stderr.read()
-        time.sleep(0.005)
-    follower.kill()
-    follower.communicate()
+    leader, follower = launch(tmp_path / "lost", "die")
+    follower.communicate(timeout=300)
     assert "Another rank was lost" in leader.communicate(timeout=60)[1]
     assert state_of(tmp_path / "lost").progress.steps < 30_000
     assert [words[0] for words in finish(launch(tmp_path / "lost"))] == [weights, weights]

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
@@ -8,14 +10,21 @@ from bluff_envs.agents.seating import VACANT
 
 def started(**settings):
     learner = new_learner(n_envs=32, **settings)
-    learner._start_stage()
+    learner.start_iteration()
     learner.rollout.begin(200)
     return learner
 
 
 def play(learner, steps):
-    learner.rollout.play(steps)
+    for _ in range(steps):
+        learner.rollout.step()
     return learner.rollout.decisions
+
+
+def samples_of(learner):
+    buffer = learner.rollout.buffer
+    columns = {name: getattr(buffer, name)[: buffer.count] for name in ("observations", "secrets", "masks")}
+    return SimpleNamespace(**columns, **{name: buffer[name] for name in buffer.records.dtype.names})
 
 
 ALONE = {"past": 0, "bots": {}}
@@ -24,17 +33,17 @@ ALONE = {"past": 0, "bots": {}}
 @pytest.mark.parametrize("game", ["coup", "coyote"])
 def test_every_decision_is_a_sample_and_only_a_seats_last_is_paid(game):
     learner = started(game=game, players=3, **ALONE)
-    assert play(learner, 200) == len(learner.rollout.shards[0].samples) == 200 * 32
-    samples = learner.rollout.shards[0].samples
+    assert play(learner, 200) == learner.rollout.buffer.count == 200 * 32
+    samples = samples_of(learner)
     assert set(samples.rewards[samples.final].tolist()) == {1.0, -0.5}
     assert not samples.rewards[~samples.final].any()
-    assert samples.masks[np.arange(len(samples)), samples.actions].all()
+    assert samples.masks[np.arange(len(samples.masks)), samples.actions].all()
 
 
 def test_survivors_of_a_truncated_game_are_paid_nothing_and_their_chain_ends():
     learner = started(players=3, options={"max_turns": 1}, **ALONE)
     play(learner, 50)
-    samples = learner.rollout.shards[0].samples
+    samples = samples_of(learner)
     assert samples.final.sum() > 500
     assert set(samples.rewards.tolist()) == {0, -0.5}  # one turn can put one seat out, but never two
 
@@ -42,11 +51,11 @@ def test_survivors_of_a_truncated_game_are_paid_nothing_and_their_chain_ends():
 def test_a_seats_latest_decision_waits_for_the_next_rollout():
     learner = started(players=4, **ALONE)
     play(learner, 20)
-    samples = learner.rollout.shards[0].samples
+    samples = samples_of(learner)
     last = {owner: index for index, owner in enumerate(samples.owners.tolist())}
     waiting = {owner: samples.observations[index].clone() for owner, index in last.items() if not samples.final[index]}
     learner.rollout.begin(200)
-    kept = learner.rollout.shards[0].samples
+    kept = samples_of(learner)
     assert sorted(kept.owners.tolist()) == sorted(waiting)
     assert all(
         torch.equal(row, waiting[owner]) for owner, row in zip(kept.owners.tolist(), kept.observations, strict=True)
@@ -56,7 +65,7 @@ def test_a_seats_latest_decision_waits_for_the_next_rollout():
 def test_shaping_adds_up_to_the_change_over_a_game():
     learner = started(players=3, shaping={"influence": 0.25}, **ALONE)
     play(learner, 200)
-    samples, returns, first_seen, totals = learner.rollout.shards[0].samples, {}, {}, set()
+    samples, returns, first_seen, totals = samples_of(learner), {}, {}, set()
     influence = learner.game.fields(samples.observations.numpy())["influence"][:, 0]
     for owner, reward, final, held in zip(samples.owners, samples.rewards, samples.final, influence, strict=True):
         returns[owner] = returns.get(owner, 0) + reward
@@ -69,7 +78,7 @@ def test_shaping_adds_up_to_the_change_over_a_game():
 def test_hidden_cards_reach_the_critic_and_never_the_actor():
     learner = started(players=3, **ALONE)
     play(learner, 5)
-    samples = learner.rollout.shards[0].samples
+    samples = samples_of(learner)
     with torch.no_grad():
         logits, values, _ = learner.model(samples.observations, samples.secrets)
         other_logits, other_values, _ = learner.model(samples.observations, samples.secrets.roll(1, 0))

@@ -3,7 +3,7 @@
 import json
 
 from bluff_envs import get_game
-from bluff_envs.ppo.config import PartialConfig
+from bluff_envs.ppo.config import DEFAULT_BY_PLAYERS, PartialConfig
 
 COUP = get_game("coup").recipe
 
@@ -12,6 +12,7 @@ def rows():
     yield from ("| Key | Default | Meaning |", "|---|---|---|")
     for key, field in PartialConfig.model_fields.items():
         default = field.default if isinstance(field.default, str) else json.dumps(field.default)
+        default = json.dumps(DEFAULT_BY_PLAYERS) if key == "by_players" else default
         own = f", and in Coup `{json.dumps(COUP[key])}`" if key in COUP else ""
         yield f"| `{key}` | `{default}`{own} | {field.description} |"
 

@@ -26,9 +26,17 @@ from bluff_envs.ppo.schedule import HYPERPARAMETERS
 SEEN = bluff_envs.Table("coup", 3, seed=1, setup={"start": 0}).observe(0)
 CHANGES = {
     **{"n_steps": 24, "n_epochs": 2, "batch_size": 100, "learning_rate": 1e-3, "clip_range": 0.001, "ent_coef": 0.5},
-    **{"duel_ent_coef": 1, "barrier_coef": 0.1, "vf_coef": 2, "belief_coef": 1, "gamma": 0.9, "gae_lambda": 0.2},
+    **{
+        "endgame_ent_coef": 1,
+        "duel_ent_coef": 1,
+        "barrier_coef": 0.1,
+        "vf_coef": 2,
+        "belief_coef": 1,
+        "gamma": 0.9,
+        "gae_lambda": 0.2,
+    },
     **{"normalize_advantage": False, "max_grad_norm": 0.01, "target_kl": 1e-7},
-    **{"kl_coef": 2, "duel_kl_coef": 5, "reference_rate": 0.5, "reference_every": 3},
+    **{"kl_coef": 2, "endgame_kl_coef": 5, "duel_kl_coef": 5, "reference_rate": 0.5, "reference_every": 3},
 }
 
 
@@ -63,14 +71,14 @@ def plain(tmp_path_factory):
     return small_run(tmp_path_factory.mktemp("plain"))
 
 
-@pytest.mark.parametrize("name", HYPERPARAMETERS)
+@pytest.mark.parametrize("name", [*HYPERPARAMETERS, "duel_ent_coef", "duel_kl_coef"])
 def test_setting_a_hyperparameter_trains_as_the_config_would(tmp_path, plain, name):
-    callback, pull = setting(name, CHANGES[name]), {"kl_coef": 1} if name.startswith("reference") else {}
-    if name == "kl_coef":
-        pull = {"duel_kl_coef": 1}  # a config's kl_coef would drop the game's own
-    by_callback = small_run(tmp_path / "callback", callback=callback, **pull)
-    assert same_weights(by_callback, small_run(tmp_path / "config", **pull, **{name: CHANGES[name]}))
-    assert not same_weights(by_callback, small_run(tmp_path / "plain", **pull) if pull else plain)
+    callback, fixed = setting(name, CHANGES[name]), {"kl_coef": 1} if name.startswith("reference") else {}
+    if name in ("kl_coef", "ent_coef"):
+        fixed = {f"endgame_{name}": 1}  # setting the key in a config would drop the game's own
+    by_callback = small_run(tmp_path / "callback", callback=callback, **fixed)
+    assert same_weights(by_callback, small_run(tmp_path / "config", **fixed, **{name: CHANGES[name]}))
+    assert not same_weights(by_callback, small_run(tmp_path / "plain", **fixed) if fixed else plain)
     assert getattr(callback.model, name) == CHANGES[name]
 
 

@@ -184,7 +184,7 @@ def test_a_run_folder_of_each_format_resumes(tmp_path, sample):
 
 def test_a_budget_that_is_already_spent_wraps_up_a_crashed_run(tmp_path, monkeypatch):
     def crash(local, _):
-        if local["self"].learner.progress.stages == 3:
+        if local["self"].learner.progress.iterations == 3:
             raise MemoryError
         return True
 

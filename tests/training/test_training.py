@@ -10,7 +10,7 @@ import torch
 import yaml
 from PIL import Image
 from sb3_contrib import MaskablePPO
-from small_runs import SMALL, same_weights, small_run, state_of
+from small_runs import SMALL, same_actor, same_weights, small_run, state_of
 from stable_baselines3.common.callbacks import BaseCallback, CheckpointCallback
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -39,7 +39,7 @@ def test_the_run_folder(tmp_path):
     assert run.finished
     assert 6000 <= run.steps < 6000 + 64 * 16
     config = yaml.safe_load((run.path / "config.yaml").read_text(encoding="utf-8"))
-    assert (config["format_version"], config["players"], config["variant"]) == (2, [3, 4, 5, 6], ["base", "trickster"])
+    assert (config["format_version"], config["players"], config["variant"]) == (3, [3, 4, 5, 6], ["base", "trickster"])
     assert len(list((run.path / "checkpoints").iterdir())) == 3
     rows = list(csv.DictReader((run.path / "metrics.csv").open(encoding="utf-8")))
     assert int(rows[-1]["time/total_timesteps"]) == run.steps == run.agent.training["steps"]
@@ -127,7 +127,7 @@ def test_init_takes_over_shape_and_weights(tmp_path):
     first = small_run(tmp_path / "first", history=3, net_arch=[8, 8], activation_fn="tanh")
     second = small_run(tmp_path / "second", init=first, net_arch=None, learning_rate=0, seed=5)
     assert second.agent.history == 3
-    assert same_weights(first, second)
+    assert same_actor(first, second)
 
 
 def test_init_needs_a_hidden_layer(tmp_path):

@@ -57,9 +57,8 @@ COUP = Game(
     recipe={
         "average": 0.1,
         "ent_coef": [0.03, 0.003],
-        "duel_ent_coef": [0.12, 0.04],
+        "endgame_ent_coef": [0.12, 0.04],
         "barrier_coef": [0.008, 0.0],
-        "duel_kl_coef": 1.2,
-        "duel_endgames": True,
+        "endgame_kl_coef": 1.2,
     },
 )
