@@ -67,7 +67,8 @@ def test_a_large_kl_coef_holds_the_policy_near_its_reference(tmp_path):
     assert strong < weak / 10
 
 
-def test_an_attacker_beats_the_learner_and_joins_the_league(tmp_path):
+@pytest.mark.slow
+def test_an_exploiter_beats_the_learner_and_joins_the_league(tmp_path):
     settings = {"players": 2, "n_envs": 256, "net_arch": [64], "learning_rate": 0, "steps": 30_000, "attackers": 60}
     run = small_run(tmp_path, attacker_every=12_000, attacker_steps=100_000, **settings)
     latest = {name: value for row in state_of(run).metrics for name, value in row.items()}
