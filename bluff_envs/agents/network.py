@@ -1,6 +1,7 @@
 """Networks as agents."""
 
 import copy
+import functools
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,8 @@ from torch import nn
 from bluff_envs.agents.policy import PolicyAgent
 from bluff_envs.engine.game import Game
 from bluff_envs.engine.layout import Floats
+from bluff_envs.engine.public_beliefs import Policy
+from bluff_envs.networks.alike import AlikeMlp
 from bluff_envs.networks.checkpoint import Arrays, Shape, checkpoint_game, read_header, read_weights
 from bluff_envs.networks.linear import can_skip_zeros
 from bluff_envs.networks.model import Actor, ActorCritic
@@ -58,6 +61,16 @@ class NetworkAgent(PolicyAgent):
     def is_compiled(self) -> bool:
         return bool(self._compiled)
 
+    @property
+    def policy(self) -> Policy:
+        if not (self._compiled and self.shape.layers):
+            return super().policy
+        return Policy(self._for_each_hand, self.history, self.reads_beliefs)
+
+    @functools.cached_property
+    def _for_each_hand(self) -> AlikeMlp:
+        return AlikeMlp(_layers(self.model.actor))
+
     def weights(self) -> Arrays:
         """The actor's."""
         return weights_of(self.model.actor)
@@ -84,8 +97,12 @@ def _compiled(model: ActorCritic) -> list[FrozenMlp]:
     shape = model.shape
     if shape.extractor is not None or shape.activation != "relu" or not can_skip_zeros(model.actor.head.weight):
         return []
-    layers = [each for each in model.actor.modules() if isinstance(each, nn.Linear)]
-    return [FrozenMlp([(each.weight.detach().numpy(), each.bias.detach().numpy()) for each in layers])]
+    return [FrozenMlp(_layers(model.actor))]
+
+
+def _layers(module: nn.Module) -> list[tuple[Floats, Floats]]:
+    linear = [each for each in module.modules() if isinstance(each, nn.Linear)]
+    return [(each.weight.detach().numpy(), each.bias.detach().numpy()) for each in linear]
 
 
 def load_checkpoint(file: Path, name: str, seed: int | None, network: Any) -> NetworkAgent:

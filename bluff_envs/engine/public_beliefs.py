@@ -26,7 +26,7 @@ from bluff_envs.errors import BadInput
 
 SLIPS = 0.02
 """The share of moves that are taken to be random, since a seat may not play as the policy does."""
-NEGLIGIBLE = 1e-3
+NEGLIGIBLE = 0.01
 """A hand with less than this share of the highest likelihood is not weighed, which saves time."""
 _ROWS_AT_ONCE = 768  # few enough to stay in the processor's cache
 _NO_WEIGHT = -12.0  # a logit this far below the best is skipped

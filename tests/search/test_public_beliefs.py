@@ -67,7 +67,7 @@ def test_they_foretell_better_than_counting_cards(game):
         beliefs.update(rows, actions, agent.policy)
         batch.step(actions)
     read, counted = (np.hstack(errors) ** 2).mean(axis=1)
-    assert read < {"coup": 0.7, "coyote": 1}[game] * counted
+    assert read < {"coup": 0.7, "coyote": 0.95}[game] * counted
 
 
 @every_table

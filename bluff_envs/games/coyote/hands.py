@@ -26,13 +26,13 @@ from bluff_envs.games.coyote.state import (
 )
 from bluff_envs.games.places import count_rivals
 
-LEVELS = 12
+LEVELS = 6
 _CENTRE, _EXTRA, _BLOCKS = 1, 2, 4
 _MOST_SEEN = MAX_SEATS + 1
 _LOWEST, _TOTALS = -64, 192
 _TYPICAL_CARD = 5
-_CENTRES = (-8, 1, 5, 9, 17)
-"""Stand-ins for a centre card that is not seen, each for a fifth of the cards."""
+_CENTRES = (-3, 5, 13)
+"""Stand-ins for a centre card that is not seen, each for a third of the cards."""
 _KINDS = np.array([0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 4, 4, 2, 0])
 """By card, the column of `own_card`."""
 
@@ -103,7 +103,7 @@ def _likelihood(likelihoods: Any, place: int, block: int, rivals: int, total: in
     return low + (high - low) * (between - np.float32(level)) + np.float32(_DOUBT)
 
 
-_DOUBT = 0.05
+_DOUBT = 0.03
 """Added to every likelihood, since a level's cards are not the real ones."""
 
 
