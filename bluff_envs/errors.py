@@ -55,6 +55,11 @@ def unknown(what: str, name: object, known: Iterable[object]) -> BadInput:
     return BadInput(f"Unknown {what} {brief(name)}.{hint} {choices}")
 
 
+def needs_extra(what: str, extra: str) -> str:
+    """The message for a missing optional library. The package is in no index, so its name would not install it."""
+    return f"{what} needs an extra. In your clone of bluff_envs, run: pip install -e '.[{extra}]'"
+
+
 def whole_number(what: str, value: Any, low: int, high: int) -> int:
     """`value` as an int from `low` to `high`. Booleans and floats are refused."""
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not low <= int(value) <= high:

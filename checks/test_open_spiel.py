@@ -8,13 +8,17 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pyspiel
 import pytest
+from open_spiel.python.algorithms import generate_playthrough
+from open_spiel.python.algorithms.evaluate_bots import evaluate_bots
+from open_spiel.python.algorithms.outcome_sampling_mccfr import OutcomeSamplingSolver
+from open_spiel.python.policy import UniformRandomPolicy
 from release import surface
 
 import bluff_envs
+from bluff_envs.adapters import open_spiel
 
-pyspiel = pytest.importorskip("pyspiel")
-open_spiel = pytest.importorskip("bluff_envs.adapters.open_spiel")
 ROOT = Path(__file__).parents[1]
 TABLES = [
     *(f"bluff_coup(players={players})" for players in range(2, 7)),
@@ -82,8 +86,6 @@ def test_a_resampled_state_is_one_that_the_seat_cannot_tell_apart():
 
 
 def test_our_agents_play_there_as_bots_and_policies():
-    from open_spiel.python.algorithms.evaluate_bots import evaluate_bots
-
     game, rng = pyspiel.load_game("bluff_coup", {"players": 2}), np.random.RandomState(0)
     for name in ("expert", "champion+search:8"):
         bots = [open_spiel.as_bot(game, name, seed=0), pyspiel.make_uniform_random_bot(1, 0)]
@@ -92,6 +94,71 @@ def test_our_agents_play_there_as_bots_and_policies():
     chances = open_spiel.as_policy(game, "champion").action_probabilities(open_spiel.state_at(table))
     own = bluff_envs.load_agent("champion").probabilities(table.observe(table.to_act))
     assert list(chances.values()) == pytest.approx(own[list(chances)], abs=1e-6)
+
+
+def test_games_solvers_and_policies_go_to_another_process(tmp_path):
+    game = open_spiel.load_game("coup", 2, {"start": 0, "coins": [7, 2]}, history=8)
+    solver = OutcomeSamplingSolver(game)
+    solver.iteration()
+    policy, state = solver.average_policy(), open_spiel.state_at(bluff_envs.Table("coup", 2, seed=1))
+    (tmp_path / "pickle").write_bytes(pickle.dumps((game, solver, policy, state)))
+    script = """if True:
+        import pickle, sys
+        game, solver, policy, state = pickle.load(open(sys.argv[1], "rb"))
+        print(game, game.information_state_tensor_size(), policy.action_probabilities(state))
+        solver.iteration()
+    """
+    assert output_of("-c", script, tmp_path / "pickle") == f"{game} 568 {policy.action_probabilities(state)}\n"
+
+
+@pytest.mark.parametrize("name", ["bluff_coup(players=2)", "bluff_coyote(players=3,history=1)"])
+def test_a_playthrough_reaches_the_end(name):
+    text = generate_playthrough.playthrough(name, None, seed=1)
+    assert "InformationStateString(1)" in text and "IsTerminal() = True" in text
+
+
+class TensorSizes(UniformRandomPolicy):
+    def __init__(self, name):
+        super().__init__(pyspiel.load_game(name))
+        self.sizes = set()
+
+    def action_probabilities(self, state, player_id=None):
+        self.sizes.add(len(state.information_state_tensor()))
+        return super().action_probabilities(state, player_id)
+
+
+def first_move(player, game="coup", players=2):
+    return bluff_envs.load_agent(open_spiel.as_agent(player), game, seed=1).sit()(
+        bluff_envs.Table(game, players, seed=1)
+    )
+
+
+def test_a_policy_gets_the_tensor_of_its_own_game():
+    policy = TensorSizes("bluff_coup(players=2,history=8)")
+    assert not first_move(policy).replaced
+    assert policy.sizes == {568}
+
+
+@pytest.mark.parametrize(
+    ("own", "game", "players"),
+    [("bluff_coup(players=3)", "coyote", 3), ("bluff_coup(players=2)", "coup", 3), ("kuhn_poker", "coup", 2)],
+)
+def test_a_policy_for_another_game_or_table_size_is_refused(own, game, players):
+    with pytest.raises(bluff_envs.BadInput, match=f"cannot play {game} with {players}"):
+        first_move(TensorSizes(own), game, players)
+
+
+@pytest.mark.parametrize("module", ["mcts", "ismcts"])
+def test_a_search_bot_in_cpp_is_refused_with_the_name_of_the_python_one(module):
+    def make(game, seat, seed):
+        evaluator = pyspiel.RandomRolloutEvaluator(1, seed)
+        if module == "mcts":
+            return pyspiel.MCTSBot(game, evaluator, 1.5, 10, 10, False, seed, False)
+        return pyspiel.ISMCTSBot(seed, evaluator, 1.5, 10)
+
+    for player in (make, make(pyspiel.load_game("bluff_coup"), 0, 0)):
+        with pytest.raises(bluff_envs.BadInput, match=f"open_spiel.python.algorithms.{module}.{module.upper()}Bot"):
+            first_move(player)
 
 
 def test_its_solvers_reach_the_value_of_kuhn_poker_and_its_bots_play_in_evaluate():

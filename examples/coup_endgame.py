@@ -1,6 +1,6 @@
 """Solve an endgame of Coup exactly, and measure how far agents can be exploited in it.
 
-pip install 'bluff-envs[openspiel]'
+pip install -e '.[openspiel]'
 python examples/coup_endgame.py
 
 Each player has one hidden card. The first has 3 coins and one turn left: the second has 12, and must launch a coup.

@@ -1,6 +1,6 @@
 """OpenSpiel's own algorithms on our games: CFR and MCCFR on Kuhn poker, and MCCFR and ISMCTS on Coup.
 
-pip install 'bluff-envs[openspiel]'
+pip install -e '.[openspiel]'
 python examples/open_spiel_solvers.py
 """
 

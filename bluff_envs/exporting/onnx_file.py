@@ -16,7 +16,7 @@ from bluff_envs.agents.by_players import ByPlayers
 from bluff_envs.agents.network import NetworkAgent
 from bluff_envs.agents.policy import PolicyAgent
 from bluff_envs.agents.sb3_model import Sb3Agent
-from bluff_envs.errors import BadInput
+from bluff_envs.errors import BadInput, needs_extra
 from bluff_envs.exporting.checking import cannot_export, check_matches, positions
 
 FORMAT_VERSION = 1
@@ -57,7 +57,7 @@ def onnx_bytes(agent: PolicyAgent) -> bytes:
         import onnx
         from onnx.reference import ReferenceEvaluator
     except ImportError:
-        raise BadInput("ONNX needs an extra. Install it with: pip install 'bluff-envs[onnx]'") from None
+        raise BadInput(needs_extra("ONNX", "onnx")) from None
     module, example = _Probabilities(agent).eval(), tuple(torch.tensor(each[:5]) for each in positions(agent))
     try:
         with _quietly():

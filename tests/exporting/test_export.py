@@ -76,7 +76,7 @@ def test_refusals(tmp_path, monkeypatch):
         ("honest", "a.onnx", "it is not a network"),
         (f"{ROOT / 'examples' / 'rule_bot.py'}:RuleBot", "a.zip", "it is not a network"),
         ("pretrained", "a.pt", "must end in .onnx or .zip"),
-        ("pretrained", "a.onnx", r"pip install 'bluff-envs\[onnx\]'"),
+        ("pretrained", "a.onnx", r"pip install -e '.\[onnx\]'"),
     ]:
         with pytest.raises(BadInput, match=cause):
             export(agent, tmp_path / name)

@@ -2,10 +2,10 @@
 
 import importlib.util
 
+from bluff_envs.errors import needs_extra
+
 if importlib.util.find_spec("pyspiel") is None:
-    raise ModuleNotFoundError(
-        "OpenSpiel needs an extra. Install it with: pip install 'bluff-envs[openspiel]'", name="pyspiel"
-    )
+    raise ModuleNotFoundError(needs_extra("OpenSpiel", "openspiel"), name="pyspiel")
 
 from bluff_envs.adapters import registry
 from bluff_envs.adapters.open_spiel.game import load_game, register, state_at

@@ -73,10 +73,10 @@ def load_game(
     return pyspiel.load_game(_name(described), parameters)
 
 
-def state_at(table: Table) -> Any:
-    """The state where a table stands. Its `history()` starts there."""
+def state_at(table: Table, history: int = HISTORY) -> Any:
+    """The state where a table stands, with `history` events in its tensor. Its `history()` of actions starts there."""
     node = Node.at(table)
-    state = _loaded(table.game, tuple(table.options.items())).new_initial_state()
+    state = _loaded(table.game, (*table.options.items(), ("history", check_history(history)))).new_initial_state()
     state.node = node
     return state
 
@@ -106,6 +106,11 @@ def _root_and_info(game: Game, options: tuple[tuple[str, Any], ...], setup: str)
     return root, limits.zero_sum, info
 
 
+def _unpickle(name: str, parameters: dict[str, Any]) -> Any:
+    """A process that loads the pickle imports this module, which registers the games."""
+    return pyspiel.load_game(name, parameters)
+
+
 class SpielGame(pyspiel.Game):
     game: Game
 
@@ -120,18 +125,24 @@ class SpielGame(pyspiel.Game):
         given["setup"] = urllib.parse.quote(setup, safe="")  # a game's string splits at commas and brackets
         super().__init__(_game_type(self.game, zero_sum), info, given)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (_name(self.game), self.get_parameters())
+
     def new_initial_state(self) -> "SpielState":
         return SpielState(self)
 
     def max_chance_nodes_in_history(self) -> int:
         return int(min(self.max_game_length() * self.max_chance_outcomes(), 10**9))
 
-    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Observer:
+    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Observer | None:
+        """An observer of all that one seat sees. For any other kind, OpenSpiel expects None."""
         if isinstance(iig_obs_type, dict):  # OpenSpiel's call without a type
             iig_obs_type, params = None, iig_obs_type
         private = pyspiel.PrivateInfoType.SINGLE_PLAYER
-        if params or (iig_obs_type and not (iig_obs_type.public_info and iig_obs_type.private_info == private)):
-            raise BadInput("An observer here sees all that one seat sees, and takes no parameters.")
+        if params:
+            raise BadInput(f"An observer here takes no parameters, but got {brief(params)}.")
+        if iig_obs_type and not (iig_obs_type.public_info and iig_obs_type.private_info == private):
+            return None
         return Observer(self.game, bool(iig_obs_type and iig_obs_type.perfect_recall), self.history)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pyspiel
 from open_spiel.python.policy import Policy
 
-from bluff_envs.adapters.open_spiel.game import SpielGame, state_at
+from bluff_envs.adapters.open_spiel.game import HISTORY, SpielGame, state_at
 from bluff_envs.adapters.open_spiel.observer import observe
 from bluff_envs.agents.agent import Agent, Player
 from bluff_envs.agents.bots import RANDOM
@@ -71,11 +71,35 @@ def as_bot(game: Any, agent: Any, seed: int | None = None) -> Any:
     return _AgentBot(_load(game, agent, seed))
 
 
+def _refuse_cpp_search(bot: Any) -> None:
+    for kind, module in ((pyspiel.MCTSBot, "mcts"), (pyspiel.ISMCTSBot, "ismcts")):
+        if isinstance(bot, kind) or bot is kind:
+            raise BadInput(
+                f"OpenSpiel's C++ {kind.__name__} crashes on every game that is written in Python. "
+                f"Use open_spiel.python.algorithms.{module}.{kind.__name__}."
+            )
+
+
+def _history_for(policy: Any, view: View, name: str) -> int:
+    """The `history` of the game that a policy was made for. Another game or table size is refused."""
+    own = getattr(policy, "game", None)
+    if not isinstance(own, pyspiel.Game):
+        return HISTORY
+    players = view.options["num_players"]
+    if not isinstance(own, SpielGame) or (own.game.id, own.num_players()) != (view.game.id, players):
+        raise BadInput(
+            f"The policy {name} is for {own.get_type().short_name} with {own.num_players()} players, "
+            f"so it cannot play {view.game.short_id} with {players}. Choose its game and number of players."
+        )
+    return own.history
+
+
 def as_agent(player: Callable[[Any, int, int], Any] | Any, name: str = "open_spiel") -> type:
     """An agent from a policy, or from a function of the game, a seat and a seed that makes a bot for one game.
 
     It is given a state in which the hidden cards are dealt anew, so even a bot that looks at them learns nothing.
     """
+    _refuse_cpp_search(player)
     if isinstance(player, pyspiel.Bot) or not (hasattr(player, "action_probabilities") or callable(player)):
         raise BadInput(
             f"as_agent takes a policy, or a function that makes a bot for each seat and game, not {brief(player)}. "
@@ -86,17 +110,13 @@ def as_agent(player: Callable[[Any, int, int], Any] | Any, name: str = "open_spi
         bot: Any = None
 
         def choose(self, view: View) -> int:
-            state = state_at(sample_worlds(view, None, RANDOM, 1, view.seed)[0])
+            state = state_at(sample_worlds(view, None, RANDOM, 1, view.seed)[0], _history_for(player, view, name))
             if hasattr(player, "action_probabilities"):
                 actions, chances = zip(*player.action_probabilities(state).items(), strict=True)
                 return int(np.random.default_rng(view.seed).choice(actions, p=np.divide(chances, sum(chances))))
             if self.bot is None:
                 self.bot = player(state.get_game(), view.seat, view.seed)
-            if isinstance(self.bot, pyspiel.ISMCTSBot):
-                raise BadInput(
-                    "OpenSpiel's C++ ISMCTSBot crashes on every game that is written in Python. "
-                    "Use the one in open_spiel.python.algorithms.ismcts."
-                )
+            _refuse_cpp_search(self.bot)
             return int(self.bot.step(state))
 
     Seated.__name__ = name
