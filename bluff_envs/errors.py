@@ -20,6 +20,8 @@ class TrainingFailed(RuntimeError):
     """A run had to stop. Its folder keeps the last good state, and commands end on it with status 1."""
 
 
+JOINERS = "\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH JOINER}"
+"""Python calls these unprintable, but Persian and emoji are spelt with them."""
 _LONGEST_LIST = 2**20
 _BRIEF = reprlib.Repr()
 _BRIEF.maxstring = _BRIEF.maxother = 80
@@ -35,7 +37,7 @@ def brief(value: object) -> str:
 
 def printable(text: object) -> str:
     """Text with control characters written as escapes, so that it cannot steer a terminal."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in str(text))
+    return "".join(c if c.isprintable() or c in JOINERS else c.encode("unicode_escape").decode() for c in str(text))
 
 
 def csv_cell(value: Any) -> Any:

@@ -182,7 +182,7 @@ def test_a_report_shows_its_plots_and_figures(browser, tmp_path, command):
     assert browser.faults() == []
     browser.open(page, width=360)
     assert not browser.overflows
-    hidden = "return [...document.querySelectorAll('.sheet')].filter(x => x.scrollWidth > x.clientWidth).length"
+    hidden = "return [...document.querySelectorAll('div.table')].filter(x => x.scrollWidth > x.clientWidth).length"
     assert browser.driver.execute_script(hidden) == 0
     scales = "return [...document.images].map(image => image.complete && image.clientWidth / image.naturalWidth)"
     assert min(browser.driver.execute_script(scales)) > 0.9

@@ -43,7 +43,7 @@ def zip_bytes(agent: PolicyAgent) -> bytes:
     policy.features_extractor.load_state_dict(actor.extractor.state_dict())
     policy.mlp_extractor.policy_net.load_state_dict(actor.hidden.state_dict())
     policy.action_net.load_state_dict(actor.head.state_dict())
-    if shape.layers:  # a checkpoint has no critic. This one starts from the actor's features, and predicts 0.
+    if shape.layers:  # the new critic starts from the actor's features, and predicts 0.
         policy.mlp_extractor.value_net.load_state_dict(actor.hidden.state_dict())
     torch.nn.init.zeros_(policy.value_net.weight)
     check_matches(

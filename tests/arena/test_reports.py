@@ -139,3 +139,14 @@ def test_options_are_read_as_people_type_them():
     assert parse_options(typed) == {"max_turns": 1000, "a": 1000, "b": False, "variant": "trickster", "c": "1.5"}
     with pytest.raises(BadInput, match="twice"):
         parse_options(["a=1", "A=2"])
+
+
+def test_on_a_phone_every_row_of_a_wide_table_has_its_labels():
+    report = evaluate("honest", against=["random", "skeptic"], players=[2, 3], games=2)
+    assert re.findall(r'data-ditto="(\w+)" data-column="players"', report._page()) == ["2", "3"]
+
+
+def test_a_name_keeps_its_joiners():
+    name = "می\u200cرود\u200d"
+    agent = type(name, (), {"act": lambda self, observation: observation["action_mask"].argmax()})
+    assert name in str(evaluate(agent, against="random", players=2, games=2))
