@@ -9,10 +9,11 @@ const forgetTables = (isGone) => remember("localStorage", "tables", myTables().f
 const titleOf = (game, variant = game.variants[0]) => game.name + (variant === game.variants[0] ? "" : `: ${capital(variant)}`);
 
 function sit(id, token, title, isNew = false) {
-  held = { id, token };
   remember("sessionStorage", id, token);
   const others = myTables().filter((table) => table.token !== token);
   remember("localStorage", "tables", [{ id, token, title }, ...others].slice(0, KEPT_TABLES));
+  if (held) return; // the player has gone to another table while this answer was on its way
+  held = { id, token };
   history[location.hash.length > 1 ? "replaceState" : "pushState"](null, "", `#${id}`);
   notify("");
   listen(isNew);
@@ -77,7 +78,7 @@ function onSubmit(form, act) {
     event.preventDefault();
     if (busy || held) return;
     busy = true;
-    const slow = setTimeout(notify, 1500, "Compiling the game. This takes some seconds, the first time only.");
+    const slow = setTimeout(() => held || notify("Compiling the game. This takes some seconds, the first time only."), 1500);
     await act().catch(complain);
     clearTimeout(slow);
     busy = false;

@@ -91,7 +91,7 @@ function showMoves(buttons) {
 function settle() {
   if (state.over) showReady();
   if (settled === position(state) && (state.moves || state.over)) return;
-  const current = clearTurn(shown.middle.status);
+  const current = clearTurn(state.held ? `${state.seats[state.seat].agent} is about to move for you.` : shown.middle.status);
   settled = position(state);
   byId("score").textContent = state.seats.map((seat) => `${seat.name}\u00a0${seat.wins}`).join(", ");
   byId("hurry").hidden = !state.held;
@@ -212,7 +212,10 @@ const showSeats = () => showDialog("Seats", ...seatParts(state));
 
 byId("hurry").onclick = hurry;
 byId("show-hint").onclick = showHint;
-byId("take-back").onclick = () => handOver(state.seat, null).catch(complain);
+byId("take-back").onclick = () => {
+  movedAt = Date.now(); // a move's button is about to take its place
+  handOver(state.seat, null).catch(complain);
+};
 byId("show-seats").onclick = showSeats;
 byId("pace").value = recall("localStorage", "pace", "1");
 byId("pace").onchange = () => remember("localStorage", "pace", byId("pace").value);
