@@ -244,8 +244,9 @@ class Room:
         self.stop()
 
     def stop(self) -> None:
-        for pending in filter(None, (self._driver, self._timer)):
-            pending.cancel()
+        for pending in (self._driver, self._timer):
+            if pending is not None:
+                pending.cancel()
         self._change.set()
 
     # What agents do

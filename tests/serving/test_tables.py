@@ -234,6 +234,7 @@ def test_an_agent_that_hangs_or_fails_stalls_no_table(serve, capsys):
     assert not any(b"secret" in body for *_, body in other.heard)
 
 
+@pytest.mark.slow
 def test_a_users_game_is_playable(serve, kuhn):
     with serve(game="kuhn") as server:
         me = server.open("human", "random", game="kuhn-v0")
