@@ -1,7 +1,6 @@
-"""Every public function, given one wrong argument at a time, returns or raises a BadInput that names the argument."""
+"""Every public function, given one wrong argument at a time, raises a BadInput that names the argument."""
 
 import inspect
-import random
 import re
 import shutil
 import warnings
@@ -10,24 +9,53 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 import pytest
-from small_runs import SMALL, small_run
+from small_runs import SMALL
 
 import bluff_envs as be
 from bluff_envs.arena import replays
 from bluff_envs.ppo.config import Config
 
+EMPTY, NAMES, MAPPINGS = [[], np.zeros(0)], ["", "a\0b", "nonsense"], [{}, {"a": 1}, {1: 2}]
 ODD = [
-    *(None, True, -1, 2.5, 10**30, float("nan"), 1j, "", "a\0b", "nonsense", b"coup", object(), print),
-    *([], [None], [[1, 2], [3]], ["x", 1], {}, {"a": 1}, {1: 2}, {3}),
-    *(np.array(2.0), np.zeros((2, 3)), np.array(["a"]), np.zeros(0)),
+    *(None, True, -1, 2.5, 10**30, float("nan"), 1j, b"coup", object(), print, *EMPTY, *NAMES, *MAPPINGS),
+    *([None], [[1, 2], [3]], ["x", 1], {3}, np.array(2.0), np.zeros((2, 3)), np.array(["a"])),
 ]
+ACCEPTED = {
+    # Switches that have taken any value since their release, and a limit that PettingZoo reads only later.
+    r".* (quiet|progress|resume|keep_events)|tournament checkpoints|.*agent_iter max_iter": ODD,
+    r".* (deterministic|curves|secrets|critic_sees_secrets|normalize_advantage|duel_endgames|beliefs)": [True],
+    # None asks for the default, as it does wherever that is the default in the signature.
+    r"config .*|exploit (start|checkpoints)|.* (seed|max_turns|variant|opponents)": [None],
+    r".* (num_players|viewer|render_mode|seat|network|max_episode_steps)": [None],
+    # Nothing, where a list or a mapping may be empty.
+    r".* (setup|options|config|vary|bots|shaping|by_players|event_rewards)": [{}],
+    r".* (rows|moves|overrides|callback|opponent|eval_against|eval_players)": EMPTY,
+    # Lists of one entry.
+    r"(?!config).* (players|variant)": [[None]],
+    r".* (players|eval_players|seeds|moves|.*_arch)|(TableBatch|SB3VecEnv) (num_players|max_turns)": [{3}],
+    # Numbers, and schedules of one number.
+    r"config (.*_coef|learning_rate|clip_range)": [2.5, np.array(2.0), {3}],
+    r"config (.*self_play|past|attackers|opponent_weight)": [2.5, np.array(2.0)],
+    r"config (max_grad_norm|target_kl)": [2.5, np.array(2.0), 10**30],
+    r"config (.*(steps|players|_size|_every|_games|_arch|_length)|n_.*|seed|history|threads)": [np.array(2.0)],
+    r"(config|exploit) checkpoints": [np.array(2.0)],
+    # Names of files, and the name of a game as bytes.
+    r".* (json|csv|html|replays|claims|out)|ReplayWriter path": ["nonsense"],
+    r"config game|(config|sweep) out": [b"coup"],
+    # A features extractor is imported only for an agent that has one.
+    r"(?!config|exploit).* network": NAMES,
+    r"compare network": [[None], ["x", 1], np.array(["a"])],
+    # The conventions of Gymnasium and SB3.
+    r".*reset options": MAPPINGS,
+    r".* max_episode_steps": [-1],
+    r"train callback": [print],
+}
+"""The odd values that are right for an argument, by a pattern for "function argument". All others must be refused."""
 OTHER_WORDS = dict.fromkeys(["agents", "against", "lineup", "opponents", "opponent", "eval_against", "init"], "agent")
 OTHER_WORDS |= {"sources": "agent|source", "options": "option", "runs": "run", "seeds": "seed", "overrides": "--set"}
 OTHER_WORDS |= {"action": "move", "actions": "action|step|agent", "moves": "move", "name": "move|game", "row": "number"}
 OTHER_WORDS |= {"step": "outcome", "observations": "observation", "masks": "mask", "path": "file|plot"}
 """What a message may call an argument, where that is not its name."""
-DRAWS = 8
-"""Odd values for each key of a config, of which there are many. Other arguments get them all."""
 
 
 def table():
@@ -137,13 +165,13 @@ CALLS |= {
 }
 
 
-class Trained(Exception):
-    """The checks are passed, and the rest would only take time."""
+class Accepted(Exception):
+    """The arguments have passed their checks. Training raises it there, since the rest would only take time."""
 
 
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    return small_run(tmp_path_factory.mktemp("odd") / "run", steps=1).path.parent
+def is_right(argument, value):
+    right = (each for pattern, values in ACCEPTED.items() if re.fullmatch(pattern, argument) for each in values)
+    return repr(value) in map(repr, right)
 
 
 def test_every_public_function_is_here():
@@ -152,20 +180,20 @@ def test_every_public_function_is_here():
 
 
 @pytest.mark.parametrize("name", CALLS)
-def test_one_wrong_argument(name, folder, tmp_path, monkeypatch):
+def test_one_wrong_argument(name, shared_run, tmp_path, monkeypatch):
     def stop(*_):
-        raise Trained
+        raise Accepted
 
-    shutil.copytree(folder / "run", tmp_path / "run")
+    shutil.copytree(shared_run().path, tmp_path / "run")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("bluff_envs.training.train._Job._claim_folder", stop)
     make, good = CALLS[name]
     parameters = inspect.signature(make()).parameters.values()
     keys = [each.name for each in parameters if each.kind is not each.VAR_KEYWORD and each.name != "console"]
     keys += [key for key in good if key not in keys and key not in TRAINED]
-    rng, faults = random.Random(0), []
+    optional, faults = {each.name for each in parameters if each.default is None}, []
     for key in Config.model_fields if name == "config" else keys:
-        for value in rng.sample(ODD, DRAWS) if name == "config" else ODD:
+        for value in ODD:
             if value is None and key in ("against", "players", "games", "member", "path"):
                 continue  # the default, which is slow
             if Path("nonsense").is_file():
@@ -173,8 +201,10 @@ def test_one_wrong_argument(name, folder, tmp_path, monkeypatch):
             try:
                 with warnings.catch_warnings(action="ignore"):
                     make()(**good | {key: value})
-            except Trained:
-                pass
+                raise Accepted
+            except Accepted:
+                if not (is_right(f"{name} {key}", value) or (value is None and key in optional)):
+                    faults.append(f"{key}={value!r} is accepted")
             except be.BadInput as error:
                 if not re.search(f"{key}|{OTHER_WORDS.get(key, key)}", str(error), re.I):
                     faults.append(f"{key}={value!r} is not named: {error}")

@@ -275,7 +275,7 @@ class Table:
 
     def events(self, seat: int | None = None, *, first: int = 0) -> list[Event]:
         """The events from number `first` as `seat` saw them. With no seat, all shows, and bluffs are marked."""
-        rows = self.stored_events()[first:]
+        rows = self.stored_events()[whole_number("first", first, 0, 2**31) :]
         if seat is not None:
             seat = self._seat(seat)
             rows = [events_.seen_by(row, seat) for row in rows]

@@ -4,6 +4,7 @@ from bluff_envs.engine.events import Event
 from bluff_envs.engine.game import Game, Position
 from bluff_envs.engine.layout import Floats
 from bluff_envs.engine.options import OptionValue
+from bluff_envs.engine.randomness import check_seed
 from bluff_envs.engine.table import Observation, Table
 from bluff_envs.errors import BadInput, brief
 
@@ -16,7 +17,7 @@ class View:
             raise BadInput(f"table must be a Table, not {brief(table)}.")
         self._table = table._concealed(seat)
         self.seat = seat
-        self.seed = seed
+        self.seed = check_seed(seed)
         """A seed for the agent's own random choices at this decision. Using it makes evaluations repeat."""
         self.error: str | None = None
         """When a move is asked for again: why the last reply was refused."""

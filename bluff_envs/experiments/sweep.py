@@ -59,6 +59,7 @@ def sweep(
     a core, and `member` trains only the run with that number. The same call goes on with what `out` holds.
     """
     resume, quiet = truth("resume", resume), truth("quiet", quiet)
+    jobs = None if jobs is None else whole_number("jobs", jobs, 1, MAX_RUNS)
     folder, members = members_of(config, out, vary, seeds, overrides, settings, Display(quiet))
     if not resume and any(RunFolder(each.path).has_state for each in members):
         raise BadInput(f"{folder} already holds runs of this sweep. Leave out resume=False, or give another out.")
@@ -74,7 +75,7 @@ def sweep(
             "A sweep starts its own processes. Run it without torchrun, or add --member for one of its runs."
         )
     threads = max(each.config.threads or 1 for each in members)
-    jobs = max(joblib.cpu_count() // threads, 1) if jobs is None else whole_number("jobs", jobs, 1, MAX_RUNS)
+    jobs = jobs or max(joblib.cpu_count() // threads, 1)
     damaged = {each.number: cause for each in members if (cause := damage(each))}
     shares = {each.number: 0.0 if each.number in damaged else share_done(each) for each in members}
     check_writable(folder / "sweep", "sweep folder")
