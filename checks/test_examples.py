@@ -1,9 +1,11 @@
-"""The examples for other libraries, each run against the real one. checks/libraries.sh installs them."""
+"""The examples for other libraries, each run against the real one. checks/libraries.sh installs them.
+
+Each must learn: the low end of its interval must be well above par, which is 25%.
+"""
 
 import os
 import re
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -11,10 +13,6 @@ import pytest
 CHECKS = Path(__file__).resolve().parent
 EXAMPLES = CHECKS.parent / "examples"
 ISOLATED = CHECKS / "isolated.sh"
-LIBRARIES_PYTHON, AGILERL_PYTHON, RLLIB_PYTHON = (
-    Path(os.environ["LIBRARIES"]).absolute() / name / "bin" / "python" if "LIBRARIES" in os.environ else sys.executable
-    for name in ("libraries", "agilerl", "rllib")
-)
 
 
 def train(command, arguments, folder):
@@ -43,15 +41,15 @@ def isolated():
 
 
 @pytest.mark.parametrize("name", ["tianshou_ppo.py", "torchrl_ppo.py"])
-def test_an_example_trains(name, tmp_path):
-    train([LIBRARIES_PYTHON, EXAMPLES / name], "--game coyote --steps 1 --games 8", tmp_path)
+def test_an_example_learns(name, python_with, tmp_path):
+    assert train([python_with("libraries"), EXAMPLES / name], "--game coyote --steps 8000 --games 200", tmp_path) > 33
 
 
-def test_agilerl_learns(tmp_path):
-    assert train([AGILERL_PYTHON, EXAMPLES / "agilerl_ippo.py"], "--games 400", tmp_path) > 50
+def test_agilerl_learns(python_with, tmp_path):
+    assert train([python_with("agilerl"), EXAMPLES / "agilerl_ippo.py"], "--games 400", tmp_path) > 50
 
 
-def test_supersuit_stacks_frames():
+def test_supersuit_stacks_frames(python_with):
     script = """if True:
         import supersuit
         from bluff_envs import coup_v0
@@ -67,7 +65,7 @@ def test_supersuit_stacks_frames():
             observations, *_, infos = together.step({agent: infos[agent]["action_mask"].argmax() for agent in infos})
         assert len(observation) == len(observations["player_0"]) == 2 * turns.unwrapped.game.observation_size()
     """
-    subprocess.run([AGILERL_PYTHON, "-c", script], check=True)
+    subprocess.run([python_with("agilerl"), "-c", script], check=True)
 
 
 def test_isolation_leaves_only_loopback_and_a_scratch_home(isolated):
@@ -76,11 +74,11 @@ def test_isolation_leaves_only_loopback_and_a_scratch_home(isolated):
     assert seen.stdout.split() == ["lo", "ray_bootstrap_config.yaml", "0"]
 
 
-def test_rllib_trains(isolated, tmp_path):
-    train([isolated, RLLIB_PYTHON, EXAMPLES / "rllib_ppo.py"], "--steps 1 --games 8", tmp_path)
+def test_rllib_learns(isolated, python_with, tmp_path):
+    assert train([isolated, python_with("rllib"), EXAMPLES / "rllib_ppo.py"], "--games 400", tmp_path) > 30
 
 
-def test_rllib_trains_on_a_cluster(isolated, tmp_path):
+def test_rllib_learns_on_a_cluster(isolated, python_with, tmp_path):
     script = """
         set -e
         "$1" -m ray.scripts.scripts get-auth-token --generate > /dev/null
@@ -88,5 +86,5 @@ def test_rllib_trains_on_a_cluster(isolated, tmp_path):
             --include-dashboard false --disable-usage-stats
         "$@"
     """
-    command = [isolated, "sh", "-c", script, "sh", RLLIB_PYTHON, EXAMPLES / "rllib_ppo.py"]
-    train(command, "--game coyote --address auto --runners 1 --steps 1 --games 8", tmp_path)
+    command = [isolated, "sh", "-c", script, "sh", python_with("rllib"), EXAMPLES / "rllib_ppo.py"]
+    assert train(command, "--game coyote --address auto --runners 1 --steps 10000 --games 200", tmp_path) > 30

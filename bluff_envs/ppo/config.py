@@ -122,7 +122,9 @@ class PartialConfig(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     # What to train on, and for how long.
-    game: Name | None = Field(None, description="the game; by default that of `init` or an opponent, or else Coup")
+    game: Name | None = Field(
+        None, min_length=1, description="the game; by default that of `init` or an opponent, or else Coup"
+    )
     players: Annotated[list[Whole], Field(min_length=1, max_length=64), BeforeValidator(_listed)] | None = Field(
         None, description="table sizes, all by default; repeat one to give it more tables"
     )
@@ -164,7 +166,9 @@ class PartialConfig(BaseModel):
     activation_fn: Annotated[Activation, BeforeValidator(_activation)] = Field("relu", description="their activation")
     critic_sees_secrets: bool = Field(True, description="give the critic the hidden cards; the actor never gets them")
     history: Whole = Field(0, ge=0, le=MAX_HISTORY, description="events to add to the observation")
-    network: str | None = Field(None, description="an SB3 features extractor as `module:Class`; from a flag only")
+    network: str | None = Field(
+        None, min_length=1, description="an SB3 features extractor as `module:Class`; from a flag only"
+    )
     init: str | None = Field(None, description="a network agent whose shape and weights the actor starts from")
     average: Share = Field(0.08, description="saved agents average the weights of about this last share of updates")
 

@@ -46,7 +46,7 @@ _ATTEMPTS = 5
 
 class RunFolder:
     def __init__(self, path: str | Path) -> None:
-        self._given = user_path(path)
+        self._given = user_path(path, "out")
         self.path = self._given.absolute()
         """It stays the same if a callback changes the working folder."""
         self.times_lost = 0

@@ -39,8 +39,9 @@ def test_the_aec_loop_pays_one_winner(run):
 
 
 @pytest.mark.parametrize("game", ["coup", "coyote"])
-def test_maskable_ppo_saves_a_zip_that_the_command_takes(run, game):
-    interval(run("maskable_ppo.py", f"--game {game} --steps 1 --games 8"))
+def test_maskable_ppo_learns_and_saves_a_zip_that_the_command_takes(run, game):
+    low, _ = interval(run("maskable_ppo.py", f"--game {game} --steps 20000 --games 200"))
+    assert low > 33
     command = "evaluate maskable_ppo.zip --against random --players 4 --games 8 --json out.json"
     with pytest.raises(SystemExit) as stopped:
         main(command.split())
@@ -58,9 +59,9 @@ def test_the_recurrent_example_learns(run):
     assert low > 25
 
 
-def test_the_sb3_loop_plays_its_last_generation(run):
-    output = run("sb3_self_play.py", "--steps 2 --generations 2 --games 8")
-    assert "Generation 2 wins" in output and interval(output)
+def test_the_sb3_loop_learns_and_plays_its_last_generation(run):
+    output = run("sb3_self_play.py", "--steps 24000 --generations 2 --games 200")
+    assert "Generation 2 wins" in output and interval(output)[0] > 33
 
 
 def test_the_clone_of_expert_beats_random(run):
