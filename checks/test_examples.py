@@ -75,7 +75,9 @@ def test_isolation_leaves_only_loopback_and_a_scratch_home(isolated):
 
 
 def test_rllib_learns(isolated, python_with, tmp_path):
-    assert train([isolated, python_with("rllib"), EXAMPLES / "rllib_ppo.py"], "--games 400", tmp_path) > 30
+    assert (
+        train([isolated, python_with("rllib"), EXAMPLES / "rllib_ppo.py"], "--steps 10000 --games 400", tmp_path) > 33
+    )
 
 
 def test_rllib_learns_on_a_cluster(isolated, python_with, tmp_path):

@@ -13,6 +13,7 @@ def test_the_main_jobs_work_with_the_lowest_versions(python_with, tmp_path):
     (tmp_path / "pins.txt").write_text(pins, encoding="utf-8")
     # Another Numba compiles again, and speed is not the question.
     env = os.environ | {"NUMBA_OPT": "0", "BLUFF_ENVS_CACHE": str(tmp_path / "cache")}
-    command = [python_with("lowest"), "-m", "pytest", "-q", "-p", "no:cacheprovider", CHECKS / "main_jobs.py"]
+    env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"  # it would find the plugins of the newer versions underneath
+    command = [python_with("lowest"), "-m", "pytest", "-p", "xdist.plugin", "--tb", "short", CHECKS / "main_jobs.py"]
     ended = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
     assert ended.returncode == 0, ended.stdout + ended.stderr
