@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from bluff_envs import get_game
+from bluff_envs.engine import FIRST_GAME_EVENT
 
 GAMES = ("coup", "coyote")
 DOCS = Path(__file__).parents[2] / "docs" / "reference"
@@ -40,23 +41,31 @@ def moves(game):
 
 
 def events(game):
-    rows = [(f"`{kind.name}`", kind.text, kind.unseen) for kind in game.event_kinds]
-    return table(("Kind", "As text", "To those who may not see it"), rows)
+    rows = [
+        (f"`{kind.name}`", f"{kind.text}; or *{kind.unseen}*" if kind.unseen else kind.text)
+        for kind in game.event_kinds[FIRST_GAME_EVENT:]
+    ]
+    return table(("Kind", "As text, with what the others read in italics if it is secret"), rows)
+
+
+def index(part, shape):
+    if not shape:
+        return part.start
+    return f"{part.start}:{part.stop}" + (f", as {' x '.join(map(str, shape))}" if len(shape) > 1 else "")
 
 
 def fields(layout):
     rows = [
         (
             f"`{each.name}`",
-            layout.slices[each.name].start,
-            " x ".join(map(str, each.shape)) or 1,
-            span(each.low, each.high),
+            index(layout.slices[each.name], each.shape),
+            f"{each.low}..{each.high}",
             f"{each.divisor:g}",
             each.doc,
         )
         for each in layout.fields
     ]
-    return f"{layout.size} numbers:\n\n" + table(("Field", "Offset", "Shape", "Range", "Divisor", "Meaning"), rows)
+    return f"{layout.size} numbers:\n\n" + table(("Field", "Index", "Range", "Divisor", "Meaning"), rows)
 
 
 def page(name):
@@ -66,7 +75,7 @@ def page(name):
     for part, content in parts.items():
         opening = f"<!-- {part}: written by tests/games/test_pages.py -->\n"
         text, found = re.subn(f"{opening}.*?<!-- end -->", f"{opening}\n{content}\n<!-- end -->", text, flags=re.DOTALL)
-        assert found == 1, f"docs/{name}.md has no place for its {part}"
+        assert found == 1, f"{name}.md has no place for its {part}"
     return text
 
 
