@@ -16,7 +16,7 @@ from bluff_envs.engine.view import View
 from bluff_envs.errors import BadInput, IllegalMove, TrainingFailed
 from bluff_envs.loading import load_agent
 from bluff_envs.version import __version__
-from bluff_envs.worlds import sample_worlds
+from bluff_envs.worlds import advise, sample_worlds
 
 if TYPE_CHECKING:
     from bluff_envs.arena.evaluation import evaluate
@@ -29,13 +29,11 @@ if TYPE_CHECKING:
     from bluff_envs.ppo.advantages import advantages
     from bluff_envs.training.evaluations import RunEvaluation
     from bluff_envs.training.train import train
-    from bluff_envs.viewing.advice import advise
 
 # These need torch or matplotlib, so they are imported on first use.
 _LAZY = {
     "RunEvaluation": "bluff_envs.training.evaluations",
     "advantages": "bluff_envs.ppo.advantages",
-    "advise": "bluff_envs.viewing.advice",
     "compare": "bluff_envs.experiments.compare",
     "dataset": "bluff_envs.exporting.dataset",
     "evaluate": "bluff_envs.arena.evaluation",

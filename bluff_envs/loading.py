@@ -11,7 +11,15 @@ from bluff_envs.agents.agent import Agent, wrong_game
 from bluff_envs.agents.bots import STYLE, is_bot, ladder, load_bot
 from bluff_envs.agents.custom import is_sb3_model, wrap
 from bluff_envs.agents.own_games import load_game
-from bluff_envs.agents.shipped import ANY_SIZE, CHAMPION, CHAMPIONS, PRETRAINED, shipped_files, shipped_name
+from bluff_envs.agents.shipped import (
+    ANY_SIZE,
+    CHAMPION,
+    CHAMPIONS,
+    PRETRAINED,
+    critic_file,
+    shipped_files,
+    shipped_name,
+)
 from bluff_envs.engine.game import Game, registered_games
 from bluff_envs.engine.options import OptionValue
 from bluff_envs.errors import BadInput, brief, switch, unknown
@@ -210,7 +218,10 @@ def _load_shipped(name: str, game: Game, seed: int | None) -> Agent:
     from bluff_envs.agents.by_players import ByPlayers
     from bluff_envs.agents.network import load_checkpoint
 
-    networks = {size: load_checkpoint(file, name, seed, None) for size, file in shipped_files(name, game).items()}
+    networks = {
+        size: load_checkpoint(file, name, seed, None, critic_file(file) if critic_file(file).is_file() else None)
+        for size, file in shipped_files(name, game).items()
+    }
     usual = networks.pop(ANY_SIZE)
     return ByPlayers(usual, networks, seed) if networks else usual
 

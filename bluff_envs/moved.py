@@ -14,6 +14,7 @@ _MOVED = {
     "agents.search_name": {"Budget": "search.name:Budget"},
     "compute.linear": {"Mlp": "networks.linear:Mlp"},
     "compute.sparse": {"FrozenMlp": "networks.sparse:FrozenMlp"},
+    "viewing.advice": {"Advice": "search.advice:Advice", "MoveAdvice": "search.advice:MoveAdvice"},
 }
 
 

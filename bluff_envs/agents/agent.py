@@ -47,6 +47,9 @@ Player = Callable[[Table], Decision]
 class Follower(Protocol):
     """An agent at the tables of one batch, with whatever it keeps from move to move."""
 
+    remarks: dict[int, Decision]
+    """By table: the decisions of the last `decide` that have a note."""
+
     def see(self, rows: Ints, actions: Ints) -> None:
         """Is told each move just before it is made, whoever makes it, at the tables where the agent has a seat."""
 
@@ -89,6 +92,11 @@ class Agent:
     def is_compiled(self) -> bool:
         """Whether `decide` is one of our compiled kernels: slow on its first call, and quick from then on."""
         return False
+
+    @property
+    def needs_events(self) -> bool:
+        """Whether a batch that seats it must keep each game's events."""
+        return self.needs_view
 
     @property
     def without_search(self) -> "Agent":

@@ -15,7 +15,7 @@ from bluff_envs.engine.game import Game
 from bluff_envs.engine.layout import Floats
 from bluff_envs.engine.public_beliefs import Policy
 from bluff_envs.networks.alike import AlikeMlp
-from bluff_envs.networks.checkpoint import Arrays, Shape, checkpoint_game, read_header, read_weights
+from bluff_envs.networks.checkpoint import Arrays, Shape, checkpoint_game, read_critic, read_header, read_weights
 from bluff_envs.networks.linear import can_skip_zeros
 from bluff_envs.networks.model import Actor, ActorCritic
 from bluff_envs.networks.sparse import FrozenMlp
@@ -71,6 +71,18 @@ class NetworkAgent(PolicyAgent):
     def _for_each_hand(self) -> AlikeMlp:
         return AlikeMlp(_layers(self.model.actor))
 
+    @property
+    def has_critic(self) -> bool:
+        """A critic that learned other rewards than the payouts, or discounted ones, does not count."""
+        config = (self.training or {}).get("config")
+        config = config if isinstance(config, dict) else {}
+        return self.model.value_head is not None and not config.get("shaping") and config.get("gamma", 1) == 1
+
+    def values(self, inputs: Floats, secrets: Floats) -> Floats:
+        weight = self.model.actor.head.weight
+        with torch.inference_mode(), torch.autocast(weight.device.type, enabled=False):
+            return np.asarray(self.model(*(torch.from_numpy(x).to(weight) for x in (inputs, secrets))).values.cpu())
+
     def weights(self) -> Arrays:
         """The actor's."""
         return weights_of(self.model.actor)
@@ -105,7 +117,8 @@ def _layers(module: nn.Module) -> list[tuple[Floats, Floats]]:
     return [(each.weight.detach().numpy(), each.bias.detach().numpy()) for each in linear]
 
 
-def load_checkpoint(file: Path, name: str, seed: int | None, network: Any) -> NetworkAgent:
+def load_checkpoint(file: Path, name: str, seed: int | None, network: Any, critic: Path | None = None) -> NetworkAgent:
     header, game = read_header(file), checkpoint_game(file)
-    model = ActorCritic.load(game, header.network, read_weights(file), str(file), network)
+    weights = read_weights(file) | (read_critic(critic) if critic else {})
+    model = ActorCritic.load(game, header.network, weights, str(file), network)
     return NetworkAgent(game, name, model, seed, header.training)

@@ -26,6 +26,11 @@ class PolicyAgent(Agent):
     """If it reads beliefs: how it takes every seat to play. By default, as it does itself."""
 
     @property
+    def has_critic(self) -> bool:
+        """Whether it has `values(inputs, secrets)`, which estimates payouts."""
+        return False
+
+    @property
     def policy(self) -> Policy:
         return Policy(self.masked_logits, self.history, self.reads_beliefs)
 
@@ -132,6 +137,7 @@ class _Reader:
 
     def __init__(self, agent: PolicyAgent, beliefs: PublicBeliefs) -> None:
         self._agent, self._beliefs = agent, beliefs
+        self.remarks: dict[int, Decision] = {}
 
     def see(self, rows: Ints, actions: Ints) -> None:
         self._beliefs.update(rows, actions, self._agent.assumed_policy)

@@ -21,7 +21,7 @@ def batch_needs(agents: Sequence[Agent], history: int = 0) -> dict[str, int | bo
     """The keywords with which a TableBatch can seat these agents."""
     return {
         "history": max([history, *(agent.history for agent in agents)]),
-        "keep_events": any(agent.needs_view for agent in agents),
+        "keep_events": any(agent.needs_events for agent in agents),
     }
 
 
@@ -36,7 +36,7 @@ class Seating:
     def __init__(self, batch: TableBatch, agents: Sequence[Agent]) -> None:
         for agent in agents:
             agent.check_game(batch.game)
-            if agent.history > batch.history or (agent.needs_view and not batch.keeps_events):
+            if agent.history > batch.history or (agent.needs_events and not batch.keeps_events):
                 raise BadInput(f"{agent.name} needs a batch made with {batch_needs(agents)}.")
         self.batch = batch
         self.agents = list(agents)
@@ -98,7 +98,9 @@ class Seating:
 
     def _decide(self, agent: Agent, rows: Ints) -> Ints:
         if (follower := self._followers.get(agent)) is not None:
-            return follower.decide(rows)
+            actions = follower.decide(rows)
+            self.remarks |= follower.remarks
+            return actions
         if agent.needs_view:
             return np.array([self._ask(agent, row) for row in rows.tolist()], np.int64)
         observations, masks = self.batch.observations.take(rows, axis=0), self.batch.masks.take(rows, axis=0)

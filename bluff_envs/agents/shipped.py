@@ -33,6 +33,11 @@ def shipped_files(name: str, game: Game) -> dict[int, Path]:
     return {ANY_SIZE: _file(name, game.short_id)} | {size: file for size, file in sized.items() if file.is_file()}
 
 
+def critic_file(checkpoint: Path) -> Path:
+    """Where a shipped checkpoint's critic lies, if one was fitted to it after its release."""
+    return checkpoint.parent / "critics" / checkpoint.name
+
+
 def size_label(players: int) -> str:
     """What a network for one size of table is called, in the name of its file and in an agent's `training`."""
     return "duel" if players == 2 else f"{players}_players"

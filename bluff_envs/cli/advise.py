@@ -55,9 +55,9 @@ def command(
     from bluff_envs.loading import game_for, load_agent
     from bluff_envs.replays.storage import is_replay_file
     from bluff_envs.reports.outputs import check_outputs
-    from bluff_envs.viewing.advice import advise
     from bluff_envs.viewing.advice_text import show_advice
     from bluff_envs.viewing.lineup import compiling_notice, strongest, table_options
+    from bluff_envs.worlds import advise
 
     files = [each for each in sources or [] if is_replay_file(each)]
     agents = [each for each in sources or [] if each not in files]

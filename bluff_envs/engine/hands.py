@@ -8,7 +8,7 @@ import numba
 import numpy as np
 
 from bluff_envs.engine.compiling import array, compile_kernel, rule
-from bluff_envs.engine.events import AUDIENCE, CARD, COLUMNS, EVERYONE, KIND, NONE, RING_SIZE, SEAT
+from bluff_envs.engine.events import AUDIENCE, BLUFF, CARD, COLUMNS, EVERYONE, KIND, NONE, RING_SIZE, SEAT, TARGET
 from bluff_envs.engine.kernels import Kernel, Rules
 from bluff_envs.engine.layout import Field, Layout
 from bluff_envs.engine.state import MAX_SEATS, State, seat_at
@@ -16,6 +16,7 @@ from bluff_envs.errors import whole_number
 
 MAX_HANDS = 1024
 NOT_WEIGHED = -1.0
+_HASH = 0x5851F42D4C957F2D
 _RING_BYTES = 2 * COLUMNS * RING_SIZE  # the ring comes first in a record
 _INTS, _MATRIX, _LIKELIHOODS = array(np.int64), array(np.float32, 2), array(np.float32, 3)
 
@@ -65,14 +66,19 @@ class Hands:
 
 @rule
 def _catch_up(s: State, likelihoods: Any, counts: Any, carry: Any) -> None:
-    """Take in the public part of the new events. `counts` has the game's first event, and the first unread one."""
+    """Take in the public part of the new events.
+
+    `counts` has the game's first event, the first unread one, and a hash of what has been read.
+    """
     if counts[0] != s.first_event:
         counts[0] = counts[1] = s.first_event
         likelihoods[:] = 1
     for number in range(max(counts[1], s.event_count - RING_SIZE), s.event_count):
         event = s.ring[number % RING_SIZE]
-        card = int(event[CARD]) if event[AUDIENCE] == EVERYONE else NONE
-        carry(s, int(event[KIND]), int(event[SEAT]), card, likelihoods)
+        public = event[AUDIENCE] == EVERYONE
+        carry(s, int(event[KIND]), int(event[SEAT]), int(event[CARD]) if public else NONE, likelihoods)
+        for column in range(BLUFF if public else TARGET):
+            counts[2] = (counts[2] * _HASH) ^ event[column]
     counts[1] = s.event_count
 
 
@@ -112,31 +118,38 @@ def _bounds(layout: Layout) -> Any:
 
 
 class HandKernels:
-    """Each takes the records, their likelihoods, the counts of `_catch_up`, and the rows to work on."""
+    """Each takes the records, their likelihoods, and the rows to work on."""
 
     def __init__(self, game: Rules, hands: Hands) -> None:
         self._game, self._hands = game, hands
 
     def _compile(self, function: Kernel, arguments: tuple[Any, ...], *uses: Kernel) -> Kernel:
-        shared = (array(self._game.dtype), _LIKELIHOODS, array(np.int64, 2), _INTS)
+        shared = (array(self._game.dtype), _LIKELIHOODS, _INTS)
         name = f"{self._game.id}_hands_{function.__name__}"
-        return compile_kernel(function, name, (*shared, *arguments), (self._hands.carry, *uses))
+        return compile_kernel(function, name, (*shared, *arguments), uses)
+
+    @cached_property
+    def catch_up(self) -> Kernel:
+        carry = self._hands.carry
+
+        def catch_up(states: Any, likelihoods: Any, rows: Any, counts: Any) -> None:
+            for row in rows:
+                _catch_up(states[row], likelihoods[row], counts[row], carry)
+
+        return self._compile(catch_up, (array(np.int64, 2),), carry)
 
     @cached_property
     def inputs(self) -> Kernel:
         """Write to `out[i]` the inputs of `seats[i]`, whose observation is `observations[i]`."""
-        carry, read, layout = self._hands.carry, self._hands.read, self._hands.inputs
+        read, layout = self._hands.read, self._hands.inputs
         seen_dtype, divisors = self._game.observation.dtype, self._game.observation.divisors
         told_dtype, bounds = layout.dtype, _bounds(layout)
 
-        def inputs(
-            states: Any, likelihoods: Any, counts: Any, rows: Any, seats: Any, observations: Any, out: Any
-        ) -> None:
+        def inputs(states: Any, likelihoods: Any, rows: Any, seats: Any, observations: Any, out: Any) -> None:
             seen, told = np.zeros(len(divisors), np.float32), np.zeros(bounds.shape[1], np.float32)
             seen_fields, told_fields = seen.view(seen_dtype)[0], told.view(told_dtype)[0]
             by_place = np.empty(likelihoods.shape[1:], np.float32)
             for index, row in enumerate(rows):
-                _catch_up(states[row], likelihoods[row], counts[row], carry)
                 _order_by_place(states[row], seats[index], likelihoods[row], by_place)
                 _in_game_units(observations, index, divisors, seen)
                 read(seen_fields, by_place, told_fields)
@@ -151,13 +164,13 @@ class HandKernels:
         `places` gets that row's place in the flattened `probabilities`, which are filled in where the rules settle
         them. It stops when `out` is full, and returns how many tables it has done and how many rows it has written.
         """
-        give, carry, read, layout = self._hands.give, self._hands.carry, self._hands.read, self._hands.inputs
+        give, read, layout = self._hands.give, self._hands.read, self._hands.inputs
         legal, observe, observation = self._game.legal, self._game.observe, self._game.observation
         seen_dtype, divisors, seen_bounds = observation.dtype, observation.divisors, _bounds(observation)
         told_dtype, bounds, count = layout.dtype, _bounds(layout), self._hands.count
 
         def with_each_hand(
-            states: Any, likelihoods: Any, counts: Any, rows: Any, actions: Any, negligible: float, reads: bool,
+            states: Any, likelihoods: Any, rows: Any, actions: Any, negligible: float, reads: bool,
             out: Any, masks: Any, places: Any, probabilities: Any,
         ) -> tuple[int, int]:  # fmt: skip
             fields, seen = np.zeros(len(divisors), np.float32), np.zeros(len(divisors), np.float32)
@@ -168,7 +181,6 @@ class HandKernels:
             for index, row in enumerate(rows):
                 if written + count > len(out):
                     return index, written
-                _catch_up(states[row], likelihoods[row], counts[row], carry)
                 _copy_record(states, row, copy)
                 seat, most = int(s.to_act), 0.0
                 _order_by_place(s, seat, likelihoods[row], by_place)
@@ -203,13 +215,12 @@ class HandKernels:
 
     @cached_property
     def deal(self) -> Kernel:
-        """Deal anew, by the likelihoods, what `seats[i]` cannot see."""
-        carry, redeal = self._hands.carry, self._hands.deal
+        """Deal anew, by the likelihoods, what the seat to act cannot see."""
+        redeal = self._hands.deal
         assert redeal is not None
 
-        def deal(states: Any, likelihoods: Any, counts: Any, rows: Any, seats: Any) -> None:
-            for index, row in enumerate(rows):
-                _catch_up(states[row], likelihoods[row], counts[row], carry)
-                redeal(states[row], seats[index], likelihoods[row])
+        def deal(states: Any, likelihoods: Any, rows: Any) -> None:
+            for row in rows:
+                redeal(states[row], int(states[row].to_act), likelihoods[row])
 
-        return self._compile(deal, (_INTS,), redeal)
+        return self._compile(deal, (), redeal)

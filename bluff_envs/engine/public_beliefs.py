@@ -58,10 +58,13 @@ class PublicBeliefs:
         self.size = hands.inputs.size
         """The number of inputs that a network gains."""
         self._likelihoods = np.ones((len(self._states), MAX_SEATS, hands.count), np.float32)
-        self._counts = np.full((len(self._states), 2), -1)
+        self._counts = np.full((len(self._states), 3), -1)
 
     def _run(self, kernel: Callable[..., Any], rows: Ints, *arguments: Any) -> Any:
-        return kernel(self._states, self._likelihoods, self._counts, rows, *arguments)
+        return kernel(self._states, self._likelihoods, rows, *arguments)
+
+    def _catch_up(self, rows: Ints) -> None:
+        self._run(_kernels(self.game).catch_up, rows, self._counts)
 
     def inputs(self, rows: Ints) -> Floats:
         """For the seat to act at each of `rows`."""
@@ -70,6 +73,7 @@ class PublicBeliefs:
     def inputs_of(self, rows: Ints, seats: Ints, observations: Floats) -> Floats:
         """For any seats, given their observations."""
         out = np.empty((len(rows), self.size), np.float32)
+        self._catch_up(rows)
         self._run(_kernels(self.game).inputs, rows, seats, observations, out)
         return out
 
@@ -80,6 +84,7 @@ class PublicBeliefs:
         inputs = np.empty((room, stop + self.size * policy.beliefs), np.float32)
         masks, places = np.empty((room, self.game.num_actions), np.int8), np.empty(room, np.int64)
         probabilities, seats = np.empty((len(rows), count), np.float32), self.tables.to_act[rows]
+        self._catch_up(rows)
         while len(rows):
             arguments = (actions, self.negligible, policy.beliefs, inputs, masks, places, probabilities)
             done, written = self._run(_kernels(self.game).with_each_hand, rows, *arguments)
@@ -92,6 +97,15 @@ class PublicBeliefs:
             )
             rows, seats, actions = rows[done:], seats[done:], actions[done:]
 
+    def update_alike(self, rows: Ints, actions: Ints, policy: Policy) -> None:
+        """`update`, once for all the tables that began as one position and have had the same public events since."""
+        self._catch_up(rows)
+        keys = self._counts[rows, 2] + actions * 2**40
+        _, firsts, alike = np.unique(keys, return_index=True, return_inverse=True)
+        self.update(rows[firsts], actions[firsts], policy)
+        seats = self.tables.to_act[rows]
+        self._likelihoods[rows, seats] = self._likelihoods[rows[firsts[alike]], seats]
+
     def _public_history(self, rows: Ints, policy: Policy) -> Floats:
         """The history of the seat to act, without the cards that it alone has seen."""
         states, each = take_records(self._states, rows), np.arange(len(rows))
@@ -102,18 +116,19 @@ class PublicBeliefs:
 
     def likelihoods(self, rows: Ints) -> Floats:
         """By table, seat and hand. Only the ratios between one seat's hands mean anything."""
-        self.inputs_of(rows, np.zeros_like(rows), self.tables.observations.take(rows, axis=0))  # reads the new events
+        self._catch_up(rows)
         return self._likelihoods[rows]
 
-    def begin_with(self, likelihoods: Floats | float) -> "PublicBeliefs":
-        """Take these as the likelihoods of the tables as they stand."""
-        self._likelihoods[:] = likelihoods
+    def begin_with(self, likelihoods: Floats | float, positions: Ints | int = 0) -> "PublicBeliefs":
+        """Take these as the likelihoods of the tables as they stand. `positions` numbers the different ones."""
+        self._likelihoods[:], self._counts[:, 2] = likelihoods, positions
         self._counts[:, 0], self._counts[:, 1] = self._states["first_event"], self._states["event_count"]
         return self
 
-    def deal(self, rows: Ints, seats: Ints) -> None:
-        """Change the records: deal anew what these seats cannot see, by the likelihoods. It needs `Hands.deal`."""
-        self._run(_kernels(self.game).deal, rows, seats)
+    def deal(self) -> None:
+        """Change the records: deal anew what the seats to act cannot see, by the likelihoods. It needs `Hands.deal`."""
+        self._catch_up(rows := np.arange(len(self._states)))
+        self._run(_kernels(self.game).deal, rows)
 
 
 def lone_inputs(game: Game, observations: Floats) -> Floats:

@@ -380,6 +380,11 @@ def take_records(states: NDArray[Any], rows: NDArray[Any]) -> NDArray[Any]:
     return states.view(np.uint8).reshape(len(states), -1).take(rows, axis=0).reshape(-1).view(states.dtype)
 
 
+def join_records(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    """As `np.concatenate`, and faster for the same reason."""
+    return np.concatenate([each.view(np.uint8) for each in parts]).view(parts[0].dtype)
+
+
 def _records_of(stored: bytes, game: Game) -> NDArray[Any]:
     return np.ndarray(1, game.dtype, bytearray(stored))
 

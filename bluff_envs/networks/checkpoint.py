@@ -30,7 +30,7 @@ MAX_FILE_BYTES = 2**30
 MAX_HEADER_BYTES = 2**24
 MAX_LAYERS, MAX_WIDTH, MAX_WEIGHTS = 16, 8192, 50_000_000
 
-_KIND = "bluff_envs checkpoint"
+_KIND, _CRITIC_KIND = "bluff_envs checkpoint", "bluff_envs critic"
 _OWN_LAYERS = re.compile(r"(^|/|actor\.|features_)extractor\.")
 
 Arrays = dict[str, np.ndarray]
@@ -121,6 +121,16 @@ def are_finite(arrays: Arrays) -> bool:
 
 def write_checkpoint(file: Path, header: Header, weights: Arrays) -> None:
     write_arrays(file, _KIND, FORMAT_VERSION, weights, header.model_dump(mode="json") | {"sha256": checksum(weights)})
+
+
+def write_critic(file: Path, weights: Arrays) -> None:
+    """A critic in a file of its own, for a released checkpoint that has none."""
+    write_arrays(file, _CRITIC_KIND, 1, weights, {})
+
+
+def read_critic(file: Path) -> Arrays:
+    read_metadata(file, _CRITIC_KIND, 1)
+    return read_arrays(file, "critic")
 
 
 def checksum(arrays: Arrays, text: str = "") -> str:

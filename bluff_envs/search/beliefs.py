@@ -8,12 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bluff_envs.agents.agent import Agent
+from bluff_envs.agents.policy import PolicyAgent
 from bluff_envs.engine.events import RING_SIZE, as_rows
 from bluff_envs.engine.game import Evidence, Worlds
 from bluff_envs.engine.particles import filter_worlds
 from bluff_envs.engine.playouts import Playouts, fresh_streams
+from bluff_envs.engine.retelling import Retelling
 from bluff_envs.engine.state import NOBODY
-from bluff_envs.engine.table import Table, copy_records
+from bluff_envs.engine.table import Table, copy_records, join_records
 from bluff_envs.errors import BadInput
 
 NEVER = 1e-9
@@ -25,7 +27,7 @@ _MOST_PARTICLES = 2**15
 
 
 def check_model(agent: Agent) -> Agent:
-    if agent.needs_view or agent.has_memory:
+    if agent.needs_view or agent.has_memory or agent.without_search is not agent:
         raise BadInput(
             f"{agent.name} does not play from an observation alone, so its moves cannot be weighed. "
             "Give a network, a bot or an agent with act(observation)."
@@ -42,6 +44,9 @@ class Beliefs:
         self._particles, self._fewest = particles, fewest
         self._kept: dict[Any, Any] = {}
         self._events = as_rows([])
+        reads = isinstance(agent, PolicyAgent) and agent.reads_beliefs
+        self.retelling = Retelling(self.game, agent.assumed_policy) if reads else None  # type: ignore[attr-defined]
+        """For a network that reads the public beliefs: those of every position so far."""
 
     def sample(self, table: Table, seat: int, count: int, rng: np.random.Generator) -> Worlds:
         """Records that `seat` cannot tell from the table, each with a future of its own."""
@@ -52,9 +57,11 @@ class Beliefs:
         self._events = evidence.events
         if evidence.opening is None and self.game.rewind is None:
             raise BadInput("This table does not recall how its game began. Make its batch with keep_events=True.")
+        if self.retelling is not None:
+            self.retelling.read(evidence)
         sizes = [min(_WORLDS_AT_ONCE, count - start) for start in range(0, count, _WORLDS_AT_ONCE)]
         parts = [self._some(evidence, size, rng) or self._uniform(table, seat, size, rng) for size in sizes]
-        states = np.concatenate([each.view(np.uint8) for each, _ in parts]).view(self.game.dtype)
+        states = join_records([each for each, _ in parts])
         events = np.concatenate([each for _, each in parts])
         recent = events[:, -RING_SIZE:]
         states["ring"][:, (states["event_count"][0] - np.arange(recent.shape[1], 0, -1)) % RING_SIZE] = recent
@@ -84,12 +91,16 @@ class Beliefs:
         warnings.warn(f"No world of {self.game.name} fitted these events, so the deals are uniform.", stacklevel=2)
         twins = [table.resample(seat, seed) for seed in rng.integers(2**63, size=count).tolist()]
         events = table.evidence(seat).events
-        states = np.concatenate([twin.records.view(np.uint8) for twin in twins]).view(self.game.dtype)
+        states = join_records([twin.records for twin in twins])
         return states, np.broadcast_to(events, (count, *events.shape))
 
     def _chances(self, states: NDArray[Any], slips: float) -> NDArray[np.float64]:
         seen = Playouts(self.game, states, self.agent.history).refresh()
-        chances = self.agent.action_frequencies(seen.observations, seen.masks)
+        if isinstance(self.agent, PolicyAgent) and self.retelling is not None:
+            inputs = self.agent.inputs(seen.observations, self.retelling.beliefs_at(seen), np.arange(len(states)))
+            chances = self.agent.frequencies_from(inputs, seen.masks)
+        else:
+            chances = self.agent.action_frequencies(seen.observations, seen.masks)
         chances *= 1 - slips
         chances += seen.masks * (slips / np.count_nonzero(seen.masks, axis=1))[:, None]
         return chances

@@ -8,6 +8,8 @@ from typing import Any
 from bluff_envs.errors import BadInput, brief, real_number, unknown, whole_number
 
 MAX_WORLDS = 100_000
+MAX_DEPTH = 2000
+"""The most moves in any playout."""
 _NAME = re.compile(r"(.+?)\s*\+\s*search\s*(?::([^/\\]*))?", re.IGNORECASE | re.DOTALL)
 
 
@@ -16,9 +18,12 @@ class Budget:
     worlds: int = 512
     weight: float = 100.0
     """The logits that a move gains for winning every playout."""
+    depth: int = 8
+    """With a critic, a playout stops at the seat's first decision after this many moves."""
 
     def __post_init__(self) -> None:
         whole_number("worlds", self.worlds, 1, MAX_WORLDS)
+        whole_number("depth", self.depth, 1, MAX_DEPTH)
         real_number("The search's weight", self.weight, 0, 10_000)
 
     @property
@@ -45,12 +50,12 @@ def budget_in(given: object) -> Budget | None:
     budget = Budget()
     for setting in filter(str.strip, (parts[2] or "").lower().split(",")):
         key, _, text = (part.strip() for part in setting.rpartition("="))
-        if key not in ("", "worlds", "weight"):
-            raise unknown("setting of search", key, ("worlds", "weight"))
+        if key not in ("", "worlds", "weight", "depth"):
+            raise unknown("setting of search", key, ("worlds", "weight", "depth"))
         try:
             value = float(text)
         except ValueError:
             raise BadInput(f"search needs a number, as in +search:worlds=64, not {brief(text)}.") from None
         whole = int(value) if value.is_integer() else value
-        budget = replace(budget, weight=value) if key == "weight" else replace(budget, worlds=whole)  # type: ignore[arg-type]
+        budget = replace(budget, **{key or "worlds": value if key == "weight" else whole})  # type: ignore[arg-type]
     return budget

@@ -12,8 +12,8 @@ from bluff_envs.engine.events import Event
 from bluff_envs.engine.game import Game
 from bluff_envs.engine.table import Table
 from bluff_envs.engine.text import event_text
+from bluff_envs.search.advice import advice_of
 from bluff_envs.search.name import Budget
-from bluff_envs.viewing.advice import advice_of
 from bluff_envs.viewing.board import Board, board_of, lines_of, move_label, sentence
 from bluff_envs.viewing.frames import Camera, Frame, board_data
 
@@ -68,9 +68,7 @@ def ending(game: FinishedGame, seat: int, names: list[str], label: str, adviser:
 
 def _decision(table: Table, board: Board, move: str, adviser: Agent) -> dict[str, Any]:
     """The move that was played and the adviser's likeliest, each with the adviser's probability."""
-    assert table.to_act is not None
-    seen, played = table.observe(table.to_act, adviser.history), table.move_id(move)
-    shares = adviser.action_frequencies(seen["observation"][None], seen["action_mask"][None])[0]
+    shares, played = adviser.frequencies_at(table), table.move_id(move)
     best = played if shares[played] == shares.max() else int(shares.argmax())
     pair = [[move_label(table.move_name(action), board.names), float(shares[action])] for action in (played, best)]
     return {"stage": board.scene.stage, "standing": sentence(board.scene.standing), "moves": pair}

@@ -5,7 +5,7 @@ from rich.table import Table as Grid
 
 from bluff_envs.engine.table import Table
 from bluff_envs.engine.text import SEAT_NAMES
-from bluff_envs.viewing.advice import Advice
+from bluff_envs.search.advice import Advice
 from bluff_envs.viewing.board import board_of, recent_lines, sentence
 from bluff_envs.viewing.terminal import indented, line_text, panel, plain
 

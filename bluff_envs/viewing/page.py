@@ -13,7 +13,7 @@ from bluff_envs.agents.agent import Agent
 from bluff_envs.engine.table import Table
 from bluff_envs.engine.text import SEAT_NAMES
 from bluff_envs.errors import BadInput
-from bluff_envs.viewing.advice import chances
+from bluff_envs.search.advice import chances
 from bluff_envs.viewing.board import Board, move_label
 from bluff_envs.viewing.frames import Camera, board_data
 

@@ -10,7 +10,7 @@ from bluff_envs.agents.agent import Agent
 from bluff_envs.engine.table import Table
 from bluff_envs.engine.text import SEAT_NAMES, event_text
 from bluff_envs.errors import IllegalMove, printable
-from bluff_envs.viewing.advice import chances
+from bluff_envs.search.advice import chances
 from bluff_envs.viewing.board import Board, board_of, lines_of, repeated, sentence
 from bluff_envs.viewing.menu import Menu
 from bluff_envs.viewing.terminal import indented, line_text, panel, plain

@@ -3,17 +3,17 @@ import dataclasses
 import gymnasium
 import numpy as np
 import pytest
-from enumeration import posterior
+from enumeration import distance, posterior
 from random_play import every_game, every_table, random_actions
 from readers import reader
 
 import bluff_envs
 from bluff_envs import BadInput, Node, Table, TableBatch, View, load_agent
 from bluff_envs.engine import Hands, rule
-from bluff_envs.engine.playouts import Playouts
+from bluff_envs.engine.playouts import Playouts, fresh_streams
 from bluff_envs.engine.public_beliefs import Policy, PublicBeliefs, lone_inputs
 from bluff_envs.engine.retelling import Retelling
-from bluff_envs.engine.table import copy_records
+from bluff_envs.engine.table import copy_records, take_records
 from bluff_envs.engine.view import table_and_seat
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -49,6 +49,43 @@ def test_in_a_duel_of_coup_they_are_what_enumeration_says(moves, tolerance):
     holds = [sum(p for hand, p in exact.items() if card in hand) for card in table.game.cards]
     inputs = beliefs.inputs_of(ONLY, ONLY, table.observe(0)["observation"][None])
     assert table.game.hands.inputs.unpack(inputs[0])["holds"][1] == pytest.approx(holds, abs=tolerance)
+
+
+def test_with_two_rivals_who_want_the_same_cards_they_deal_what_enumeration_says():
+    agent, lost = load_agent("champion-v1"), [[], ["captain"], ["captain"]]
+    setup = {"start": 1, "hands": [["duke", "duke"], None, None], "lost": lost}
+    table = Table("coup", 3, 0, setup)
+    beliefs = followed(table, ["tax", "pass", "pass", "tax"], agent.policy, slips=0.0, negligible=0.0)
+
+    def hands(table):
+        return str(table.snapshot()["hands"])
+
+    def dealt(likelihoods):
+        states = take_records(table.records, np.zeros(3000, np.int64))
+        fresh_streams(states, np.random.default_rng(0))
+        PublicBeliefs(Playouts(table.game, states)).begin_with(likelihoods).deal()
+        return [Table.from_record(table.game, states[row : row + 1], 0, []) for row in range(len(states))]
+
+    exact = posterior(Node("coup", 3, setup), table, 0, agent.probabilities, hands)
+    assert distance(dealt(beliefs.likelihoods(ONLY)), hands, exact) < 0.045 < 0.2 < distance(dealt(1.0), hands, exact)
+
+
+@every_game
+def test_tables_with_the_same_public_events_may_share_one_update(game):
+    policy, rng, rows = reader(game).policy, np.random.default_rng(0), np.arange(64)
+    table = Table(game, 4, 0)
+    states = take_records(table.records, np.zeros(64, np.int64))
+    fresh_streams(states, rng)
+    table.game.kernels.resample(states, table.to_act)
+    tables = Playouts(table.game, states).refresh()
+    apart, shared = PublicBeliefs(tables), PublicBeliefs(tables).begin_with(1.0)
+    for _ in range(8):
+        rows = rows[tables.to_act[rows] >= 0]
+        actions = random_actions(table.game, tables.masks[rows], rng)
+        apart.update(rows, actions, policy)
+        shared.update_alike(rows, actions, policy)
+        tables.advance(rows, actions)
+        assert shared.likelihoods(rows) == pytest.approx(apart.likelihoods(rows), abs=1e-3)
 
 
 @every_game

@@ -2,12 +2,18 @@ import json
 
 import numpy as np
 import pytest
-from random_play import play
+from random_play import every_game, play, random_actions
+from readers import reader
 from small_runs import small_run
 
 import bluff_envs
-from bluff_envs import BadInput, Table, load_agent
+from bluff_envs import BadInput, Table, TableBatch, load_agent
+from bluff_envs.agents.seating import Seating, batch_needs
+from bluff_envs.engine.playouts import Playouts
+from bluff_envs.engine.public_beliefs import PublicBeliefs
+from bluff_envs.engine.table import copy_records
 from bluff_envs.replays.storage import read_replays
+from bluff_envs.search.evaluator import Evaluator, Positions
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +51,65 @@ def test_it_reads_only_its_seats_view(game, setups, moves):
         assert first == second
 
 
+@pytest.mark.parametrize("network", ["champion-v1", reader], ids=["plain", "reader"])
+def test_at_a_batchs_tables_hidden_cards_change_no_decision(network):
+    """Each table has a twin in which all that the seat to act cannot see is dealt anew, private events included."""
+    agent = load_agent(network("coup") if callable(network) else network, worlds=16)
+    batch, rows, rng = TableBatch("coup", 6, 4, seed=3), np.arange(6), np.random.default_rng(0)
+    beliefs = PublicBeliefs(batch)
+    for step in range(40):
+        twins = Playouts(batch.game, copy_records(batch.states))
+        twins.states["rng"] = step
+        for row in rows:
+            batch.game.kernels.resample(twins.states[row : row + 1], int(batch.to_act[row]))
+        twins.states["ring"][..., 3][twins.states["ring"][..., 6] != 0b111111] = 0
+        assert not np.array_equal(twins.refresh().states["hands"], batch.states["hands"])
+        paired = PublicBeliefs(twins).begin_with(beliefs.likelihoods(rows))
+        both = Positions(batch, rows, beliefs), Positions(twins, rows, paired)
+        first, second = (agent.with_seed(step).search(each, None) for each in both)
+        assert first == second
+        actions = random_actions(batch.game, batch.masks, rng)
+        beliefs.update(rows, actions, agent.network.policy)
+        batch.step(actions)
+
+
+@every_game
+def test_a_network_that_reads_beliefs_searches_and_advises_with_them(game):
+    notes = []
+    for network in (load_agent("pretrained", game), reader(game, 0.0), reader(game, 3.0)):
+        agent, rows = load_agent(network, game, 0, worlds=16), np.arange(2)
+        seating = Seating(TableBatch(game, 2, 3, seed=1, **batch_needs([agent])), [agent])
+        seating.seat(rows, [0] * 6)
+        notes.append([])
+        for _ in range(5):
+            seating.play(rows, seating.decide(rows))
+            notes[-1].append(seating.remarks)
+    assert notes[0] == notes[1] != notes[2]
+    table = Table(game, 3, 0)
+    table.play(agent.sit()(table).action)
+    likeliest = bluff_envs.advise(table, table.to_act, agent).moves[0]
+    assert likeliest.probability == pytest.approx(network.probabilities_at(table).max())
+
+
+def test_the_champions_critic_foretells_its_payouts():
+    agent, batch, rows = load_agent("champion-v1", seed=0), TableBatch("coup", 400, 4, seed=5), np.arange(400)
+    evaluator, guesses = Evaluator(agent, 4), []
+    while len(rows := rows[batch.to_act[rows] >= 0]):
+        guesses.append((rows, batch.to_act[rows], evaluator.value(Positions(batch, rows, None))))
+        batch.play(rows, agent.act_batch(batch.observations[rows], batch.masks[rows]))
+    rows, seats, values = map(np.concatenate, zip(*guesses, strict=True))
+    payouts = batch.payouts[rows, seats]
+    assert np.mean((values - payouts) ** 2) < 0.85 * payouts.var()
+
+
+def test_only_a_critic_of_the_payouts_stops_playouts(untrained):
+    agent = load_agent(untrained)
+    assert agent.has_critic and not load_agent("pretrained").has_critic
+    for other in ({"gamma": 0.9}, {"shaping": {"coins": 0.1}}):
+        agent.training = {"config": other}
+        assert not agent.has_critic
+
+
 def test_results_repeat_at_any_concurrency_and_files_keep_the_pinned_name(tmp_path):
     played = {"against": "honest", "players": 2, "games": 6, "seed": 2}
     first = bluff_envs.evaluate("Champion + search:16", replays=tmp_path / "a.jsonl", **played)
@@ -68,6 +133,7 @@ def test_the_budget_comes_from_the_name_or_a_keyword():
         ("pretrained+search:0", "worlds must be"),
         ("pretrained+search:2.5", "worlds must be"),
         ("pretrained+search:1e9", "worlds must be"),
+        ("pretrained+search:depth=0", "depth must be"),
         ("pretrained+search:many", "needs a number"),
         ("pretrained+search:world=3", "Did you mean 'worlds'"),
     ],

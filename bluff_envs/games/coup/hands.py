@@ -13,7 +13,7 @@ from bluff_envs.engine.compiling import rule
 from bluff_envs.engine.hands import Hands
 from bluff_envs.engine.layout import Field, Layout
 from bluff_envs.engine.randomness import uniform
-from bluff_envs.engine.state import MAX_SEATS, NOBODY, State
+from bluff_envs.engine.state import MAX_SEATS, NOBODY, State, count_living, seat_at
 from bluff_envs.games.coup import memory
 from bluff_envs.games.coup.rules import resample
 from bluff_envs.games.coup.state import (
@@ -134,37 +134,50 @@ def _read_hand(o: Any, place: int, pool: Any, likelihoods: Any, out: Any) -> Non
 
 @rule
 def deal(s: State, seat: int, likelihoods: Any) -> None:
-    """A uniform deal, and then each rival's hand drawn again in turn, given the others' (Gibbs sampling).
+    """Deal the rivals' hands in turn, several times over, and keep one of those deals by its importance weight.
 
-    The first sweep starts with no rival's cards out of the deck. No rival may be in the middle of an exchange.
+    Each rival is dealt to first equally often. No rival may be in the middle of an exchange.
     """
     resample(s, seat)
-    for card in range(CHARACTERS):
-        s.deck[card] -= s.returned[card]
-    for other in range(s.num_players):
-        if other != seat:
-            _put_back(s, other)
-    for _ in range(_SWEEPS):
-        for other in range(s.num_players):
-            if other != seat and s.alive[other]:
-                _put_back(s, other)
-                _draw_hand(s, other, likelihoods)
-    for card in range(CHARACTERS):
-        s.deck[card] += s.returned[card]
+    rivals, total, kept = count_living(s) - 1, 0.0, s.hands.copy()
+    for attempt in range(_ROUNDS * rivals):
+        for place in range(1, rivals + 1):
+            for card in range(CHARACTERS):
+                s.hands[seat_at(s, seat, place), card] = 0
+        _count_deck(s)
+        for card in range(CHARACTERS):
+            s.deck[card] -= s.returned[card]
+        weight = 1.0
+        for turn in range(rivals):
+            weight *= _draw_hand(s, seat_at(s, seat, 1 + (attempt + turn) % rivals), likelihoods)
+        total += weight
+        if uniform(s) * total <= weight:
+            _copy_hands(s.hands, kept)
+    _copy_hands(kept, s.hands)
+    _count_deck(s)
 
 
-_SWEEPS = 3
-
-
-@rule
-def _put_back(s: State, seat: int) -> None:
-    for card in range(CHARACTERS):
-        s.deck[card] += s.hands[seat, card]
-        s.hands[seat, card] = 0
+_ROUNDS = 3
 
 
 @rule
-def _draw_hand(s: State, seat: int, likelihoods: Any) -> None:
+def _copy_hands(source: Any, target: Any) -> None:
+    for seat in range(MAX_SEATS):
+        for card in range(CHARACTERS):
+            target[seat, card] = source[seat, card]
+
+
+@rule
+def _count_deck(s: State) -> None:
+    for card in range(CHARACTERS):
+        s.deck[card] = s.copies - s.face_up[card]
+        for seat in range(MAX_SEATS):
+            s.deck[card] -= s.hands[seat, card]
+
+
+@rule
+def _draw_hand(s: State, seat: int, likelihoods: Any) -> float:
+    """Returns the total weight of the hands that it drew from."""
     first, stop = (0, PAIRS) if s.influence[seat] == 2 else (PAIRS, len(COUNTS))
     total = 0.0
     for hand in range(first, stop):
@@ -178,6 +191,7 @@ def _draw_hand(s: State, seat: int, likelihoods: Any) -> None:
     for card in range(CHARACTERS):
         s.hands[seat, card] = COUNTS[drawn, card]
         s.deck[card] -= COUNTS[drawn, card]
+    return total
 
 
 HANDS = Hands(len(COUNTS), give, carry=carry, inputs=INPUTS, read=read, deal=deal)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -10,18 +10,15 @@ from numpy.typing import NDArray
 
 from bluff_envs.agents.agent import Agent
 from bluff_envs.engine.game import HIDDEN, Game
-from bluff_envs.engine.randomness import check_seed
+from bluff_envs.engine.playouts import Playouts
 from bluff_envs.engine.table import Table
 from bluff_envs.engine.text import SEAT_NAMES
-from bluff_envs.engine.view import View, table_and_seat
-from bluff_envs.loading import load_agent
-from bluff_envs.search.agent import SearchAgent, play_out, shifted, softmax
 from bluff_envs.search.beliefs import NEVER, Beliefs
-from bluff_envs.search.name import Budget
-from bluff_envs.worlds import model_of
+from bluff_envs.search.name import MAX_DEPTH, Budget
+from bluff_envs.search.playouts import Simulator, Trial
+from bluff_envs.search.race import shifted, softmax
 
 FORMAT, VERSION = "bluff_envs.advice", 1
-WORLDS = 1000
 
 
 @dataclass(frozen=True)
@@ -58,20 +55,6 @@ def chances(network: Agent, table: Table) -> dict[str, float]:
     return {table.move_name(action): float(by_id[action]) for action in legal}
 
 
-def advise(
-    table: Table | View, seat: int | None, agent: Any, worlds: int | None = None, seed: int | None = 0
-) -> Advice:
-    """What `agent` would do in this seat, and what it would believe, if everyone played as it does.
-
-    `worlds` is 1,000 by default, or the budget of an agent that searches.
-    """
-    table, seat = table_and_seat(table, seat)
-    rng, loaded = np.random.default_rng(check_seed(seed)), load_agent(agent, table.game)
-    budget = loaded.budget if isinstance(loaded, SearchAgent) else Budget(WORLDS)
-    budget = budget if worlds is None else replace(budget, worlds=worlds)
-    return advice_of(model_of(loaded, table.game, rng), table, seat, budget, rng)
-
-
 def advice_of(
     model: Agent,
     table: Table,
@@ -82,23 +65,24 @@ def advice_of(
     most_moves: int | None = None,
     most_playouts: int | None = None,
 ) -> Advice:
-    states, _ = Beliefs(model).sample(table, seat, budget.worlds, rng)
-    playouts = states[:most_playouts]
-    moves = _moves(model, table, playouts, budget.weight, rng, most_moves) if table.to_act == seat else []
+    beliefs = Beliefs(model)
+    states, _ = beliefs.sample(table, seat, budget.worlds, rng)
+    moves = _moves(beliefs, table, states[:most_playouts], budget, rng, most_moves) if table.to_act == seat else []
     return Advice(model.name, seat, budget.worlds, moves, _beliefs(table.game, states, seat, names))
 
 
 def _moves(
-    model: Agent, table: Table, states: NDArray[Any], weight: float, rng: np.random.Generator, most: int | None
+    beliefs: Beliefs, table: Table, states: NDArray[Any], budget: Budget, rng: np.random.Generator, most: int | None
 ) -> list[MoveAdvice]:
-    seat = table.to_act
-    assert seat is not None
-    seen = table.observe(seat, model.history)
-    own = model.action_frequencies(seen["observation"][None], seen["action_mask"][None])[0]
-    legal = seen["action_mask"].nonzero()[0]
+    """Playouts go on to the end, which keeps a critic's errors out of the win rates, unless beliefs make that slow."""
+    model, legal, likelihoods = beliefs.agent, table.record["legal"].nonzero()[0], None
+    own = model.frequencies_at(table)
     actions = legal[np.argsort(-own[legal], kind="stable")][:most]
-    payouts, wins = play_out(model, model, states, actions, seat, rng)
-    searched = softmax(shifted(np.log(own[actions] + NEVER), payouts, weight)[0])
+    if beliefs.retelling is not None:
+        likelihoods = beliefs.retelling.beliefs_at(Playouts(table.game, states[:1])).likelihoods(np.arange(1))[0]
+    simulator = Simulator(model, model, table.num_players, budget.depth if model.reads_beliefs else MAX_DEPTH)
+    payouts, wins = simulator.run([Trial(states, actions, likelihoods)], rng)[0]
+    searched = softmax(shifted(np.log(own[actions] + NEVER), payouts, budget.weight, simulator.least_range)[0])
     errors = np.minimum(1.96 * np.sqrt((wins.var(axis=1) + 2 / len(states)) / len(states)), 1)  # never 0
     columns = own[actions], searched, wins.mean(axis=1), errors, payouts.mean(axis=1)
     return [
