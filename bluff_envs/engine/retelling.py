@@ -5,7 +5,7 @@ matters, and the hidden cards are simply dealt anew whenever they do not give th
 """
 
 import warnings
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,7 +46,7 @@ class Retelling:
             self._begin(evidence)
         self._past = past
         while self._beliefs is not None:
-            table = self._beliefs.tables
+            table = cast(Playouts, self._beliefs.tables)
             count = int(table.states["event_count"][0])
             self._likelihoods[count] = self._beliefs.likelihoods(_ONLY)
             if count - first == len(events) or events[count - first, KIND] == FORFEITURE:

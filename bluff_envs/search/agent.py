@@ -87,7 +87,8 @@ class SearchAgent(Agent):
 
     def search(self, positions: Positions, filtered: Filtered) -> list[Decision]:
         """A decision for each position."""
-        rng, decisions = np.random.default_rng(self.rng.integers(2**63)), {}
+        rng = np.random.default_rng(self.rng.integers(2**63))
+        decisions: dict[int, Decision] = {}
         sizes = positions.tables.states["num_players"][positions.rows]
         step = max(_WORLDS_AT_ONCE // self.budget.worlds, 1)
         for players in np.unique(sizes).tolist():

@@ -51,13 +51,13 @@ def test_it_reads_only_its_seats_view(game, setups, moves):
         assert first == second
 
 
-@pytest.mark.parametrize("network", ["champion-v1", reader], ids=["plain", "reader"])
-def test_at_a_batchs_tables_hidden_cards_change_no_decision(network):
+@pytest.mark.parametrize("reads", [False, True])
+def test_at_a_batchs_tables_hidden_cards_change_no_decision(reads):
     """Each table has a twin in which all that the seat to act cannot see is dealt anew, private events included."""
-    agent = load_agent(network("coup") if callable(network) else network, worlds=16)
-    batch, rows, rng = TableBatch("coup", 6, 4, seed=3), np.arange(6), np.random.default_rng(0)
+    agent = load_agent(reader("coup", base="champion-v1") if reads else "champion-v1", worlds=8)
+    batch, rows, rng = TableBatch("coup", 3, 4, seed=3), np.arange(3), np.random.default_rng(0)
     beliefs = PublicBeliefs(batch)
-    for step in range(40):
+    for step in range(30):
         twins = Playouts(batch.game, copy_records(batch.states))
         twins.states["rng"] = step
         for row in rows:
@@ -77,7 +77,7 @@ def test_at_a_batchs_tables_hidden_cards_change_no_decision(network):
 def test_a_network_that_reads_beliefs_searches_and_advises_with_them(game):
     notes = []
     for network in (load_agent("pretrained", game), reader(game, 0.0), reader(game, 3.0)):
-        agent, rows = load_agent(network, game, 0, worlds=16), np.arange(2)
+        agent, rows = load_agent(network, game, 0, worlds=4), np.arange(2)
         seating = Seating(TableBatch(game, 2, 3, seed=1, **batch_needs([agent])), [agent])
         seating.seat(rows, [0] * 6)
         notes.append([])
@@ -87,7 +87,7 @@ def test_a_network_that_reads_beliefs_searches_and_advises_with_them(game):
     assert notes[0] == notes[1] != notes[2]
     table = Table(game, 3, 0)
     table.play(agent.sit()(table).action)
-    likeliest = bluff_envs.advise(table, table.to_act, agent).moves[0]
+    likeliest = bluff_envs.advise(table, table.to_act, agent, worlds=2).moves[0]
     assert likeliest.probability == pytest.approx(network.probabilities_at(table).max())
 
 

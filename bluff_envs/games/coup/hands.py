@@ -87,7 +87,7 @@ def _keep_the_other_card(seat: int, card: int, likelihoods: Any) -> None:
 
 
 @rule
-def _ways(hand: int, pool: Any) -> float:
+def _ways(hand: int, pool: Any) -> Any:
     """In how many ways a hand can be drawn from a pool with so many of each character."""
     if hand >= PAIRS:
         return np.float32(pool[hand - PAIRS])

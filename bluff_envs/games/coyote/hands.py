@@ -153,7 +153,7 @@ def read(o: Any, likelihoods: Any, out: Any) -> None:
 
 
 @rule
-def _fit(o: Any, likelihoods: Any, block: int, rivals: int, total: int, highest: int) -> float:
+def _fit(o: Any, likelihoods: Any, block: int, rivals: int, total: int, highest: int) -> Any:
     """How well the rivals' moves in one block fit, if the heads and that block's centre card add up to `total`."""
     fit = np.float32(1)
     for place in range(1, rivals + 1):
