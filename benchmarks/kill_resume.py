@@ -13,7 +13,7 @@ from pathlib import Path
 
 from bluff_envs.training.state import read_state
 
-# Saving after every stage, and short stages, make it likely that some kills land in the middle of a write.
+# Saving after every iteration, and short ones, make it likely that some kills land in the middle of a write.
 PROGRAM = (
     "from bluff_envs.cli import main; from bluff_envs.training import recorder; "
     "recorder.SECONDS_BETWEEN_SAVES = 0; main()"

@@ -42,8 +42,8 @@ def sequence_form(game: Any) -> tuple[Choices, Any]:
         if state.is_terminal():
             payoffs[sequences] += reach * state.returns()[0]
         elif state.is_chance_node():
-            for outcome, chance in state.chance_outcomes():
-                walk(state.child(outcome), reach * chance, sequences)
+            for outcome, probability in state.chance_outcomes():
+                walk(state.child(outcome), reach * probability, sequences)
         else:
             seat, key, legal = state.current_player(), state.information_state_string(), state.legal_actions()
             if key not in choices[seat]:
