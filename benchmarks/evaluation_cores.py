@@ -15,8 +15,8 @@ args = parser.parse_args()
 
 CASES = {
     "small": (bluff_envs.evaluate, "champion-v1", {"players": 4}, 1000),
-    "evaluate": (bluff_envs.evaluate, "champion-v1", {}, 20_000),
-    "tournament": (bluff_envs.tournament, ["champion-v1", "pretrained", "expert", "honest"], {}, 20_000),
+    "evaluate": (bluff_envs.evaluate, "champion-v1", {}, 6000),
+    "tournament": (bluff_envs.tournament, ["champion-v1", "pretrained", "expert", "honest"], {}, 8000),
     "search": (bluff_envs.evaluate, "champion-v1+search", {"against": "expert", "players": 4}, 256),
 }
 for name in args.cases:
