@@ -21,7 +21,7 @@ from bluff_envs.learning.losses import default_loss
 MODULES = ["bluff_envs", *(f"bluff_envs.{name}" for name in ("engine", "adapters", "viewing", "coup_v0", "coyote_v0"))]
 OPEN_SPIEL = "bluff_envs.adapters.open_spiel"
 SHOWN = {
-    "bluff_envs.arena.replays": ["Move", "Replay", "ReplayWriter", "read_replays"],
+    "bluff_envs.arena.replays": ["Move", "Replay", "ReplayWriter", "read_replay", "read_replays"],
     "bluff_envs.learning.losses": ["default_loss"],
 }
 AGENT = ["act", "act_batch", "seed", "sit", "name", "game", "history", "training"]
