@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # or importing onnxruntime reports to its makers
 CHECKS = Path(__file__).parent
 LONGEST_FIRST = ["test_lowest", "test_cache", "test_install", "test_examples", "test_serve", "test_nodes"]
 

@@ -20,8 +20,9 @@ def run(*command, **keywords):
 
 
 @pytest.fixture
-def source(tmp_path):
+def source(tmp_path, monkeypatch):
     """A copy of what a build needs, so that no build leaves files in the checkout."""
+    monkeypatch.delenv("PYTHONPATH", raising=False)
     folder = tmp_path / "source"
     shutil.copytree(ROOT / "bluff_envs", folder / "bluff_envs", ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):

@@ -32,6 +32,7 @@ class Async(Blocking):
         return self.pick(view)
 
 
+@pytest.mark.slow
 def test_results_and_replays_are_the_same_at_any_concurrency(tmp_path):
     found = []
     for number, (agent, concurrency) in enumerate([(Blocking, 1), (Blocking, 7), (Async, 1), (Async, 50)]):
