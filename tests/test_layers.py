@@ -1,6 +1,7 @@
 """Imports point one way."""
 
 import ast
+import functools
 import graphlib
 
 from small_runs import ROOT
@@ -27,8 +28,14 @@ LAYERS = [
 ]
 
 
+@functools.cache
+def nodes_of(file):
+    kinds = ast.Import | ast.ImportFrom | ast.alias | ast.Attribute | ast.FunctionDef
+    return [node for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))) if isinstance(node, kinds)]
+
+
 def imported_layers(file):
-    for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+    for node in nodes_of(file):
         if isinstance(node, ast.Import | ast.ImportFrom):
             module = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
             names = [(module + alias.name).split(".") for alias in node.names]
@@ -51,9 +58,7 @@ def test_no_modules_import_each_other():
     files = {".".join(file.relative_to(ROOT).with_suffix("").parts): file for file in ROOT.glob("bluff_envs/**/*.py")}
     graph = {}
     for module, file in files.items():
-        nodes = [
-            node for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))) if isinstance(node, ast.ImportFrom)
-        ]
+        nodes = [node for node in nodes_of(file) if isinstance(node, ast.ImportFrom)]
         names = {node.module for node in nodes} | {
             f"{node.module}.{each.name}" for node in nodes for each in node.names
         }
@@ -64,7 +69,7 @@ def test_no_modules_import_each_other():
 
 def private_names(file, own):
     """The `_names` that a file defines or uses on `self` (own), or else uses on other objects or imports."""
-    for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+    for node in nodes_of(file):
         if isinstance(node, ast.Attribute) and (ast.unparse(node.value) in ("self", "cls")) == own:
             name = node.attr
         else:

@@ -187,6 +187,7 @@ def test_one_wrong_argument(name, shared_run, tmp_path, monkeypatch):
     shutil.copytree(shared_run().path, tmp_path / "run")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("bluff_envs.training.train._Job._claim_folder", stop)
+    monkeypatch.setattr("bluff_envs.reports.ratings.RESAMPLES", 2)
     make, good = CALLS[name]
     parameters = inspect.signature(make()).parameters.values()
     keys = [each.name for each in parameters if each.kind is not each.VAR_KEYWORD and each.name != "console"]

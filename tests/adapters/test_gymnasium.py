@@ -302,6 +302,7 @@ def test_stock_maskable_ppo_trains_on_the_sb3_env_without_an_illegal_move(game):
 
 @pytest.mark.filterwarnings("ignore:.*fork")
 @pytest.mark.parametrize("method", sorted({"fork", "spawn"} & set(multiprocessing.get_all_start_methods())))
+@pytest.mark.slow
 def test_a_subprocess_plays_the_same_games(method):
     env = gymnasium.make(COUP, opponents=[load_agent("honest", "coup"), "style", Chooser])
     remote, rng = SubprocVecEnv([lambda: env], start_method=method), np.random.default_rng(0)

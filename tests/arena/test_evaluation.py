@@ -52,6 +52,7 @@ def test_an_agent_without_randomness_gets_exactly_par_against_itself():
         assert row.payout == pytest.approx(0)
 
 
+@pytest.mark.slow
 def test_intervals_from_real_games_cover_par():
     rows = [only("bluffer", against="bluffer", players=3, games=300, seed=seed) for seed in range(150)]
     assert np.mean([row.low <= row.par <= row.high for row in rows]) >= 0.92
@@ -60,19 +61,19 @@ def test_intervals_from_real_games_cover_par():
 
 
 @pytest.mark.parametrize(
-    "table",
+    ("agent", "table"),
     [
-        {"game": "coup"},
-        {"game": "coup", "options": {"max_turns": 14}},
-        {"game": "coyote", "variant": "trickster"},
+        ("random", {"game": "coup"}),
+        ("random", {"game": "coup", "options": {"max_turns": 14}}),
+        ("style", {"game": "coyote", "variant": "trickster"}),  # among so many bids, random hardly ever challenges
     ],
 )
-def test_every_figure_agrees_with_the_saved_games(table, tmp_path, monkeypatch):
+def test_every_figure_agrees_with_the_saved_games(agent, table, tmp_path, monkeypatch):
     monkeypatch.setattr(matches, "_TABLES", 32)  # several batches, the last one short
-    row = only("random", against="bluffer", players=3, games=100, replays=tmp_path / "games.jsonl", **table)
+    row = only(agent, against="bluffer", players=3, games=100, replays=tmp_path / "games.jsonl", **table)
     counts, cards, deals = Counter(), Counter(), defaultdict(list)
     for replay in read_replays(tmp_path / "games.jsonl"):
-        seat = replay.agents.index("random")
+        seat = replay.agents.index(agent)
         *positions, end = replay.tables()
         deals[replay.index].append((seat, positions[0].snapshot()))
         counts.update(games=1, wins=end.winner == seat, truncated=end.truncated, payout=end.rewards[seat])

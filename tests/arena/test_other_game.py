@@ -15,10 +15,12 @@ class AlwaysBet:
 def test_the_intervals_hold_the_exact_values():
     # A random player folds to a bet half the time, and showdowns are even. It faces a bet in every game as the
     # second player, and in half as the first: so 3/8 of the games are folds, which pay 1.
-    report = evaluate(AlwaysBet, game="kuhn", games=20_000)
-    (row,) = report.results
-    assert row.low < 3 / 8 + 5 / 16 < row.high < row.low + 0.02
-    assert row.payout_low < 3 / 8 < row.payout_high < row.payout_low + 0.05
+    reports = [evaluate(AlwaysBet, game="kuhn", games=20_000, seed=seed) for seed in range(6)]
+    rows = [each.results[0] for each in reports]
+    assert sum(row.low < 3 / 8 + 5 / 16 < row.high for row in rows) >= 5  # one interval in twenty should miss
+    assert sum(row.payout_low < 3 / 8 < row.payout_high for row in rows) >= 5
+    assert all(row.high < row.low + 0.02 and row.payout_high < row.payout_low + 0.05 for row in rows)
+    report, row = reports[0], rows[0]
     assert (row.against, row.behaviour.bluff_rate, row.behaviour.challenge_rate) == ("random", None, None)
     assert f"{row.payout_low:+.3f} to" in str(report)
 

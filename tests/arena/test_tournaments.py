@@ -37,6 +37,7 @@ def test_ratings_are_those_of_choix(agents, players, monkeypatch):
     assert fitted == pytest.approx(points(choix.ilsr_top1(agents, games)), abs=0.05)
 
 
+@pytest.mark.slow
 def test_rating_intervals_cover_when_a_deals_games_go_together(monkeypatch):
     monkeypatch.setattr(ratings, "RESAMPLES", 100)
     monkeypatch.setattr(ratings, "_TOLERANCE", 0.01)

@@ -32,6 +32,7 @@ def command(tmp_path, monkeypatch, capsys):
     return run
 
 
+@pytest.mark.slow
 def test_every_command_takes_it(command, tmp_path, monkeypatch):
     game = ["--game", KUHN]
     assert "kuhn.py:KUHN" in command("train --steps 2000 --out run", *game, *SMALL_FLAGS).partition("Next:")[2]

@@ -39,6 +39,7 @@ def test_the_aec_loop_pays_one_winner(run):
 
 
 @pytest.mark.parametrize("game", ["coup", "coyote"])
+@pytest.mark.slow
 def test_maskable_ppo_learns_and_saves_a_zip_that_the_command_takes(run, game):
     low, _ = interval(run("maskable_ppo.py", f"--game {game} --steps 20000 --games 200"))
     assert low > 33
@@ -49,6 +50,7 @@ def test_maskable_ppo_learns_and_saves_a_zip_that_the_command_takes(run, game):
     assert json.loads(Path("out.json").read_text(encoding="utf-8"))["results"][0]["games"] == 8
 
 
+@pytest.mark.slow
 def test_self_play_ppo_learns(run):
     low, _ = interval(run("self_play_ppo.py", "--steps 130000 --games 400"))
     assert low > 30
@@ -59,11 +61,13 @@ def test_the_recurrent_example_learns(run):
     assert low > 25
 
 
+@pytest.mark.slow
 def test_the_sb3_loop_learns_and_plays_its_last_generation(run):
     output = run("sb3_self_play.py", "--steps 24000 --generations 2 --games 200")
     assert "Generation 2 wins" in output and interval(output)[0] > 33
 
 
+@pytest.mark.slow
 def test_the_clone_of_expert_beats_random(run):
     low, _ = interval(run("clone_expert.py", "--played 100 --games 100"))
     assert low > 50

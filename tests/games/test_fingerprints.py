@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from games.fingerprints import OPTIONS, fingerprints
 from random_play import every_game
 
@@ -20,6 +21,7 @@ def test_seeded_games_and_observations_are_as_released(game):
     )
 
 
+@pytest.mark.slow
 def test_plain_python_in_another_process_plays_the_same_games():
     environment = os.environ | {
         "NUMBA_DISABLE_JIT": "1",
