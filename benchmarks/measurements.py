@@ -1,4 +1,4 @@
-"""The measurements behind speed.py and beside_release.py, which run them in other processes. Each returns a dict.
+"""The measurements behind speed.py and training.py, which run them in other processes. Each returns a dict.
 
 Every decision produces an observation and a mask. Single environments all choose their random actions with `pick`,
 inside the timing. Batches all choose theirs with `pick_rows`, outside it.
@@ -123,25 +123,6 @@ def coupml(seconds: float) -> Figures:
     return games_rate(play_game, seconds)
 
 
-def gymnasium_env(game: str, opponents: str, seconds: float) -> Figures:
-    """Steps of the learning seat, each of which waits for the opponents."""
-    import gymnasium
-
-    import bluff_envs  # noqa: F401  (registers the environments)
-
-    single = gymnasium.make(f"bluff_envs/{game.title()}-v0", num_players=PLAYERS, opponents=opponents)
-
-    def play_game() -> int:
-        (_, info), steps, over = single.reset(), 0, False
-        while not over:
-            _, _, terminated, truncated, info = single.step(pick(info["action_mask"]))
-            steps, over = steps + 1, terminated or truncated
-        return steps
-
-    single.reset(seed=0)
-    return games_rate(play_game, seconds)
-
-
 # Batches
 
 
@@ -174,15 +155,6 @@ def batch(game: str, size: int, seconds: float) -> Figures:
     tracemalloc.start()
     TableBatch(game, size, PLAYERS, seed=0).step(np.zeros(size, int))
     return {"rate": rate, "bytes": tracemalloc.get_traced_memory()[1]}
-
-
-def sb3_vec_env(game: str, opponents: str, size: int, seconds: float) -> Figures:
-    from bluff_envs.adapters import SB3VecEnv
-
-    one_core()
-    envs, rng = SB3VecEnv(game, size, num_players=PLAYERS, opponents=opponents, seed=0), np.random.default_rng(0)
-    envs.reset()
-    return {"rate": steps_rate(lambda: pick_rows(envs.action_masks(), rng), envs.step, size, seconds)}
 
 
 def pgx_leduc(size: int, seconds: float) -> Figures:
@@ -236,12 +208,14 @@ def threads(game: str, seconds: float) -> Figures:
 # Training
 
 
-def peak_bytes() -> int | None:
+def peak_bytes(of_worker: bool = False) -> int | None:
     try:
         import resource
     except ImportError:  # Windows
         return None
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return resource.getrusage(resource.RUSAGE_CHILDREN if of_worker else resource.RUSAGE_SELF).ru_maxrss * (
+        1 if sys.platform == "darwin" else 1024
+    )
 
 
 def win_rate(agent: Any, game: str) -> float:
@@ -251,22 +225,11 @@ def win_rate(agent: Any, game: str) -> float:
 
 
 def training(game: str, seconds: float) -> Figures:
-    from stable_baselines3.common.callbacks import BaseCallback
-
     from bluff_envs import train
 
-    peaks = []
-
-    class Watch(BaseCallback):
-        def _on_step(self) -> bool:
-            peaks.append(peak_bytes())
-            return True
-
     with tempfile.TemporaryDirectory() as folder:
-        out = Path(folder) / "run"
-        run = train(game=game, players=PLAYERS, minutes=seconds / 60, out=out, quiet=True, callback=Watch())
-        memory = {"peak": peak_bytes(), "peak_halfway": peaks[len(peaks) // 2] if peaks else None}
-        return {"rate": run.steps / run.seconds, "win_rate": win_rate(run.path, game), **memory}
+        run = train(game=game, players=PLAYERS, minutes=seconds / 60, out=Path(folder) / "run", quiet=True)
+        return {"rate": run.steps / run.seconds, "win_rate": win_rate(run.path, game)}
 
 
 def training_rate(game: str, settings: dict[str, Any], seconds: float) -> Figures:
@@ -275,7 +238,7 @@ def training_rate(game: str, settings: dict[str, Any], seconds: float) -> Figure
 
     with tempfile.TemporaryDirectory() as folder:
         run = train(game=game, minutes=seconds / 60, out=Path(folder) / "run", quiet=True, **settings)
-    return {"rate": run.steps / run.seconds, "peak": peak_bytes()}
+    return {"rate": run.steps / run.seconds, "peak": peak_bytes(), "worker_peak": peak_bytes(of_worker=True)}
 
 
 def stock_training(game: str, seconds: float) -> Figures:

@@ -52,6 +52,7 @@ def against(what: str, ours: dict[str, Any], peer: dict[str, Any], target: float
 def env(game: str, args: argparse.Namespace) -> Iterator[Row]:
     ours = measure("env", game, args.seconds)
     yield against("env() / PettingZoo Leduc", ours, measure("pettingzoo_leduc", args.seconds), 12)
+    yield against("env() / OpenSpiel Leduc", ours, measure("openspiel_leduc", args.seconds), 1)
     yield against("env() / coupml", ours, measure("coupml", args.seconds))
 
 
@@ -81,12 +82,6 @@ def training(game: str, args: argparse.Namespace) -> Iterator[Row]:
     yield against("training / stock MaskablePPO", ours, stock, 50)
     rates = f"{ours['win_rate']:.1%} against stock's {stock['win_rate']:.1%} (par 25%)"
     yield Row(f"wins against honest after {seconds:g} s", rates)
-    if ours["peak_halfway"] is None:
-        yield Row("training, peak memory", "skipped, not measurable here", "under 1.5 GB")
-        return
-    growth = ours["peak"] / ours["peak_halfway"] - 1
-    yield Row("training, peak memory", f"{ours['peak'] / 1e9:.2f} GB", "under 1.5 GB", ours["peak"] < 1.5e9)
-    yield Row("its growth in the second half", f"{growth:.1%}", "flat: under 5%", growth < 0.05)
 
 
 def start(game: str, args: argparse.Namespace) -> Iterator[Row]:

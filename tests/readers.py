@@ -4,7 +4,8 @@ import numpy as np
 
 from bluff_envs import load_agent
 from bluff_envs.agents.network import NetworkAgent
-from bluff_envs.networks.model import ActorCritic, input_size
+from bluff_envs.networks.checkpoint import input_size
+from bluff_envs.networks.model import ActorCritic
 
 
 def reader(game, scale=0.3, history=0, seed=0, base="pretrained"):

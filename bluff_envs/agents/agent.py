@@ -74,7 +74,9 @@ class Agent:
     is_network = False
     """True for a PolicyAgent, which has `probabilities`."""
     reads_beliefs = False
-    """True for a network whose `logits` takes the inputs of the public beliefs after each observation."""
+    """True for a network whose state holds the public beliefs."""
+    state_size = 0
+    """For a network: how many numbers, inferred from the game so far, `logits` takes after each observation."""
     deterministic: bool = False
     """If True, a network plays its likeliest move. Other agents ignore it."""
     training: Mapping[str, Any] | None = None

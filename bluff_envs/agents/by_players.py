@@ -13,13 +13,14 @@ from bluff_envs.engine.layout import Floats
 
 
 class ByPlayers(PolicyAgent):
-    """It reads the table's size from the observation's field `num_players`. No network may read a history."""
+    """It reads the table's size from the observation's field `num_players`. No network has a history or a memory."""
 
     def __init__(self, usual: NetworkAgent, by_players: Mapping[int, NetworkAgent], seed: int | None) -> None:
         super().__init__(usual.game, usual.name, seed)
         self.usual, self.by_players = usual, dict(by_players)
         self.training = {**(usual.training or {}), **{size_label(n): each.training for n, each in by_players.items()}}
         self.reads_beliefs = any(each.reads_beliefs for each in (usual, *by_players.values()))
+        self.state_size = max(each.state_size for each in (usual, *by_players.values()))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -49,9 +50,7 @@ class ByPlayers(PolicyAgent):
 
     def _logits(self, network: NetworkAgent, inputs: Floats) -> Floats:
         """Some of its networks may read beliefs, and others not."""
-        return network.logits(
-            inputs if network.reads_beliefs else network.inputs(inputs[:, : self.game.observation.size])
-        )
+        return network.logits(np.ascontiguousarray(inputs[:, : self.game.observation.size + network.state_size]))
 
 
 def network_at(agent: Agent, sizes: Sequence[int]) -> NetworkAgent | None:

@@ -11,13 +11,17 @@ import torch
 from torch import nn
 
 from bluff_envs.agents.policy import PolicyAgent
-from bluff_envs.engine.game import Game
+from bluff_envs.agents.seat_memory import SeatMemory, memory_at
+from bluff_envs.agents.tracking import Tracker
+from bluff_envs.engine.batch import TableBatch
+from bluff_envs.engine.game import Evidence, Game
 from bluff_envs.engine.layout import Floats
 from bluff_envs.engine.public_beliefs import Policy
+from bluff_envs.engine.retelling import Retelling
 from bluff_envs.networks.alike import AlikeMlp
 from bluff_envs.networks.checkpoint import Arrays, Shape, checkpoint_game, read_critic, read_header, read_weights
 from bluff_envs.networks.linear import can_skip_zeros
-from bluff_envs.networks.model import Actor, ActorCritic
+from bluff_envs.networks.model import Actor, ActorCritic, refitted, without_state
 from bluff_envs.networks.sparse import FrozenMlp
 from bluff_envs.networks.tensors import padded, weights_of
 
@@ -35,7 +39,7 @@ class NetworkAgent(PolicyAgent):
     ) -> None:
         super().__init__(game, name, seed)
         self.model, self.shape, self.history, self.training = model, model.shape, model.shape.history, training
-        self.reads_beliefs = model.shape.beliefs
+        self.reads_beliefs, self.state_size = model.shape.beliefs, model.actor.state_size
         self._compiled = _compiled(model)
         """The actor's fast form, for as long as it has one. Copies of the agent share this list, like the model."""
 
@@ -69,7 +73,24 @@ class NetworkAgent(PolicyAgent):
 
     @functools.cached_property
     def _for_each_hand(self) -> AlikeMlp:
-        return AlikeMlp(_layers(self.model.actor))
+        (weight, bias), *rest = _layers(self.model.actor)
+        return AlikeMlp([(weight[:, : weight.shape[1] - self.shape.memory_size], bias), *rest])
+
+    def _infer(self, evidence: Evidence, retelling: Retelling | None) -> list[Floats]:
+        memory = [memory_at(self.model.actor, evidence)] if self.shape.memory else []
+        return [*super()._infer(evidence, retelling), *memory]
+
+    def trackers(self, batch: TableBatch, beliefs: Tracker | None = None) -> list[Tracker]:
+        memory = [SeatMemory(batch, self.model.actor)] if self.shape.memory else []
+        return [*super().trackers(batch, beliefs), *memory]
+
+    def stateless(self) -> "NetworkAgent":
+        """The plain network that plays as this one does with a lone observation."""
+        if not self.state_size:
+            return self
+        shape = without_state(self.shape)
+        weights, own = refitted(self.game, self.weights(), self.shape, shape), type(self.model.actor.extractor)
+        return NetworkAgent(self.game, self.name, ActorCritic.load(self.game, shape, weights, self.name, own), 0)
 
     @property
     def has_critic(self) -> bool:
@@ -88,9 +109,11 @@ class NetworkAgent(PolicyAgent):
         return weights_of(self.model.actor)
 
     def frozen_copy(self, device: torch.device, dtype: torch.dtype) -> "NetworkAgent":
-        """With a model of its own. A user's extractor keeps float32, which its layers may need."""
+        """With a model of its own. A memory and a user's extractor keep float32, which they may need."""
         model = copy.deepcopy(self.model).eval().requires_grad_(False).to(device)
-        twin = NetworkAgent(self.game, self.name, model if self.shape.extractor else model.to(dtype), 0)
+        twin = NetworkAgent(
+            self.game, self.name, model if self.shape.extractor or self.shape.memory else model.to(dtype), 0
+        )
         twin.deterministic, twin.others = self.deterministic, self.others
         return twin
 
@@ -112,8 +135,8 @@ def _compiled(model: ActorCritic) -> list[FrozenMlp]:
     return [FrozenMlp(_layers(model.actor))]
 
 
-def _layers(module: nn.Module) -> list[tuple[Floats, Floats]]:
-    linear = [each for each in module.modules() if isinstance(each, nn.Linear)]
+def _layers(actor: Actor) -> list[tuple[Floats, Floats]]:
+    linear = [each for each in (*actor.hidden, actor.head) if isinstance(each, nn.Linear)]
     return [(each.weight.detach().numpy(), each.bias.detach().numpy()) for each in linear]
 
 

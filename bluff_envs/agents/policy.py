@@ -2,7 +2,7 @@
 
 import functools
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from bluff_envs.agents.agent import Agent, Decision, Follower, Masks, Player
 from bluff_envs.agents.sampling import sample_actions
+from bluff_envs.agents.tracking import BeliefTracker, Tracker
 from bluff_envs.engine.batch import Ints, TableBatch
+from bluff_envs.engine.game import Evidence
 from bluff_envs.engine.layout import Floats
 from bluff_envs.engine.playouts import Playouts
-from bluff_envs.engine.public_beliefs import Policy, PublicBeliefs, lone_inputs
+from bluff_envs.engine.public_beliefs import Policy, PublicBeliefs
 from bluff_envs.engine.retelling import Retelling
 from bluff_envs.engine.table import Table
 
@@ -32,7 +34,11 @@ class PolicyAgent(Agent):
 
     @property
     def policy(self) -> Policy:
-        return Policy(self.masked_logits, self.history, self.reads_beliefs)
+        """How it plays with any hand. A memory is left empty, since nobody knows what it holds with another."""
+        return Policy(self._policy_logits, self.history, self.reads_beliefs)
+
+    def _policy_logits(self, inputs: Floats, masks: Masks) -> Floats:
+        return self.masked_logits(self._padded(inputs), masks)
 
     @property
     def assumed_policy(self) -> Policy:
@@ -49,39 +55,56 @@ class PolicyAgent(Agent):
 
     def inputs(self, observations: Floats, beliefs: PublicBeliefs | None = None, rows: Ints | None = None) -> Floats:
         """What `logits` takes, for the seats to act at `rows`. Without `beliefs`, no earlier move has been seen."""
+        if beliefs is None or rows is None or not self.reads_beliefs:
+            return self.with_state(observations, [])
+        return self.with_state(observations, [beliefs.inputs_of(rows, beliefs.tables.to_act[rows], observations)])
+
+    def with_state(self, observations: Floats, parts: Sequence[Floats]) -> Floats:
+        """The inputs for a state that begins with these parts. The rest of it is zeros."""
         own = self._own_history(observations)
-        if not self.reads_beliefs:
-            return np.ascontiguousarray(own)
-        if beliefs is None or rows is None:
-            return np.hstack([own, lone_inputs(self.game, observations)])
-        return np.hstack([own, beliefs.inputs_of(rows, beliefs.tables.to_act[rows], observations)])
+        return self._padded(np.hstack([own, *parts]) if parts else np.ascontiguousarray(own))
+
+    def _padded(self, inputs: Floats) -> Floats:
+        missing = self.state_size and self.game.observation_size(self.history) + self.state_size - inputs.shape[1]
+        return np.pad(inputs, ((0, 0), (0, missing))) if missing else inputs
 
     def inputs_at(self, table: Table, retelling: Retelling | None = None) -> tuple[Floats, Masks]:
         """One row of inputs and one mask for the seat to act, from all that it has seen."""
         seat = self._seat_to_act(table)
         seen = table.observe(seat, self.history)
         observations, masks = seen["observation"][None], seen["action_mask"][None]
+        parts = self._infer(table.evidence(seat), retelling) if self.state_size else []
+        return self.with_state(observations, parts), masks
+
+    def state_at(self, table: Table) -> Floats:
+        """What it has inferred for the seat to act: the `state` that its ONNX export takes."""
+        return np.asarray(self.inputs_at(table)[0][0, self.game.observation_size(self.history) :])
+
+    def _infer(self, evidence: Evidence, retelling: Retelling | None) -> list[Floats]:
+        """The parts of the state at one table. `trackers` gives the same in a batch."""
         if not self.reads_beliefs:
-            return observations, masks
-        evidence = table.evidence(seat)
+            return []
         retelling = (retelling or Retelling(self.game, self.assumed_policy)).read(evidence)
-        beliefs = retelling.beliefs_at(Playouts(self.game, evidence.present).refresh())
-        return self.inputs(observations, beliefs, np.zeros(1, np.int64)), masks
+        return [retelling.beliefs_at(Playouts(self.game, evidence.present).refresh()).inputs(np.zeros(1, np.int64))]
+
+    def trackers(self, batch: TableBatch, beliefs: Tracker | None = None) -> list[Tracker]:
+        """One for each part of the state. It keeps beliefs of its own, unless it is given some."""
+        return [beliefs or BeliefTracker(batch, self.assumed_policy)] if self.reads_beliefs else []
 
     def sit(self) -> Player:
-        if not self.reads_beliefs:
+        if not self.state_size:
             return super().sit()
         return functools.partial(self._play_with, Retelling(self.game, self.assumed_policy))
 
     def _play_with(self, retelling: Retelling, table: Table) -> Decision:
         return Decision(int(self.decide_from(*self.inputs_at(table, retelling))[0]))
 
-    def follow(self, batch: TableBatch) -> Follower | None:
-        return _Reader(self, PublicBeliefs(batch)) if self.reads_beliefs else None
+    def follow(self, batch: TableBatch, beliefs: Tracker | None = None) -> Follower | None:
+        return _Tracking(self, batch, self.trackers(batch, beliefs)) if self.state_size else None
 
     def _check(self, observations: ArrayLike, masks: ArrayLike) -> tuple[Floats, Masks]:
         checked = super()._check(observations, masks)
-        if self.reads_beliefs and not vars(self).get("_warned"):
+        if self.state_size and not vars(self).get("_warned"):
             self._warned = True
             warnings.warn(
                 f"{self.name} reads the others' earlier moves, which an observation does not hold, so it plays as if "
@@ -91,7 +114,7 @@ class PolicyAgent(Agent):
         return checked
 
     def decide(self, observations: Floats, masks: Masks) -> Ints:
-        return self.decide_from(self.inputs(observations) if self.reads_beliefs else observations, masks)
+        return self.decide_from(self.inputs(observations) if self.state_size else observations, masks)
 
     def decide_from(self, inputs: Floats, masks: Masks) -> Ints:
         logits = self.masked_logits(inputs, masks)
@@ -132,17 +155,18 @@ class PolicyAgent(Agent):
         return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)
 
 
-class _Reader:
-    """A network that keeps the public beliefs of a batch."""
+class _Tracking:
+    """A network with a state, at the tables of a batch."""
 
-    def __init__(self, agent: PolicyAgent, beliefs: PublicBeliefs) -> None:
-        self._agent, self._beliefs = agent, beliefs
+    def __init__(self, agent: PolicyAgent, batch: TableBatch, trackers: list[Tracker]) -> None:
+        self._agent, self._batch, self._trackers = agent, batch, trackers
         self.remarks: dict[int, Decision] = {}
 
     def see(self, rows: Ints, actions: Ints) -> None:
-        self._beliefs.update(rows, actions, self._agent.assumed_policy)
+        for tracker in self._trackers:
+            tracker.see(rows, actions)
 
     def decide(self, rows: Ints) -> Ints:
-        batch = self._beliefs.tables
-        inputs = self._agent.inputs(batch.observations.take(rows, axis=0), self._beliefs, rows)
+        batch, parts = self._batch, [each.inputs(rows) for each in self._trackers]
+        inputs = self._agent.with_state(batch.observations.take(rows, axis=0), parts)
         return self._agent.decide_from(inputs, batch.masks.take(rows, axis=0))

@@ -33,13 +33,16 @@ class Seating:
 
     _followers: Mapping[Agent, Follower | None] = {}
 
-    def __init__(self, batch: TableBatch, agents: Sequence[Agent]) -> None:
+    def __init__(
+        self, batch: TableBatch, agents: Sequence[Agent], followers: Mapping[Agent, Follower | None] | None = None
+    ) -> None:
         for agent in agents:
             agent.check_game(batch.game)
             if agent.history > batch.history or (agent.needs_events and not batch.keeps_events):
                 raise BadInput(f"{agent.name} needs a batch made with {batch_needs(agents)}.")
         self.batch = batch
         self.agents = list(agents)
+        self._followers = followers or {}
         self.who = np.full((batch.size, MAX_SEATS), VACANT, np.int64)
         """The index in `agents` of each seat's agent, or VACANT."""
         self.remarks: dict[int, Decision] = {}

@@ -1,7 +1,7 @@
 """The attackers of `exploit`. An attacker takes a target and a budget, and returns the agents that it has made."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +44,8 @@ class Target:
     conditions: Conditions
     network: Any
     progress: bool
+    search_games: int
+    """The most games that search plays."""
 
     @property
     def table(self) -> dict[str, Any]:
@@ -60,6 +62,7 @@ class Target:
     def score(self, agents: list[Any], replays: Path | None = None, *, other_deals: bool = False) -> Evaluation:
         """An attacker is picked on `other_deals` than it is scored on, so that picking does not flatter it."""
         games, seed = self.conditions.games, (self.conditions.seed + other_deals) % (MAX_SEED + 1)
+        games = min(games, self.search_games) if isinstance(agents[0], SearchAgent) else games
         against = [self.agent if other_deals else self.given]
         return evaluate(
             agents, against=against, games=games, seed=seed, replays=replays, progress=self.progress, **self.table
@@ -75,6 +78,11 @@ class Budget:
     outputs: list[Path]
     """The report's files, which a run folder must stay clear of."""
 
+    def within(self, subfolder: str) -> "Budget":
+        """The same, with its run folder inside this one's."""
+        out = self.training.out
+        return replace(self, training=self.training.changed({"out": user_path(out) / subfolder} if out else {}, ""))
+
 
 @dataclass(frozen=True)
 class Attack:
@@ -84,6 +92,7 @@ class Attack:
     """For the report: its `start`, its `init`, and what it spent."""
     curve: list[dict[str, float]] = field(default_factory=list)
     """If it was trained, its win rate over the budget."""
+    finished: bool = True
 
 
 def search(target: Target, budget: Budget) -> list[Attack]:
@@ -97,9 +106,21 @@ def search(target: Target, budget: Budget) -> list[Attack]:
     return [Attack(agent, {"start": "search", "init": own.name, "worlds": effort.worlds})]
 
 
+def reader(target: Target, budget: Budget) -> list[Attack]:
+    """A best response that is told what each seat's moves give away, given the target's probabilities."""
+    if not target.agent.is_network:
+        raise BadInput(f"The reader needs the probabilities of a network, and {target.agent.name} has none.")
+    return _best_responses(target, budget, beliefs="opponent")
+
+
 def ppo(target: Target, budget: Budget) -> list[Attack]:
-    """A best response from each start, trained against frozen copies of the target."""
-    asked, resume = budget.training.changed({}, ""), budget.resume
+    """A best response that has only its observation, and the target's memory if it starts from a network with one."""
+    return _best_responses(target, budget, beliefs=False)
+
+
+def _best_responses(target: Target, budget: Budget, beliefs: bool | str) -> list[Attack]:
+    """One from each start, trained against frozen copies of the target."""
+    asked, resume = budget.training.changed({"beliefs": beliefs}, ""), budget.resume
     asked.add([], target.table | {"opponent": [target.given], "seed": target.conditions.seed})
     starts = _starts(budget.start, target.given, target.agent, asked)
     apart = len(starts) > 1 or (resume and _has_starts(asked.out))
@@ -109,18 +130,36 @@ def ppo(target: Target, budget: Budget) -> list[Attack]:
 
     attacks = []
     for name, request in requests.items():
-        label = f"-exploit-{name}" if len(starts) > 1 else "-exploit"
+        label = ("-reader" if beliefs else "-exploit") + (f"-{name}" if len(starts) > 1 else "")
         run = run_request(request, resume=resume, quiet=not target.progress, label=label)
         spent = {"steps": run.steps, "minutes": run.seconds / 60, "init": run.config["init"], "run": str(run.path)}
-        attacks.append(Attack(run.path, {"start": name, **spent}, _curve(run, target)))
+        agent = _played(run.path, run, target)
+        attacks.append(Attack(agent, {"start": name, **spent}, _curve(run, target), run.finished))
         if not run.finished:
             break
     return attacks
 
 
-ATTACKERS: dict[str, Callable[[Target, Budget], list[Attack]]] = {"ppo": ppo, "search": search}
-TRAINING, SEARCHING = {"ppo"}, {"search"}
+ATTACKERS: dict[str, Callable[[Target, Budget], list[Attack]]] = {"ppo": ppo, "reader": reader, "search": search}
+TRAINING, SEARCHING = {"ppo", "reader"}, {"search"}
 """The attackers that take training's settings, and those that take `worlds`."""
+
+
+def applicable(target: Target) -> list[str]:
+    """The attackers that can attack this target."""
+    agent, game = target.agent, target.agent.game
+    can = {"ppo": True, "reader": agent.is_network and game.hands is not None}
+    can["search"] = not (agent.needs_view or agent.has_memory) and (agent.is_network or is_shipped(PRETRAINED, game))
+    return [kind for kind in ATTACKERS if can[kind]]
+
+
+def _played(file: Path, run: Run, target: Target) -> Any:
+    """A checkpoint does not hold the policy that a reader's beliefs assume."""
+    if not run.config["beliefs"]:
+        return file
+    agent: Any = load_agent(file, network=target.network)
+    agent.others = target.agent.for_players(target.conditions.players)
+    return agent
 
 
 def _starts(start: Any, given: Any, target: Agent, asked: Request) -> dict[str, Any]:
@@ -186,7 +225,7 @@ def _check(request: Request, target: Agent, resume: bool, outputs: list[Path]) -
 def _curve(run: Run, target: Target) -> list[dict[str, float]]:
     earlier = [file for file in run_checkpoints(run.path) if 0 <= steps_of(file) < run.steps]
     files = earlier[:: -(-len(earlier) // (2 * CURVE_POINTS)) or 1]  # an extended run has more
-    results = target.score([*files, run.path], other_deals=True).results
+    results = target.score([_played(each, run, target) for each in (*files, run.path)], other_deals=True).results
     return [
         {"steps": steps, "win_rate": result.win_rate, "low": result.low, "high": result.high}
         for steps, result in zip([*map(steps_of, files), run.steps], results, strict=True)

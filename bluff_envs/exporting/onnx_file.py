@@ -1,4 +1,7 @@
-"""An agent as ONNX: `observation` and `action_mask` in, and `probabilities` out."""
+"""An agent as ONNX: `observation` and `action_mask` in, and `probabilities` out.
+
+A network with beliefs or memory has the optional input `state`, which is zeros by default.
+"""
 
 import contextlib
 import copy
@@ -20,7 +23,7 @@ from bluff_envs.errors import BadInput, needs_extra
 from bluff_envs.exporting.checking import cannot_export, check_matches, positions
 
 FORMAT_VERSION = 1
-INPUTS, OUTPUT = ["observation", "action_mask"], "probabilities"
+INPUTS, STATE, OUTPUT = ["observation", "action_mask"], "state", "probabilities"
 _OPSET = 18
 
 
@@ -31,13 +34,18 @@ class _Probabilities(nn.Module):
         own = [agent.usual, *agent.by_players.values()] if isinstance(agent, ByPlayers) else [agent]
         self.networks = nn.ModuleList(map(_module_of, own))
 
-    def forward(self, observation: torch.Tensor, action_mask: torch.Tensor) -> torch.Tensor:
+    def forward(self, observation: torch.Tensor, action_mask: torch.Tensor, state: Any = None) -> torch.Tensor:
+        def logits_of(network: Any) -> Any:
+            if not network.state_size:
+                return network(observation)
+            return network(torch.cat([observation, state + 0 * observation[:, :1]], dim=1))  # one row serves all
+
         agent, first = self._agent, self.networks[0]
-        logits = first(observation, action_mask) if isinstance(agent, Sb3Agent) else first(observation)
+        logits = first(observation, action_mask) if isinstance(agent, Sb3Agent) else logits_of(first)
         if isinstance(agent, ByPlayers):
             players = agent.players(observation)[:, None]
             for index, size in enumerate(agent.by_players, 1):
-                logits = torch.where(players == size, self.networks[index](observation), logits)
+                logits = torch.where(players == size, logits_of(self.networks[index]), logits)
         logits = logits.masked_fill(action_mask.to(torch.int32) == 0, -1e30)
         if isinstance(agent, Sb3Agent) and agent.module.has_q_values:
             return (torch.arange(agent.game.num_actions) == logits.argmax(dim=1, keepdim=True)).float()
@@ -61,7 +69,12 @@ def onnx_bytes(agent: PolicyAgent) -> bytes:
     module, example = _Probabilities(agent).eval(), tuple(torch.tensor(each[:5]) for each in positions(agent))
     try:
         with _quietly():
-            model = _trace(module, example)
+            model = _trace(module, (*example, torch.zeros(5, agent.state_size)) if agent.state_size else example)
+        if agent.state_size:
+            model.graph.input[-1].type.tensor_type.shape.dim[0].dim_param = "batch_or_one"
+            model.graph.initializer.append(
+                onnx.numpy_helper.from_array(torch.zeros(1, agent.state_size).numpy(), STATE)
+            )
         onnx.checker.check_model(model)
         run: Any = ReferenceEvaluator(model).run
         check_matches(agent, lambda *arrays: run(None, dict(zip(INPUTS, arrays, strict=True)))[0])
@@ -82,13 +95,14 @@ def _trace(module: nn.Module, example: tuple[torch.Tensor, ...]) -> Any:
     """With torch's present exporter, or where onnxscript is missing with its older one."""
     import onnx
 
-    names: dict[str, Any] = {"input_names": INPUTS, "output_names": [OUTPUT], "opset_version": _OPSET}
+    inputs = [*INPUTS, STATE][: len(example)]
+    names: dict[str, Any] = {"input_names": inputs, "output_names": [OUTPUT], "opset_version": _OPSET}
     if _has_onnxscript():
         rows = {0: torch.export.Dim("batch")}
-        program: Any = torch.onnx.export(module, example, dynamic_shapes=(rows, rows), verbose=False, **names)
+        program: Any = torch.onnx.export(module, example, dynamic_shapes=(rows,) * len(inputs), verbose=False, **names)
         return program.model_proto
     file: Any = io.BytesIO()
-    axes = {name: {0: "batch"} for name in (*INPUTS, OUTPUT)}
+    axes = {name: {0: "batch"} for name in (*inputs, OUTPUT)}
     torch.onnx.export(module, example, file, dynamo=False, dynamic_axes=axes, **names)
     return onnx.load_from_string(file.getvalue())
 

@@ -32,7 +32,8 @@ def zip_bytes(agent: PolicyAgent) -> bytes:
         raise cannot_export(agent, "it has several networks, and a zip holds one. Pick one with --players")
     if not isinstance(agent, NetworkAgent):
         raise cannot_export(agent, "a zip holds MaskablePPO's MlpPolicy. Use the model's own save(), or export ONNX")
-    actor, shape = agent.frozen_copy(torch.device("cpu"), torch.float32).actor, agent.shape
+    plain = agent.stateless().frozen_copy(torch.device("cpu"), torch.float32)
+    actor, shape = plain.actor, plain.shape
     keywords: dict[str, Any] = {"net_arch": {"pi": shape.layers, "vf": shape.layers or _CRITIC_LAYERS}}
     keywords["activation_fn"] = ACTIVATIONS[shape.activation]
     if shape.extractor:

@@ -13,6 +13,7 @@ from safetensors import SafetensorError
 
 from bluff_envs.engine.game import Game, game_id, get_game
 from bluff_envs.engine.history import MAX_HISTORY
+from bluff_envs.engine.public_beliefs import hands_of
 from bluff_envs.errors import BadInput
 from bluff_envs.files import read_bytes, write_whole
 from bluff_envs.version import __version__
@@ -28,14 +29,15 @@ RUN_FILES = (FINAL_AGENT, BEST_AGENT, CHECKPOINTS, STATE, CONFIG, METRICS, EVALU
 """What training writes in a run folder, besides its LOCK."""
 MAX_FILE_BYTES = 2**30
 MAX_HEADER_BYTES = 2**24
-MAX_LAYERS, MAX_WIDTH, MAX_WEIGHTS = 16, 8192, 50_000_000
+MAX_LAYERS, MAX_WIDTH, MAX_MEMORY, MAX_WEIGHTS = 16, 8192, 1024, 50_000_000
 
 _KIND, _CRITIC_KIND = "bluff_envs checkpoint", "bluff_envs critic"
-_OWN_LAYERS = re.compile(r"(^|/|actor\.|features_)extractor\.")
+_OWN_LAYERS = re.compile(r"(^|/|actor\.|features_)(extractor|memory)\.")
 
 Arrays = dict[str, np.ndarray]
 Layers = Annotated[list[Annotated[int, Field(ge=1, le=MAX_WIDTH, strict=True)]], Field(max_length=MAX_LAYERS)]
 Activation = Literal["relu", "tanh", "elu", "gelu", "silu", "leaky_relu"]
+Memory = Literal["gru", "own"]
 
 
 class Shape(BaseModel):
@@ -45,9 +47,20 @@ class Shape(BaseModel):
     activation: Activation
     history: int = Field(ge=0, le=MAX_HISTORY)
     extractor: str | None = None
-    """The name of a user's features extractor. It is only ever shown, never imported."""
+    """The name of a user's features extractor or memory cell. It is only ever shown, never imported."""
     beliefs: bool = False
     """Whether the public beliefs follow the observation in its input."""
+    memory: Memory | None = None
+    memory_size: int = Field(0, ge=0, le=MAX_MEMORY)
+    """The width of the memory's state, which ends the input."""
+
+
+def state_size(game: Game, shape: Shape) -> int:
+    return (hands_of(game).inputs.size if shape.beliefs else 0) + shape.memory_size
+
+
+def input_size(game: Game, shape: Shape) -> int:
+    return game.observation_size(shape.history) + state_size(game, shape)
 
 
 class Header(BaseModel):

@@ -6,14 +6,14 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import nn
 
 from bluff_envs.engine.game import Game
-from bluff_envs.engine.public_beliefs import hands_of
 from bluff_envs.errors import BadInput
-from bluff_envs.networks.checkpoint import MAX_WEIGHTS, Arrays, Shape
-from bluff_envs.networks.extractors import saved_extractor
+from bluff_envs.networks.checkpoint import MAX_WEIGHTS, Arrays, Shape, state_size
+from bluff_envs.networks.extractors import saved_module
 from bluff_envs.networks.linear import Mlp, apply_each
 from bluff_envs.networks.tensors import set_weights, torch_defaults, weights_of
 
@@ -37,22 +37,38 @@ class Output(NamedTuple):
 
 
 class Actor(nn.Module):
-    """From observations to logits: a user's features extractor if there is one, hidden layers, and a linear head."""
+    """From inputs to logits: a user's features extractor if there is one, hidden layers, and a linear head.
 
-    def __init__(self, game: Game, shape: Shape, extractor: Any = None) -> None:
+    An input is an observation and then a state: the public beliefs, the memory, both or neither. A state of zeros says
+    that no earlier move was seen. `own` is the user's extractor or memory cell.
+    """
+
+    state_size = memory_size = 0
+
+    def __init__(self, game: Game, shape: Shape, own: Any = None) -> None:
         super().__init__()
-        widths = [input_size(game, shape) if extractor is None else int(extractor.features_dim), *shape.layers]
+        extractor = None if shape.memory == "own" else own
+        self.state_size, self.memory_size = state_size(game, shape), shape.memory_size
+        seen = game.observation_size(shape.history) if extractor is None else int(extractor.features_dim)
+        widths = [seen + self.state_size, *shape.layers]
         count_weights(widths[0], shape.layers, game.num_actions)
         self.extractor = nn.Identity() if extractor is None else extractor
         self.hidden = Mlp(*_layers(widths, shape), sparse_input=extractor is None)
         self.head = nn.Linear(widths[-1], game.num_actions)
+        self.memory: Any = nn.GRUCell(game.event_size, shape.memory_size) if shape.memory == "gru" else None
+        if shape.memory == "own":
+            self.memory = own
 
-    def features(self, observations: torch.Tensor) -> torch.Tensor:
-        features: torch.Tensor = self.hidden(self.extractor(observations))
+    def features(self, inputs: torch.Tensor) -> torch.Tensor:
+        if self.state_size and not self.hidden.sparse_input:
+            inputs = torch.cat([self.extractor(inputs[:, : -self.state_size]), inputs[:, -self.state_size :]], dim=1)
+        else:
+            inputs = self.extractor(inputs)
+        features: torch.Tensor = self.hidden(inputs)
         return features
 
-    def forward(self, observations: torch.Tensor) -> torch.Tensor:
-        logits: torch.Tensor = self.head(self.features(observations))
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        logits: torch.Tensor = self.head(self.features(inputs))
         return logits
 
 
@@ -67,13 +83,13 @@ class ActorCritic(nn.Module):
         self,
         game: Game,
         shape: Shape,
-        extractor: nn.Module | None = None,
+        own: nn.Module | None = None,
         critic_layers: Sequence[int] = (),
         sees_secrets: bool = False,
         belief_head: bool = False,
     ) -> None:
         super().__init__()
-        self.shape, self.actor = shape, Actor(game, shape, extractor)
+        self.shape, self.actor = shape, Actor(game, shape, own)
         features, secrets = self.actor.head.in_features, game.secrets.size
         count_weights(features, list(critic_layers), 1)
         self.critic = nn.Sequential(*_layers([features, *critic_layers], shape))
@@ -85,11 +101,11 @@ class ActorCritic(nn.Module):
     def load(cls, game: Game, shape: Shape, weights: Arrays, source: str, network: Any = None) -> "ActorCritic":
         """A frozen model with a checkpoint's weights, which also give its critic's shape. Errors name `source`."""
         with torch_defaults():
-            extractor = saved_extractor(game, shape, source, network)
+            own = saved_module(game, shape, source, network)
             try:
                 names = (f"critic.{index}.bias" for index in itertools.count(0, 2))
                 critic_layers = [len(weights[name]) for name in itertools.takewhile(weights.__contains__, names)]
-                model = cls(game, shape, extractor, critic_layers, "secret_input.weight" in weights)
+                model = cls(game, shape, own, critic_layers, "secret_input.weight" in weights)
                 set_weights(model, {_in_model(name): values for name, values in weights.items()})
             except (RuntimeError, TypeError, IndexError) as error:
                 cause = " ".join(str(error).split())[:300]
@@ -132,11 +148,27 @@ class ActorCritic(nn.Module):
 
     def hidden_matrices(self) -> list[nn.Parameter]:
         """The weights that SOAP trains."""
-        return [each for part in (self.actor.hidden, self.critic) for each in part.parameters() if each.ndim == 2]
+        parts = [self.actor.hidden, self.critic, *([self.actor.memory] if self.shape.memory == "gru" else [])]
+        return [each for part in parts for each in part.parameters() if each.ndim == 2]
 
 
-def input_size(game: Game, shape: Shape) -> int:
-    return game.observation_size(shape.history) + (hands_of(game).inputs.size if shape.beliefs else 0)
+def without_state(shape: Shape) -> Shape:
+    own = {"extractor": None} if shape.memory == "own" else {}
+    return shape.model_copy(update={"beliefs": False, "memory": None, "memory_size": 0, **own})
+
+
+def refitted(game: Game, weights: Arrays, old: Shape, new: Shape) -> Arrays:
+    """The weights for a shape with another state. What it gains starts at zero, and what it loses is taken as zero."""
+    first = weights["hidden.0.weight"]
+    seen, beliefs, memory = np.split(first, first.shape[1] - np.array([state_size(game, old), old.memory_size]), axis=1)
+    same_memory = (old.memory, old.memory_size) == (new.memory, new.memory_size)
+    state = np.zeros((len(first), state_size(game, new)), np.float32)
+    if old.beliefs and new.beliefs:
+        state[:, : beliefs.shape[1]] = beliefs
+    if same_memory:
+        state[:, state.shape[1] - new.memory_size :] = memory
+    kept = {name: values for name, values in weights.items() if same_memory or not name.startswith("memory.")}
+    return kept | {"hidden.0.weight": np.hstack([seen, state])}
 
 
 def actor_weights(weights: Arrays) -> Arrays:

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 from bluff_envs.engine.batch import Ints
 from bluff_envs.engine.game import Game
 from bluff_envs.engine.layout import Floats
-from bluff_envs.networks.model import input_size
+from bluff_envs.networks.checkpoint import input_size
 from bluff_envs.ppo.advantages import advantages_by_owner
 from bluff_envs.ppo.bookkeeping import NO_SAMPLE, SAMPLE
 from bluff_envs.ppo.config import Config
 from bluff_envs.ppo.hardware import Hardware
+from bluff_envs.ppo.recurrence import Readings
 
 
 class RolloutBuffer:
@@ -25,6 +26,7 @@ class RolloutBuffer:
         self.secrets = torch.zeros(0, game.secrets.size, dtype=hardware.dtype, device=hardware.device)
         self.masks = np.zeros((0, game.num_actions), np.int8)
         self.records = np.zeros(0, SAMPLE)
+        self.readings, self._memory_size = Readings(), config.shape.memory_size
         self.count = 0
 
     def __getitem__(self, name: str) -> NDArray[Any]:
@@ -37,6 +39,8 @@ class RolloutBuffer:
         """
         waiting = latest != NO_SAMPLE
         kept = latest[waiting]
+        if self._memory_size:
+            self.readings.keep(kept, self.observations[kept, -self._memory_size :].float().numpy(force=True))
         for name in ("observations", "secrets", "masks", "records"):
             old = new = getattr(self, name)
             if len(old) != rows:

@@ -15,7 +15,7 @@ from bluff_envs.engine.history import MAX_HISTORY
 from bluff_envs.engine.randomness import MAX_SEED
 from bluff_envs.engine.state import MAX_SEATS
 from bluff_envs.errors import BadInput, as_list, brief, is_sequence, unknown
-from bluff_envs.networks.checkpoint import MAX_LAYERS, MAX_WIDTH, Activation, Shape
+from bluff_envs.networks.checkpoint import MAX_LAYERS, MAX_MEMORY, MAX_WIDTH, Activation, Memory, Shape, input_size
 
 FORMAT_VERSION = 3
 DEFAULT_MINUTES = 5.0
@@ -50,6 +50,10 @@ def _whole(value: Any) -> Any:
 
 def _lower(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
+
+
+def _none(value: Any) -> Any:
+    return None if value is False or value == "none" else value
 
 
 def _listed(value: Any) -> Any:
@@ -166,8 +170,18 @@ class PartialConfig(BaseModel):
     activation_fn: Annotated[Activation, BeforeValidator(_activation)] = Field("relu", description="their activation")
     critic_sees_secrets: bool = Field(True, description="give the critic the hidden cards; the actor never gets them")
     history: Whole = Field(0, ge=0, le=MAX_HISTORY, description="events to add to the observation")
+    beliefs: Annotated[Literal[False, True, "opponent"], BeforeValidator(_option), BeforeValidator(_lower)] = Field(
+        False, description="give it the public beliefs, by its own policy or, with `opponent`, by that agent's"
+    )
+    memory: Annotated[Memory | None, BeforeValidator(_none), BeforeValidator(_lower)] = Field(
+        None, description="`gru` for a memory of the game's events, or `own` for the cell that `network` names"
+    )
+    memory_size: Whole = Field(48, ge=1, le=MAX_MEMORY, description="the width of that memory")
+    lone_games: Share = Field(
+        0.05, description="share of the tables at which it gets no beliefs or memory, as with a lone observation"
+    )
     network: str | None = Field(
-        None, min_length=1, description="an SB3 features extractor as `module:Class`; from a flag only"
+        None, min_length=1, description="an SB3 features extractor or a memory cell as `module:Class`; from a flag only"
     )
     init: str | None = Field(None, description="a network agent whose shape and weights the actor starts from")
     average: Share = Field(0.08, description="saved agents average the weights of about this last share of updates")
@@ -216,9 +230,7 @@ class PartialConfig(BaseModel):
     precision: Annotated[Literal["auto", "float32", "bfloat16"], BeforeValidator(_lower)] = Field(
         "auto", description="`float32`, `bfloat16`, or `auto` for bfloat16 where it is native"
     )
-    stage_length: Whole = Field(
-        512, ge=1, le=2**20, description="decisions at each table in an iteration; a run resumes from the end of one"
-    )
+    stage_length: Whole = Field(512, ge=1, le=2**20, description="decisions at each table in an iteration")
     checkpoints: Whole = Field(10, ge=0, le=10_000, description="how many evenly spaced checkpoints to write")
 
     # Evaluation, which never changes the training.
@@ -276,7 +288,15 @@ class Config(PartialConfig):
 
     @property
     def shape(self) -> Shape:
-        return Shape(layers=self.net_arch, activation=self.activation_fn, history=self.history, extractor=self.network)
+        return Shape(
+            layers=self.net_arch,
+            activation=self.activation_fn,
+            history=self.history,
+            extractor=self.network,
+            beliefs=bool(self.beliefs),
+            memory=self.memory,
+            memory_size=self.memory_size if self.memory else 0,
+        )
 
     @property
     def table_options(self) -> dict[str, Any]:
@@ -286,7 +306,7 @@ class Config(PartialConfig):
 
 
 def check_rollout_size(game: Game, config: Config, n_steps: int) -> None:
-    size = 4 * game.observation_size(config.history) * config.n_envs * (n_steps + MAX_SEATS)
+    size = 4 * input_size(game, config.shape) * config.n_envs * (n_steps + MAX_SEATS)
     if size > MAX_ROLLOUT_BYTES:
         raise BadInput(
             f"A rollout would take {size / 2**30:,.1f} GiB, over the limit of 4. Lower n_envs, n_steps or history."

@@ -24,7 +24,8 @@ class Hardware:
     @classmethod
     def choose(cls, config: Config, ranks: Ranks) -> "Hardware":
         device = _device(config.device, ranks.local_rank)
-        half = config.precision == "bfloat16" or (config.precision == "auto" and _has_native_bfloat16(device))
+        suits = config.precision == "auto" and not config.memory  # a memory's batches change their shape all the time
+        half = config.precision == "bfloat16" or (suits and _has_native_bfloat16(device))
         threads = config.threads or max(1, joblib.cpu_count() // ranks.local_size)  # it knows a container's quota
         return cls(device, torch.bfloat16 if half else torch.float32, threads)
 

@@ -45,6 +45,7 @@ class League:
         for agent in opponents:
             self.add(agent, [config.opponent_weight / len(opponents)] * len(bots))
         self._permanent = len(self.agents)
+        self.opponents = list(opponents)
 
     def _by_size(self, key: str) -> list[Any]:
         return [self._config.at(size, key) for size in range(MAX_SEATS + 1)]
@@ -79,6 +80,11 @@ class League:
         # A row for each table size. Column 0 is the learner, so that a draw minus 1 is LEARNER or an agent's index.
         sums = np.cumsum(np.transpose([self._by_size("self_play"), *self.weights]), axis=1)
         self._thresholds = sums / np.maximum(sums[:, -1:], 1e-12)
+
+    def shares_beliefs(self, index: int) -> bool:
+        """Whether an agent reads the learner's beliefs, which saves keeping a second set."""
+        is_modelled = self._config.beliefs == "opponent" and self.agents[index].name == self.opponents[0].name
+        return index >= self._permanent or is_modelled
 
     def network(self, name: str, model: ActorCritic, weights: Arrays) -> NetworkAgent:
         """An agent of the actor's shape, with other weights."""

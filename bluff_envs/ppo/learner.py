@@ -163,6 +163,8 @@ class Learner:
             index = torch.as_tensor(rows, device=self.hardware.device)
             *chosen, duels = (column.index_select(0, index) for column in data)
             batch = Minibatch._make([*chosen, None, duels])
+            if self.config.memory:
+                batch = batch._replace(observations=self.rollout.inference.through_time(batch.observations, rows))
             with self.hardware.autocast():
                 output = self.model(batch.observations, batch.secrets)
                 batch = batch._replace(reference_logits=self.reference.logits(batch, output.logits, hyper))
@@ -188,11 +190,18 @@ class Learner:
         return logged | means
 
     def _minibatches(self, known: Ints, count: int, hyper: Hyperparameters) -> Iterator[Ints]:
-        """Shuffled, of one size, and as many at every rank. The last of an epoch may borrow from the first."""
+        """Shuffled, of one size, and as many at every rank. The last of an epoch may borrow from the first.
+
+        With a memory, a seat's samples stay together.
+        """
         size = min(self.ranks.from_leader(lambda: self.ranks.share(hyper.batch_size)), count)
         for _ in range(hyper.n_epochs):
-            rows = np.resize(self._rng.permutation(known), (round(count / size), size))
-            yield from np.sort(rows)  # sorted rows load faster
+            if self.config.memory:
+                owners = self.rollout.buffer["owners"][known]
+                shuffled = known[self._rng.permutation(owners.max() + 1)[owners].argsort(kind="stable")]
+            else:
+                shuffled = self._rng.permutation(known)
+            yield from np.sort(np.resize(shuffled, (round(count / size), size)))  # sorted rows load faster
 
     def _exploiter_is_due(self) -> bool:
         due = self.progress.steps // self.config.attacker_every

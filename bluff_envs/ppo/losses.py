@@ -19,6 +19,7 @@ class Minibatch(NamedTuple):
     """One row a decision."""
 
     observations: torch.Tensor
+    """With `beliefs` or `memory`, each is followed by the seat's state."""
     secrets: torch.Tensor
     """What was hidden from the seat, laid out as `game.secrets`."""
     masks: torch.Tensor

@@ -17,6 +17,7 @@ from bluff_envs.ppo import bookkeeping
 from bluff_envs.ppo.buffer import RolloutBuffer
 from bluff_envs.ppo.config import Config
 from bluff_envs.ppo.hardware import Hardware
+from bluff_envs.ppo.inference import Inference
 from bluff_envs.ppo.league import LEARNER, League
 from bluff_envs.ppo.shaping import shaping_weights
 
@@ -36,7 +37,9 @@ class Rollout:
         options = batch_needs(agents, self.config.history) | self.config.table_options
         self.batch = TableBatch(self.game, size, seed=seed, **options)  # type: ignore[arg-type]
         self._rows, (self._rng,) = np.arange(size, dtype=np.int64), rng.spawn(1)
-        self._seating = Seating(self.batch, [each.with_seed(int(self._rng.integers(2**31))) for each in agents])
+        agents = [each.with_seed(int(self._rng.integers(2**31))) for each in agents]
+        self.inference = Inference(self.batch, self.config, self.model, self.league, self.buffer, self._rng)
+        self._seating = Seating(self.batch, agents, self.inference.followers(agents))
         self._tables = np.zeros(size, bookkeeping.TABLE)
         self._tables["players"], self._tables["latest"] = self.batch.num_players, bookkeeping.NO_SAMPLE
         self._potentials = np.zeros((size, MAX_SEATS), np.float32)
@@ -54,12 +57,15 @@ class Rollout:
     def begin(self, n_steps: int) -> None:
         size = len(self._rows)
         self.buffer.reset(size * (n_steps + MAX_SEATS) + padded(size), self._tables["latest"])
+        self.inference.follow_model()
         self.decisions = 0
 
     def step(self) -> None:
         """Make one move at every table."""
         batch = self.batch
-        self._seating.play(self._rows, self._seating.decide(self._rows, vacant=self._decide))
+        actions = self._seating.decide(self._rows, vacant=self._decide)
+        self.inference.see(self._rows, actions)
+        self._seating.play(self._rows, actions)
         rows, seats = bookkeeping.leaving(self._tables, self._rows, batch.done, batch.alive)
         if len(rows):
             self._pay(rows, seats)
@@ -73,7 +79,8 @@ class Rollout:
                 agent.decide_rows(batch.observations[first], batch.masks[first])
             elif agent.needs_view:
                 batch.table(0).resample(0, seed=0).observe(0)
-        batch.play(first, self._decide(first))
+        self.inference.see(first, actions := self._decide(first))
+        batch.play(first, actions)
         bookkeeping.leaving(self._tables, first, batch.done, batch.alive)
         self._pay(first[:0], first[:0])
         batch.observe(first, first)
@@ -86,7 +93,11 @@ class Rollout:
         seats, new = batch.to_act[rows], slice(buffer.count, buffer.count + len(rows))
         inputs = new if self.hardware.dtype == torch.float32 else slice(new.start, new.start + padded(len(rows)))
         observations, secrets = buffer.observations[inputs], buffer.secrets[inputs]
-        _store(observations, self.game.with_history(batch.observations, self.config.history), rows)
+        seen = self.game.with_history(batch.observations, self.config.history)
+        if self.model.actor.state_size:
+            _store(observations, np.hstack([seen.take(rows, axis=0), self.inference.states(rows, seats)]))
+        else:
+            _store(observations, seen, rows)
         _store(secrets, batch.secrets(rows, seats))
         masks = batch.masks.take(rows, axis=0, out=buffer.masks[new], mode="clip")
 

@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from bluff_envs.reports.curves import curve_figure, lines_of
+from bluff_envs.reports.exploitation import attack_name
 from bluff_envs.reports.plot_style import COLOURS, MARKERS, NARROW, STYLE, WIDTH, label, picture
 from bluff_envs.reports.tables import grouped, table_name
 
@@ -117,7 +118,7 @@ def _attacks(report: dict[str, Any], narrow: bool) -> Figure:
         steps, rate, low, high = (
             [point[key] for point in attack["curve"]] for key in ("steps", "win_rate", "low", "high")
         )
-        panel.plot(steps, rate, color=colour, marker=marker, markersize=4, label=attack["start"])
+        panel.plot(steps, rate, color=colour, marker=marker, markersize=4, label=attack_name(attack))
         panel.fill_between(steps, low, high, color=colour, alpha=0.15, linewidth=0)
     panel.axhline(result["par"], color="#777777", linestyle="--", linewidth=1, label="par")
     panel.set(xlabel="the attacker's steps", ylabel="the attacker's win rate", xlim=(0, None))

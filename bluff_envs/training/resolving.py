@@ -86,6 +86,10 @@ def _check_against(game: Game, config: Config) -> None:
         if not is_bot(game, name):
             raise unknown("bot in bots:", name, ["random", *game.bots, *(["style"] if game.traits else [])])
         load_bot(game, name, 0)
+    if config.beliefs == "opponent" and len(config.opponent) != 1:
+        raise BadInput("beliefs: opponent takes every seat to play as one agent. Give exactly one opponent.")
+    if config.memory == "own" and config.network is None:
+        raise BadInput("memory: own needs the class of your cell. Give it with --network or network=.")
     shaping_weights(game, config.shaping)
     for size in config.players:
         weights = [config.at(size, "self_play"), config.at(size, "past"), *config.at(size, "bots").values()]

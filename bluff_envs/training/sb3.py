@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import numpy as np
+import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.save_util import load_from_zip_file
@@ -31,6 +32,7 @@ from bluff_envs.training.sb3_policy import SharedPolicy, policy_kwargs_of, refus
 
 _SCHEDULES = ("learning_rate", "clip_range")  # SB3's callbacks call these
 _ACTOR, _CRITIC = "mlp_extractor.policy_net.", "mlp_extractor.value_net."
+_FIRST = f"{_ACTOR}0.weight"
 
 
 class LearnerAsMaskablePPO(MaskablePPO):
@@ -150,6 +152,7 @@ class LearnerAsMaskablePPO(MaskablePPO):
         with torch_defaults():
             stock = stock_model(self.learner.game, config.history, policy_kwargs, **settings)
         weights = self.policy.state_dict()
+        weights[_FIRST] = weights[_FIRST][:, : self.policy.features_dim]  # without the state's columns
         stock.policy.load_state_dict({name: weights[self._shared_name(name)] for name in stock.policy.state_dict()})
         stock.num_timesteps = self.num_timesteps
         stock.save(path, exclude, include)
@@ -163,7 +166,11 @@ class LearnerAsMaskablePPO(MaskablePPO):
             return
         saved: Any = load_from_zip_file(load_path_or_dict, load_data=False, device=device)[1]["policy"]
         weights = {self._shared_name(name): values for name, values in reversed(saved.items())}  # the actor's count
-        self.policy.load_state_dict(self.policy.state_dict() | weights)
+        own = self.policy.state_dict()
+        weights[_FIRST] = torch.cat(
+            [weights[_FIRST].to(own[_FIRST]), own[_FIRST][:, self.policy.features_dim :]], dim=1
+        )
+        self.policy.load_state_dict(own | weights)
 
     def _shared_name(self, stock_name: str) -> str:
         """Our policy's name for a weight of the stock one."""

@@ -22,7 +22,8 @@ def refuse(what: str) -> NoReturn:
 
 def policy_kwargs_of(learner: Learner) -> dict[str, Any]:
     config = learner.config
-    own = {"features_extractor_class": type(learner.model.actor.extractor)} if config.network else {}
+    extractor = learner.model.actor.extractor
+    own = {"features_extractor_class": type(extractor)} if isinstance(extractor, BaseFeaturesExtractor) else {}
     layers = {"pi": config.net_arch, "vf": config.critic_arch}
     return own | {"net_arch": layers, "activation_fn": ACTIVATIONS[config.activation_fn]}
 
@@ -40,8 +41,16 @@ class _Sealable(torch.nn.Module):
 
 
 class _SharedLayers(_Sealable, MlpExtractor):
+    """SB3 brings only an observation, so the state of a network with beliefs or memory is zeros."""
+
+    state_size = 0
+
+    def forward_actor(self, features: torch.Tensor) -> torch.Tensor:
+        latent: torch.Tensor = self.policy_net(torch.nn.functional.pad(features, (0, self.state_size)))
+        return latent
+
     def forward(self, features: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        latent = self.policy_net(features)
+        latent = self.forward_actor(features)
         return latent, self.value_net(latent)
 
     def forward_critic(self, features: torch.Tensor) -> torch.Tensor:
@@ -51,11 +60,11 @@ class _SharedLayers(_Sealable, MlpExtractor):
 class SharedPolicy(_Sealable, MaskableActorCriticPolicy):
     """Our model's layout under SB3's names. Its values are the critic's without the hidden cards.
 
-    `secrets` and `beliefs` are the widths of the two layers that SB3 has no use for, or 0.
+    `secrets` and `beliefs` are the widths of the two layers that SB3 has no use for, and `state` the state's.
     """
 
-    def __init__(self, *args: Any, secrets: int = 0, beliefs: int = 0, **kwargs: Any) -> None:
-        self._widths = {"secrets": secrets, "beliefs": beliefs}
+    def __init__(self, *args: Any, secrets: int = 0, beliefs: int = 0, state: int = 0, **kwargs: Any) -> None:
+        self._widths = {"secrets": secrets, "beliefs": beliefs, "state": state}
         super().__init__(*args, **kwargs)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
@@ -63,10 +72,10 @@ class SharedPolicy(_Sealable, MaskableActorCriticPolicy):
 
     def _build_mlp_extractor(self) -> None:
         actor, critic = self.net_arch["pi"], self.net_arch["vf"]  # type: ignore[call-overload]
-        self.mlp_extractor = layers = _SharedLayers(self.features_dim, {"pi": actor}, self.activation_fn, "cpu")
+        secrets, beliefs, state = self._widths.values()
+        self.mlp_extractor = layers = _SharedLayers(self.features_dim + state, {"pi": actor}, self.activation_fn, "cpu")
         layers.value_net = torch.nn.Sequential(*create_mlp(actor[-1], 0, critic, self.activation_fn))
-        layers.latent_dim_vf = critic[-1]
-        secrets, beliefs = self._widths.values()
+        layers.latent_dim_vf, layers.state_size = critic[-1], state
         self.secret_net = torch.nn.Linear(secrets, critic[0], bias=False) if secrets else None
         self.belief_net = torch.nn.Linear(actor[-1], beliefs) if beliefs else None
 
@@ -75,6 +84,7 @@ class SharedPolicy(_Sealable, MaskableActorCriticPolicy):
         """One whose layers and optimisers are the learner's own."""
         model, hidden = learner.model, learner.game.secrets.size
         widths = {"secrets": hidden * bool(model.secret_input), "beliefs": hidden * bool(model.belief_head)}
+        widths["state"] = model.actor.state_size
         with torch_defaults():
             policy = cls(*spaces, ConstantSchedule(0), ortho_init=False, **widths, **policy_kwargs_of(learner))
         if isinstance(own := model.actor.extractor, BaseFeaturesExtractor):

@@ -9,10 +9,10 @@ from bluff_envs.agents.network import NetworkAgent
 from bluff_envs.engine.game import Game, get_game
 from bluff_envs.errors import BadInput, brief
 from bluff_envs.loading import load_agent, parse_agent
-from bluff_envs.networks.checkpoint import MAX_FILE_BYTES, Shape
-from bluff_envs.networks.extractors import extractor_class, tried_extractor
-from bluff_envs.networks.model import ActorCritic, count_weights
-from bluff_envs.networks.tensors import seed_torch, set_weights
+from bluff_envs.networks.checkpoint import MAX_FILE_BYTES, Shape, state_size
+from bluff_envs.networks.extractors import users_module
+from bluff_envs.networks.model import ActorCritic, count_weights, refitted
+from bluff_envs.networks.tensors import seed_torch, set_weights, weights_of
 from bluff_envs.ppo.config import Config, check_rollout_size
 from bluff_envs.ppo.hardware import Hardware
 from bluff_envs.ppo.learner import Learner
@@ -36,7 +36,7 @@ def first_state(request: Request) -> TrainerState:
         if start is None:
             raise BadInput(f"init must be a network, and {config.init} is not. Give a checkpoint or a run folder.")
         state.config = _with_shape_of(start, config, request)
-        state.groups["init"] = start.weights()
+        state.groups["init"] = refitted(game, start.weights(), start.shape, state.config.shape)
     for index, name in enumerate(config.opponent):
         given = request.thing(name, game)
         agent = load_agent(given, game, 0, network=network)
@@ -45,10 +45,11 @@ def first_state(request: Request) -> TrainerState:
                 f"{name} searches at every move, so a rollout of {config.n_envs:,} tables would take very long. "
                 f"Add --set n_envs={_MOST_TABLES_FOR_SEARCH} or fewer."
             )
-        samples = isinstance(agent, NetworkAgent) and not agent.deterministic  # a state keeps only the weights
+        if config.beliefs == "opponent" and not agent.is_network:
+            raise BadInput(f"Beliefs need the probabilities of a network, and {name} has none.")
         if (
             isinstance(agent, NetworkAgent)
-            and samples
+            and not (agent.deterministic or agent.others)  # a state keeps only the weights
             and not (agent.shape.extractor and parse_agent(given, game).runs_code)
         ):
             state.opponents.append(agent.shape)
@@ -61,7 +62,10 @@ def first_state(request: Request) -> TrainerState:
 def _with_shape_of(start: NetworkAgent, config: Config, request: Request) -> Config:
     if not start.shape.layers:
         raise BadInput(f"{config.init} has no hidden layer, which training needs. Leave out init.")
-    if (start.shape.extractor is None) != (config.network is None):
+    inferring: dict[str, Any] = {"beliefs": start.shape.beliefs, "memory": start.shape.memory}
+    inferring["memory_size"] = start.shape.memory_size or config.memory_size
+    config = config.model_copy(update={key: x for key, x in inferring.items() if key not in request.settings})
+    if len({bool(shape.extractor) and shape.memory != "own" for shape in (start.shape, config.shape)}) > 1:
         raise BadInput(f"{config.init} has no features extractor to start from. Leave out network or init.")
     taken = {"net_arch": start.shape.layers, "activation_fn": start.shape.activation, "history": start.history}
     for key, value in taken.items():
@@ -84,15 +88,17 @@ def build_learner(state: TrainerState, request: Request, ranks: Ranks) -> Learne
         try_out(loss, game, config, hardware.device)
 
     seed_torch(config.seed)
-    extractor: Any = config.network and tried_extractor(extractor_class(network), game, config.history)
-    _check_size(game, config, extractor.features_dim if extractor else game.observation_size(config.history))
+    own = users_module(game, config.shape, network) if config.network else None
+    seen = getattr(own, "features_dim", game.observation_size(config.history))
+    _check_size(game, config, seen + state_size(game, config.shape))
     model = ActorCritic(
-        game, config.shape, extractor, config.critic_arch, config.critic_sees_secrets, bool(config.belief_coef)
+        game, config.shape, own, config.critic_arch, config.critic_sees_secrets, bool(config.belief_coef)
     )
     model.initialise()
     try:
         if "init" in state.groups:
-            set_weights(model.actor, state.groups["init"])
+            new_memory = {name: x for name, x in weights_of(model.actor).items() if name.startswith("memory.")}
+            set_weights(model.actor, new_memory | state.groups["init"])
         learner = Learner(game, config, model, opponents, loss, hardware, ranks)
         if "model" in state.groups:
             learner.load_state_dict(vars(state))

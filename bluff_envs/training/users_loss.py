@@ -3,12 +3,14 @@
 import inspect
 from typing import Any
 
+import numpy as np
 import torch
 
 from bluff_envs.engine.batch import TableBatch
 from bluff_envs.engine.game import Game
 from bluff_envs.errors import BadInput, brief
 from bluff_envs.importing import import_named
+from bluff_envs.networks.checkpoint import state_size
 from bluff_envs.networks.model import Output
 from bluff_envs.ppo.config import Config
 from bluff_envs.ppo.losses import Loss, Metrics, Minibatch
@@ -45,7 +47,8 @@ def try_out(loss: Loss, game: Game, config: Config, device: torch.device) -> Non
     """Call a loss on the opening positions of a minibatch of games, so that it fails before a run folder is made."""
     rows = min(config.batch_size, config.n_envs * config.n_steps, 4096)
     tables = TableBatch(game, rows, seed=0, history=config.history, **config.table_options)
-    arrays = tables.observations, tables.secrets(range(rows), tables.to_act), tables.masks, tables.masks.argmax(axis=1)
+    inputs = np.pad(tables.observations, ((0, 0), (0, state_size(game, config.shape))))
+    arrays = inputs, tables.secrets(range(rows), tables.to_act), tables.masks, tables.masks.argmax(axis=1)
     observations, secrets, masks, actions = (torch.as_tensor(each, device=device) for each in arrays)
 
     def made_up(*shape: int) -> torch.Tensor:

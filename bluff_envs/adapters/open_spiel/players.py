@@ -33,7 +33,7 @@ class _AgentPolicy(Policy):
         if (seat := state.node.to_act) is None or player_id not in (None, seat):
             return {}
         agent = self._agent.with_seed(0)  # a bot's chances are counted, and must not change from call to call
-        if agent.reads_beliefs:
+        if agent.state_size:
             chances = agent.frequencies_at(state.node.shared_table)
         else:
             seen = observe(state.node.shared_table, seat, agent.history)
