@@ -1,11 +1,11 @@
 """The runs of a sweep: each one's settings, number and folder, checked before any trains."""
 
+import dataclasses
 import hashlib
 import itertools
 import math
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -52,7 +52,7 @@ class _MemberRequest(Request):
         return BadInput(f"{self.out} holds a run with other settings. {how} Repeat its command, or give another --out.")
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Member:
     """One run of a sweep."""
 
@@ -85,6 +85,25 @@ def parse_vary(flags: Iterable[str]) -> dict[str, list[Any]]:
 
 
 def plan(base: Request, vary: Any, seeds: Any, out: Path) -> list[Member]:
+    """A sweep that an earlier release began goes on with what its settings meant then."""
+    members = _members(base, vary, seeds, out)
+    if base.version > 2 and not _fit_their_folders(members):
+        released = _members(dataclasses.replace(base, version=2), vary, seeds, out)
+        return released if _fit_their_folders(released) else members
+    return members
+
+
+def _fit_their_folders(members: list[Member]) -> bool:
+    try:
+        for member in members:
+            if {"ent_coef", "self_play", "by_players"} & member.request.settings.keys() and not damage(member):
+                share_done(member)
+    except BadInput:
+        return False
+    return True
+
+
+def _members(base: Request, vary: Any, seeds: Any, out: Path) -> list[Member]:
     """Every combination at the first seed, then every one at the next: more seeds leave the numbers as they are."""
     axes, numbers = _axes(vary, base), _seeds(seeds, base)
     count = len(numbers) * math.prod(map(len, axes.values()))

@@ -21,6 +21,7 @@ from bluff_envs.processes import can_start_workers
 from bluff_envs.training.folder import RunFolder
 from bluff_envs.training.messages import command_line, own_code
 from bluff_envs.training.progress import Display
+from bluff_envs.training.released import RunConfig
 from bluff_envs.training.request import Request
 from bluff_envs.training.signals import StopRequest
 from bluff_envs.training.train import Run, run_request
@@ -87,7 +88,7 @@ def sweep(
     _train([each for each in members if each.number not in ended], jobs, display, ended, len(members), folder)
 
     runs = [
-        Run(each.path, each.config.model_dump(mode="json"), result["steps"], result["seconds"], True, each.request)
+        Run(each.path, RunConfig.of(each.config), result["steps"], result["seconds"], True, each.request)
         for each in members
         if (result := ended.get(each.number, {})).get("finished")
     ]

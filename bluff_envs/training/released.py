@@ -61,6 +61,10 @@ def override_name(name: str, config: Config) -> str:
 class RunConfig(dict[str, Any]):
     """A run's config as plain data, which also answers for the released keys."""
 
+    @classmethod
+    def of(cls, config: Config) -> "RunConfig":
+        return cls(config.model_dump(mode="json"))
+
     def __missing__(self, key: str) -> Any:
         if key not in KEYS:
             raise KeyError(key)

@@ -114,8 +114,7 @@ def run_request(
         except RankLost as lost:
             raise TrainingFailed(f"{lost} Run the same command with --resume to go on.") from None
     stop.pass_on()
-    config = RunConfig(state.config.model_dump(mode="json"))
-    run = Run(path, config, progress.steps, progress.seconds, state.finished, request)
+    run = Run(path, RunConfig.of(state.config), progress.steps, progress.seconds, state.finished, request)
     if state.finished and not (display.quiet or label):
         if run.evaluation is not None:
             display.say()

@@ -104,6 +104,10 @@ class Watcher(BaseCallback):
         return loss, metrics
 
 
+RELEASED_KEYS = ("duel_self_play", "duel_ent_coef", "duel_kl_coef", "duel_endgames")
+"""A run's config answers for these, though it does not list them."""
+
+
 def returned_objects(folder):
     """What the public functions return, under the names that the docs use."""
     watcher, evaluating = Watcher(), {"eval_every": 1, "eval_against": "random", "curve_games": 4, "eval_games": 4}
@@ -112,7 +116,7 @@ def returned_objects(folder):
     )
     yield from watcher.found.items()
     yield from members("run", run)
-    yield from ((f"config key {key}", []) for key in run.config)
+    yield from ((f"config key {key}", []) for key in (*run.config, *RELEASED_KEYS) if key in run.config)
     yield from members("bot", bluff_envs.load_agent("honest"), AGENT)
     yield from members("network", run.agent, NETWORK)
     yield from members("champion", bluff_envs.load_agent("champion-v1"), NETWORK)

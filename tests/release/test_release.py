@@ -9,7 +9,7 @@ import pytest
 import safetensors.numpy
 from release import networks
 from release.surface import OPEN_SPIEL, breaks, surface
-from small_runs import ROOT, state_of
+from small_runs import ROOT, SMALL, state_of
 
 import bluff_envs
 
@@ -84,4 +84,16 @@ def test_a_released_run_resumes_with_its_own_recipe(stopped):
     assert run.agent.training["steps"] >= 8000 > before.progress.steps > 0
     assert after.metrics[: len(before.metrics)] == before.metrics
     assert after.metrics[-1].keys() >= {key for key in before.metrics[-1] if key.startswith(("train/", "time/"))}
-    assert {key: run.config[key] for key in recipe} == recipe
+    used = [key for key in recipe if not key.startswith("duel_")]  # Coyote has no tables of two
+    assert [run.config[key] for key in used] == [recipe[key] for key in used]
+    assert (run.config["by_players"], run.config["endgame_ent_coef"]) == ({}, [0, 0])
+
+
+def test_a_released_sweep_goes_on_with_what_its_settings_meant(tmp_path):
+    """Up to version 2 of the config, `ent_coef` left the extra entropy of endgames on."""
+    settings = SMALL | {"out": tmp_path, "vary": {"ent_coef": [0]}, "steps": 500, "quiet": True}
+    bluff_envs.sweep({"format_version": 2}, seeds=1, member=0, **settings)
+    (later,) = bluff_envs.sweep(seeds=2, member=1, **settings).runs
+    assert later.config["duel_ent_coef"] == [0.12, 0.04]
+    with pytest.raises(bluff_envs.BadInput, match="other settings"):
+        bluff_envs.sweep(seeds=2, member=1, gamma=0.5, **settings)

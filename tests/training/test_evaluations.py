@@ -148,7 +148,7 @@ def test_a_run_of_minutes_does_not_count_its_evaluations(tmp_path, monkeypatch):
     ("settings", "cause"),
     [
         ({"eval_against": "expret"}, "Did you mean 'expert'"),
-        ({"eval_players": 7}, "eval_players has 7"),
+        ({"eval_players": 7}, "eval_players cannot be 7"),
         ({"eval_every": 5, "steps": 10**6}, "It counts steps"),
         ({"callback": StopAt(1)}, "Set eval_every"),
         ({"config": {"eval_against": "os:getcwd"}}, "--set eval_against=os:getcwd"),
