@@ -51,7 +51,7 @@ class Shape(BaseModel):
     beliefs: bool = False
     """Whether the public beliefs follow the observation in its input."""
     memory: Memory | None = None
-    memory_size: int = Field(0, ge=0, le=MAX_MEMORY)
+    memory_size: int = Field(default=0, ge=0, le=MAX_MEMORY)
     """The width of the memory's state, which ends the input."""
 
 

@@ -24,7 +24,8 @@ def encode_events(game: Game, events: Rows, viewers: Any, players: Any) -> Float
     Seats are counted clockwise from the viewer, the dead ones too, so that a seat keeps its place through a game.
     """
     kinds, width, rows = len(game.event_kinds), game.event_size, np.arange(len(events))
-    sees, out = sees_details(events[:, AUDIENCE], viewers), np.zeros((len(events), width), np.float32)
+    audiences: Any = events[:, AUDIENCE]
+    sees, out = sees_details(audiences, viewers), np.zeros((len(events), width), np.float32)
     out[rows, events[:, KIND]] = 1
     for column, start, shown in ((SEAT, kinds, True), (TARGET, kinds + MAX_SEATS, sees)):
         places = (events[:, column].astype(np.int64) - viewers) % players

@@ -58,8 +58,9 @@ class Inference:
             self._beliefs.policy = self._assumed_policy()
 
     def see(self, rows: Ints, actions: Ints) -> None:
-        for tracker in filter(None, (self._beliefs, self._memory)):
-            tracker.see(rows, actions)
+        for tracker in (self._beliefs, self._memory):
+            if tracker is not None:
+                tracker.see(rows, actions)
 
     def states(self, rows: Ints, seats: Ints) -> Floats:
         """For the seats whose decisions are the buffer's next samples."""
