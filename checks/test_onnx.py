@@ -63,7 +63,7 @@ def test_it_matches_the_agent_at_any_batch_size(name, exporter, tmp_path, monkey
 
 @pytest.mark.filterwarnings("ignore:.*agent.sit")
 def test_the_state_of_a_network_with_beliefs_is_an_optional_input(tmp_path):
-    agent, table = reader("coup"), bluff_envs.Table("coup", 3, 0, {"start": 0})
+    agent, table = reader("coup", scale=2), bluff_envs.Table("coup", 3, 0, {"start": 0})
     session = onnxruntime.InferenceSession(str(bluff_envs.export(agent, tmp_path / "agent.onnx")))
     assert [each.name for each in session.get_inputs()] == ["observation", "action_mask"]
     table.play("tax")

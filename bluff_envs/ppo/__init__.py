@@ -1,4 +1,4 @@
-"""Self-play PPO. Start at `train.py` for the loop, `losses.py` for the loss and `league.py` for the opponents."""
+"""Self-play PPO. Start at `learner.py` for the loop, `losses.py` for the loss and `league.py` for the opponents."""
 
 import os
 

@@ -15,9 +15,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from bluff_envs.reports.curves import curve_figure, lines_of
-from bluff_envs.reports.exploitation import attack_name
 from bluff_envs.reports.plot_style import COLOURS, MARKERS, NARROW, STYLE, WIDTH, label, picture
-from bluff_envs.reports.tables import grouped, table_name
+from bluff_envs.reports.tables import attack_name, grouped, table_name
 
 Rows = list[dict[str, Any]]
 Planned = tuple[str, str, Callable[[bool], Figure]]

@@ -107,6 +107,11 @@ def differences(found: Sequence[Difference]) -> list[TextTable]:
     ]
 
 
+def attack_name(attack: dict[str, Any]) -> str:
+    """Its start, and its kind unless that is the default."""
+    return f"reader, {attack['start']}" if attack.get("attacker") == "reader" else str(attack["start"])
+
+
 def behaviour(rows: Sequence[Result] | Sequence[Rating], title: str) -> list[TextTable]:
     agents = {
         agent: pooled([row.behaviour for row in own]) for agent, own in grouped(rows, lambda row: row.agent).items()

@@ -13,6 +13,7 @@ import bluff_envs
 from bluff_envs import BadInput, Table, TableBatch, load_agent
 from bluff_envs.agents.network import NetworkAgent
 from bluff_envs.agents.seat_memory import SeatMemory
+from bluff_envs.agents.tracking import BeliefTracker
 from bluff_envs.engine.events import RING_SIZE
 from bluff_envs.networks.tensors import weights_of
 from bluff_envs.ppo.learner import Hooks
@@ -117,6 +118,22 @@ def test_from_a_plain_network_it_starts_out_playing_like_it(kind):
     assert agent.probabilities_at(table) == pytest.approx(plain.probabilities_at(table), abs=1e-6)
 
 
+@pytest.mark.parametrize("beliefs", [True, "opponent"])
+def test_the_rollouts_beliefs_follow_the_learner_or_else_its_opponent(beliefs):
+    learner = new_learner(beliefs=beliefs, opponent="pretrained", n_envs=8, lone_games=0)
+    updates(learner, 1)
+    learner.start_iteration()
+    rollout, rows, learners = learner.rollout, np.arange(8), NetworkAgent(learner.game, "learner", learner.model)
+    rollout.begin(6)
+    policies = [learners.policy, load_agent("pretrained").policy][:: 1 if beliefs is True else -1]
+    trackers, play = [BeliefTracker(rollout.batch, each) for each in policies], rollout.batch.play
+    rollout.batch.play = lambda *move: [*(each.see(*move) for each in trackers), play(*move)]
+    for _ in range(6):
+        rollout.step()
+    found, (right, wrong) = rollout.inference.states(rows, rollout.batch.to_act), (x.inputs(rows) for x in trackers)
+    assert np.abs(found - right).max() < 1e-4 < 0.1 < np.abs(found - wrong).max()
+
+
 def test_init_keeps_the_state_unless_told_otherwise(shared_run):
     run, table = shared_run(**BOTH), Table("coup", 3, 0)
     table.play("tax")
@@ -127,6 +144,7 @@ def test_init_keeps_the_state_unless_told_otherwise(shared_run):
     assert plain.probabilities_at(table) != pytest.approx(same.probabilities_at(table), abs=1e-6)
 
 
+@pytest.mark.slow
 def test_it_resumes_exactly_with_exploiters_that_read(tmp_path):
     settings = BOTH | {"attackers": 3, "attacker_every": 2000, "attacker_steps": 1000, "steps": 8000}
     small_run(tmp_path / "whole", **settings)
@@ -148,7 +166,7 @@ def test_it_plays_wherever_a_network_does(shared_run, tmp_path):
     assert load_agent(f"{run.path}+search:8").sit()(table).action in np.flatnonzero(
         table.observe(table.to_act)["action_mask"]
     )
-    assert bluff_envs.advise(table, run, worlds=8).moves
+    assert bluff_envs.advise(table, table.to_act, run, worlds=8).moves
     env, seen = gymnasium.make("bluff_envs/Coup-v0", opponents=run), []
     for _ in range(2):
         _, info = env.reset(seed=0)

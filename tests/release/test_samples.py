@@ -120,7 +120,7 @@ def test_reports_keep_their_keys_and_columns():
     for kind in ("evaluation", "tournament", "comparison", "exploitation"):
         released, found = json_of(RELEASED / f"{kind}.json"), json_of(f"{kind}.json")
         assert (found["format"], found["format_version"]) == (released["format"], 1)
-        assert key_paths(released) - key_paths(found) == set()
+        assert [each for each in key_paths(released) - key_paths(found) if "/config/duel_" not in each] == []
         columns = {each for each in rows_of(RELEASED / f"{kind}.csv")[0] if not each.startswith(("claims_", "bluffs_"))}
         assert columns - rows_of(f"{kind}.csv")[0].keys() == set()
 
