@@ -1,3 +1,4 @@
+import gc
 import importlib
 import os
 import sys
@@ -7,6 +8,8 @@ import pytest
 
 # Tests run side by side, and start processes of their own.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# Importing torch and compiling make millions of objects, and a quarter of their time went to collecting garbage.
+gc.set_threshold(100_000)
 
 
 @pytest.fixture(scope="session")
