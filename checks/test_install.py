@@ -9,8 +9,10 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from small_runs import SMALL_FLAGS
 
 ROOT = Path(__file__).parent.parent
+COMPILES = "import bluff_envs; bluff_envs.advantages([[0]], [[0.0]], [[[0.0] * 6]], [[True]])"
 
 
 def run(*command, **keywords):
@@ -48,7 +50,6 @@ def contents(folder):
 
 
 def test_the_wheel_is_whole_and_works_read_only(tmp_path, source, monkeypatch):
-    monkeypatch.setenv("NUMBA_OPT", "0")  # another copy of the package compiles again, and speed is not the question
     monkeypatch.setenv("BLUFF_ENVS_CACHE", str(tmp_path / "cache"))
     expected = contents(source / "bluff_envs")
     run(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", source)
@@ -61,10 +62,12 @@ def test_the_wheel_is_whole_and_works_read_only(tmp_path, source, monkeypatch):
 
     command, work = scripts / "bluff-envs", tmp_path / "some work"
     work.mkdir()
-    assert "Trained for" in run(command, "train", "--steps", 1, "--set", "eval_games=0", "--set", "bots={}", cwd=work)
-    assert "champion-v1" in run(
-        command, "evaluate", "pretrained", "champion", "--against", "honest", "--games", 20, cwd=work
-    )
+    run(scripts / "python", "-c", COMPILES, cwd=work)
+    assert list((tmp_path / "cache").rglob("*.nbc"))
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")  # another copy of the package would compile all the rest again too
+    assert "Trained for" in run(command, "train", "--steps", 1, *SMALL_FLAGS, "--set", "n_steps=2", cwd=work)
+    table = ["--against", "honest", "--players", 3, "--games", 3]
+    assert "champion-v1" in run(command, "evaluate", "pretrained", "champion", *table, cwd=work)
     assert "Game over" in run(command, "play", "--seed", 1, input="1\n" * 500, cwd=work)
     assert contents(package) == expected  # root can write to a read-only folder, so look as well
 
