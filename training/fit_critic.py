@@ -1,9 +1,10 @@
 """Fit a critic to a shipped network that has none, so that its search can stop playouts early.
 
-python training/fit_critic.py bluff_envs/agents/champion-v1/coup.safetensors --players 3 4 4 5 6
+python training/fit_critic.py bluff_envs/agents/champion-v1/coup.safetensors --players 3 4 4 4 5 6
 
-The network plays itself, and the critic learns each seat's payout by TD(lambda). It is saved under the network's file
-name, in a folder `critics` beside it.
+The network plays itself, and the critic learns each seat's payout by TD(lambda). Search also tries moves that the network
+never makes, so half the games begin with some random moves, and count only after them (exploring starts). The critic is
+saved under the network's file name, in a folder `critics` beside it.
 """
 
 import argparse
@@ -21,7 +22,8 @@ from bluff_envs.networks.checkpoint import write_critic
 from bluff_envs.networks.model import ActorCritic, actor_weights
 from bluff_envs.ppo.soap import Soap
 
-LAYERS, GAMES, BATCH, LAMBDA, LEARNING_RATE = [128, 64], 1024, 2048, 0.7, 3e-3
+LAYERS, GAMES, BATCH, LAMBDA, LEARNING_RATE = [256, 64], 1024, 2048, 0.6, 3e-3
+LONGEST_START, RANDOM_MOVES = 60, 0.2
 
 
 @torch.no_grad()
@@ -29,12 +31,16 @@ def play(model: ActorCritic, batch: TableBatch, rng: np.random.Generator) -> lis
     """One game at every table: the observations, secrets and lambda-returns of all its decisions."""
     rows, steps = np.arange(batch.size), []
     batch.restart(rows)
+    starts, moves = rng.integers(-LONGEST_START, LONGEST_START, batch.size), 0
     while len(rows := rows[batch.to_act[rows] >= 0]):
         seats = batch.to_act[rows]
         inputs = torch.from_numpy(batch.observations[rows]), torch.from_numpy(batch.secrets(rows, seats))
         output = model(*inputs)
-        steps.append((rows, seats, output.values.numpy(), inputs))
-        batch.play(rows, sample_actions(output.logits.numpy(), batch.masks[rows], rng)[0])
+        counts, logits = starts[rows] <= moves, output.logits.numpy()
+        steps.append((rows[counts], seats[counts], output.values.numpy()[counts], [each[counts] for each in inputs]))
+        logits[~counts & (rng.random(len(rows)) < RANDOM_MOVES)] = 0
+        batch.play(rows, sample_actions(logits, batch.masks[rows], rng)[0])
+        moves += 1
     ahead, samples = batch.payouts.astype(np.float32), []
     for rows, seats, values, inputs in reversed(steps):
         samples.append((*inputs, torch.from_numpy(ahead[rows, seats])))
@@ -46,9 +52,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("file", type=Path)
     parser.add_argument("--players", type=int, nargs="+", required=True)
-    parser.add_argument("--steps", type=int, default=6_000_000)
+    parser.add_argument("--steps", type=int, default=20_000_000)
     args = parser.parse_args()
     torch.manual_seed(0)
+    torch.set_num_threads(1)
     agent, rng = load_checkpoint(args.file, args.file.name, 0, None), np.random.default_rng(0)
     model = ActorCritic(agent.game, agent.shape, critic_layers=LAYERS, sees_secrets=True)
     model.initialise()

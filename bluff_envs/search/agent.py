@@ -17,7 +17,7 @@ from bluff_envs.engine.retelling import Retelling
 from bluff_envs.engine.table import Table, take_records
 from bluff_envs.errors import BadInput
 from bluff_envs.search.beliefs import Beliefs
-from bluff_envs.search.evaluator import Positions
+from bluff_envs.search.evaluator import Evaluator, Positions
 from bluff_envs.search.name import Budget
 from bluff_envs.search.playouts import Simulator, assumed_policy
 from bluff_envs.search.race import Race, run_races, softmax
@@ -53,13 +53,19 @@ class SearchAgent(Agent):
 
     @property
     def needs_events(self) -> bool:
-        """Unless the public beliefs can deal its worlds, they come from the particle filter."""
-        hands = self.game.hands
-        return hands is None or hands.deal is None or not self.rival.is_network or self.history > 0
+        return True
 
-    @property
-    def keeps_beliefs(self) -> bool:
-        return not self.needs_events or self.network.reads_beliefs or self.rival.reads_beliefs
+    def deals_from_beliefs(self, players: int) -> bool:
+        """Whether its worlds come from the public beliefs, which are quick, or else from the exact particle filter.
+
+        Without a critic the playouts take most of the time, so the filter is worth its cost.
+        """
+        can_deal = self.game.hands is not None and self.game.hands.deal is not None
+        return can_deal and self.rival.is_network and not self.history and Evaluator(self.network, players).has_value
+
+    def keeps_beliefs(self, tables: TableBatch | Playouts) -> bool:
+        sizes = np.unique(tables.states["num_players"]).tolist()
+        return self.network.reads_beliefs or self.rival.reads_beliefs or any(map(self.deals_from_beliefs, sizes))
 
     def decide(self, observations: Floats, masks: Masks) -> Ints:
         raise self._refuse_without_a_seat("to see the game's events")
@@ -78,7 +84,7 @@ class SearchAgent(Agent):
     def _choose(self, retelling: Retelling, particles: Beliefs, table: Table) -> Decision:
         evidence = table.evidence(seat := self._seat_to_act(table))
         tables = Playouts(self.game, evidence.present, self.history).refresh()
-        beliefs = retelling.read(evidence).beliefs_at(tables) if self.keeps_beliefs else None
+        beliefs = retelling.read(evidence).beliefs_at(tables) if self.keeps_beliefs(tables) else None
 
         def filtered(row: int, rng: np.random.Generator) -> NDArray[Any]:
             return particles.sample(table, seat, self.budget.worlds, rng)[0]
@@ -105,9 +111,10 @@ class SearchAgent(Agent):
         tables, rows, beliefs = positions
         likelihoods: Any = [None] * len(rows) if beliefs is None else beliefs.likelihoods(rows)
         particles = functools.cache(lambda row: filtered(row, rng))
+        deals = self.deals_from_beliefs(int(tables.states["num_players"][rows[0]]))
 
         def worlds(index: int, start: int, stop: int) -> NDArray[Any]:
-            if self.needs_events:
+            if not deals:
                 return particles(int(rows[index]))[start:stop]
             states = take_records(tables.states, np.full(stop - start, rows[index]))
             fresh_streams(states, rng)
@@ -130,7 +137,7 @@ class _Searcher:
 
     def __init__(self, agent: SearchAgent, batch: TableBatch) -> None:
         self._agent, self._batch = agent, batch
-        self._beliefs = PublicBeliefs(batch) if agent.keeps_beliefs else None
+        self._beliefs = PublicBeliefs(batch) if agent.keeps_beliefs(batch) else None
         self._particles: dict[tuple[int, int], Beliefs] = defaultdict(agent.particle_filter)
         self.remarks: dict[int, Decision] = {}
 

@@ -17,6 +17,7 @@ from bluff_envs.engine.retelling import Retelling
 from bluff_envs.engine.state import NOBODY
 from bluff_envs.engine.table import Table, copy_records, join_records
 from bluff_envs.errors import BadInput
+from bluff_envs.search.distinct import once_each
 
 NEVER = 1e-9
 """The share of moves that every agent is taken to make at random, so that no move is impossible."""
@@ -96,9 +97,10 @@ class Beliefs:
 
     def _chances(self, states: NDArray[Any], slips: float) -> NDArray[np.float64]:
         seen = Playouts(self.game, states, self.agent.history).refresh()
-        if isinstance(self.agent, PolicyAgent) and self.retelling is not None:
-            inputs = self.agent.inputs(seen.observations, self.retelling.beliefs_at(seen), np.arange(len(states)))
-            chances = self.agent.frequencies_from(inputs, seen.masks)
+        if isinstance(self.agent, PolicyAgent):
+            beliefs = None if self.retelling is None else self.retelling.beliefs_at(seen)
+            inputs = self.agent.inputs(seen.observations, beliefs, np.arange(len(states)))
+            chances = once_each(self.agent.frequencies_from, inputs, seen.masks)
         else:
             chances = self.agent.action_frequencies(seen.observations, seen.masks)
         chances *= 1 - slips

@@ -12,6 +12,7 @@ from bluff_envs.engine.batch import Ints, TableBatch
 from bluff_envs.engine.layout import Floats
 from bluff_envs.engine.playouts import Playouts
 from bluff_envs.engine.public_beliefs import PublicBeliefs
+from bluff_envs.search.distinct import once_each
 
 
 class Positions(NamedTuple):
@@ -40,7 +41,7 @@ class Evaluator:
 
     def prior(self, positions: Positions) -> Floats:
         """A logit for each action id."""
-        return np.asarray(self.agent.masked_logits(self._inputs(positions), positions.masks))
+        return once_each(self.agent.masked_logits, self._inputs(positions), positions.masks)
 
     def value(self, positions: Positions) -> Floats:
         """The payout that the seat to act can expect, with every card known."""

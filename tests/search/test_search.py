@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 import pytest
-from random_play import every_game, play, random_actions
+from random_play import play, random_actions
 from readers import reader
 from small_runs import small_run
 
@@ -13,6 +13,7 @@ from bluff_envs.engine.playouts import Playouts
 from bluff_envs.engine.public_beliefs import PublicBeliefs
 from bluff_envs.engine.table import copy_records
 from bluff_envs.replays.storage import read_replays
+from bluff_envs.search.distinct import once_each
 from bluff_envs.search.evaluator import Evaluator, Positions
 
 
@@ -73,10 +74,10 @@ def test_at_a_batchs_tables_hidden_cards_change_no_decision(reads):
         batch.step(actions)
 
 
-@every_game
-def test_a_network_that_reads_beliefs_searches_and_advises_with_them(game):
+@pytest.mark.parametrize(("game", "base"), [("coup", "champion-v1"), ("coup", "pretrained"), ("coyote", "pretrained")])
+def test_a_network_that_reads_beliefs_searches_and_advises_with_them(game, base):
     notes = []
-    for network in (load_agent("pretrained", game), reader(game, 0.0), reader(game, 3.0)):
+    for network in (load_agent(base, game), reader(game, 0.0, base=base), reader(game, 3.0, base=base)):
         agent, rows = load_agent(network, game, 0, worlds=4), np.arange(2)
         seating = Seating(TableBatch(game, 2, 3, seed=1, **batch_needs([agent])), [agent])
         seating.seat(rows, [0] * 6)
@@ -89,6 +90,18 @@ def test_a_network_that_reads_beliefs_searches_and_advises_with_them(game):
     table.play(agent.sit()(table).action)
     likeliest = bluff_envs.advise(table, table.to_act, agent, worlds=2).moves[0]
     assert likeliest.probability == pytest.approx(network.probabilities_at(table).max())
+
+
+def test_a_network_is_asked_once_for_each_distinct_row():
+    rng, asked = np.random.default_rng(0), []
+    inputs, masks = rng.integers(2, size=(500, 4)).astype(np.float32), rng.integers(2, size=(500, 2), dtype=np.int8)
+
+    def join(inputs, masks):
+        asked.append(len(inputs))
+        return np.hstack([inputs, masks])
+
+    assert np.array_equal(once_each(join, inputs, masks), np.hstack([inputs, masks]))
+    assert asked == [64]
 
 
 def test_the_champions_critic_foretells_its_payouts():
