@@ -2,9 +2,9 @@
 
 python training/fit_critic.py bluff_envs/agents/champion-v1/coup.safetensors --players 3 4 4 4 5 6
 
-The network plays itself, and the critic learns each seat's payout by TD(lambda). Search also tries moves that the network
-never makes, so half the games begin with some random moves, and count only after them (exploring starts). The critic is
-saved under the network's file name, in a folder `critics` beside it.
+The network plays itself, and the critic learns each seat's payout by TD(lambda). Search also tries moves that the
+network never makes, so half the games begin with some random moves, and count only after them (exploring starts). The
+critic is saved under the network's file name, in a folder `critics` beside it.
 """
 
 import argparse

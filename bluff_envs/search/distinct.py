@@ -1,4 +1,4 @@
-"""Sampled worlds differ in few cards, so the seat to act sees the same in many of them. A network is asked only once."""
+"""Sampled worlds differ in few cards, so the seat to act sees the same in many. A network is asked only once."""
 
 import functools
 from collections.abc import Callable
