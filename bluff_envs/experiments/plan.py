@@ -96,7 +96,7 @@ def plan(base: Request, vary: Any, seeds: Any, out: Path) -> list[Member]:
 def _fit_their_folders(members: list[Member]) -> bool:
     try:
         for member in members:
-            if {"ent_coef", "self_play", "by_players"} & member.request.settings.keys() and not damage(member):
+            if not damage(member):
                 share_done(member)
     except BadInput:
         return False

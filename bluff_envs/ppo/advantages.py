@@ -105,3 +105,19 @@ def _kernel() -> Callable[..., None]:
     ints, floats, flags = array(np.int64), array(np.float32), array(np.bool_)
     arguments = (ints, floats, floats, flags, floats.dtype, floats.dtype, ints, floats, flags)
     return compile_kernel(_look_back, "advantages", arguments)
+
+
+def thinned(advantages: Floats, known: Ints, share: float, rng: np.random.Generator) -> tuple[Floats, Ints]:
+    """Keep this share of the `known` rows, each with a probability that grows with the size of its advantage.
+
+    A small advantage teaches little, and costs as much as a large one. Each that is kept is divided by its probability,
+    as in priority sampling (Duffield and others, 2007), so the gradients of the policy and the critic keep their mean.
+    """
+    sizes, count = np.abs(advantages[known]) + 1e-8, max(round(share * len(known)), 1)
+    if count == len(known):
+        return advantages, known
+    priorities = sizes / (1 - rng.random(len(known)))
+    order = np.argpartition(-priorities, count)
+    weighted = advantages.copy()
+    weighted[known] *= np.maximum(priorities[order[count]] / sizes, 1) * (count / len(known))
+    return weighted, known[order[:count]]

@@ -22,6 +22,8 @@ DEFAULT_MINUTES = 5.0
 DEFAULT_BOTS = {"random": 0.3, "honest": 1.0, "bluffer": 1.0, "skeptic": 0.7, "style": 3.0}
 DEFAULT_BY_PLAYERS = {2: {"self_play": 60, "endgame_ent_coef": [0.15, 0.05]}}
 """At tables of two, being hard to exploit comes first."""
+DEFAULT_SAMPLE_SHARE = 0.5
+"""For a new run of a plain network. Beliefs make the rollout the dearer part, and a memory needs unbroken sequences."""
 MAX_OPPONENTS = 64
 MAX_EVALUATIONS = 10_000
 MAX_ROLLOUT_BYTES = 2**32
@@ -204,6 +206,9 @@ class PartialConfig(BaseModel):
     gamma: Share = Field(1.0, description="discount from one of a seat's decisions to its next")
     gae_lambda: Share = Field(0.7, description="lambda of the advantages")
     normalize_advantage: bool = Field(True, description="scale each rollout's advantages to a deviation of 1")
+    sample_share: Annotated[Real, Field(gt=0, le=1)] = Field(
+        1.0, description="share of a rollout's samples that are trained on, drawn by the size of their advantages"
+    )
     vf_coef: Weight = Field(0.5, description="weight of the value loss")
     belief_coef: Weight = Field(
         0.2, description="weight of the auxiliary loss, in which the actor's last layer guesses the hidden cards"

@@ -14,6 +14,7 @@ from bluff_envs.engine.game import Game
 from bluff_envs.networks.checkpoint import Arrays
 from bluff_envs.networks.model import ActorCritic, actor_weights
 from bluff_envs.networks.tensors import seed_torch, set_weights, weights_of
+from bluff_envs.ppo.advantages import thinned
 from bluff_envs.ppo.averages import Reference, averaged
 from bluff_envs.ppo.config import Config
 from bluff_envs.ppo.exploiter import exploiter_config
@@ -145,13 +146,15 @@ class Learner:
         buffer, logged = self.rollout.buffer, hyper.logged(self.config.players)
         self.reference.prepare(hyper)
         advantages, known = buffer.compute_advantages(hyper.gamma, hyper.gae_lambda)
-        count = min(self.ranks.gather(len(known)))
-        if count < 2:
+        if min(self.ranks.gather(len(known))) < 2:
             return logged
-        returns = advantages + buffer["values"]
-        logged["explained_variance"] = float(1 - advantages[known].var() / (returns[known].var() + 1e-8))
+        values, mean, deviation = buffer["values"], advantages[known].mean(), advantages[known].std()
+        logged["explained_variance"] = float(1 - deviation**2 / ((advantages + values)[known].var() + 1e-8))
+        if self.config.sample_share < 1:
+            advantages, known = thinned(advantages, known, self.config.sample_share, self._rng)
+        returns = advantages + values
         if hyper.normalize_advantage:
-            advantages = (advantages - advantages[known].mean()) / (advantages[known].std() + 1e-8)
+            advantages = (advantages - mean) / (deviation + 1e-8)
         endgames = (buffer["living"] == 2) & np.array(hyper.has_endgame())[buffer["players"]]
         stored = buffer.observations, buffer.secrets, buffer.masks, buffer["actions"], buffer["log_probs"]
         columns = *stored, advantages, returns, buffer["players"], endgames
@@ -159,7 +162,7 @@ class Learner:
 
         parameters, history = list(self.model.parameters()), []
         self.model.train()
-        for rows in self._minibatches(known, count, hyper):
+        for rows in self._minibatches(known, hyper):
             index = torch.as_tensor(rows, device=self.hardware.device)
             *chosen, duels = (column.index_select(0, index) for column in data)
             batch = Minibatch._make([*chosen, None, duels])
@@ -189,11 +192,12 @@ class Learner:
             raise Diverged
         return logged | means
 
-    def _minibatches(self, known: Ints, count: int, hyper: Hyperparameters) -> Iterator[Ints]:
+    def _minibatches(self, known: Ints, hyper: Hyperparameters) -> Iterator[Ints]:
         """Shuffled, of one size, and as many at every rank. The last of an epoch may borrow from the first.
 
         With a memory, a seat's samples stay together.
         """
+        count = min(self.ranks.gather(len(known)))
         size = min(self.ranks.from_leader(lambda: self.ranks.share(hyper.batch_size)), count)
         for _ in range(hyper.n_epochs):
             if self.config.memory:

@@ -11,6 +11,7 @@ from bluff_envs.ppo.config import (
     DEFAULT_BOTS,
     DEFAULT_BY_PLAYERS,
     DEFAULT_MINUTES,
+    DEFAULT_SAMPLE_SHARE,
     MAX_EVALUATIONS,
     Config,
     PartialConfig,
@@ -29,12 +30,14 @@ def resolved(given: Settings, game: Game, version: int, saved: Config | None) ->
     """The config of a new run with these validated settings, or of one that goes on from `saved`.
 
     An older `version` of the format keeps its recipe. Version 1 knew no recipes of a game's own. Up to version 2,
-    setting `ent_coef` or `self_play` left the defaults for two players in place.
+    every sample was trained on, and setting `ent_coef` or `self_play` left the defaults for two players in place.
     """
     if saved is not None:
         settings = _laid_over(saved.model_dump(), given, ())
     else:
         recipe = validate(dict(game.recipe) if version > 1 else {}, {}).model_dump(exclude_unset=True)
+        if version > 2 and not (given.get("beliefs") or given.get("memory")):
+            recipe = {"sample_share": DEFAULT_SAMPLE_SHARE} | recipe
         defaults = _laid_over(PartialConfig(by_players=DEFAULT_BY_PLAYERS).model_dump(), recipe, _BY_SIZE)  # type: ignore[call-arg, arg-type]
         settings = _laid_over(defaults, given, _BY_SIZE if version > 2 else _BY_SIZE - {"ent_coef", "self_play"})
     if 2 not in game.players and 2 not in given.get("by_players", {}):

@@ -64,6 +64,7 @@ def _with_shape_of(start: NetworkAgent, config: Config, request: Request) -> Con
         raise BadInput(f"{config.init} has no hidden layer, which training needs. Leave out init.")
     inferring: dict[str, Any] = {"beliefs": start.shape.beliefs, "memory": start.shape.memory}
     inferring["memory_size"] = start.shape.memory_size or config.memory_size
+    inferring["sample_share"] = 1.0 if start.state_size else config.sample_share
     config = config.model_copy(update={key: x for key, x in inferring.items() if key not in request.settings})
     if len({bool(shape.extractor) and shape.memory != "own" for shape in (start.shape, config.shape)}) > 1:
         raise BadInput(f"{config.init} has no features extractor to start from. Leave out network or init.")

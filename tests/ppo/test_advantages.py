@@ -3,6 +3,8 @@ import pytest
 
 import bluff_envs
 from bluff_envs import BadInput
+from bluff_envs.ppo.advantages import thinned
+from bluff_envs.training.request import Request
 
 
 def one_table(steps, **discounts):
@@ -68,3 +70,23 @@ def test_tables_do_not_mix():
 def test_bad_seats_are_refused(seats):
     with pytest.raises(BadInput, match="seats"):
         bluff_envs.advantages(seats, [[0.0]], np.zeros((1, 1, 6)), [[False]])
+
+
+def test_thinning_keeps_its_share_and_every_advantages_mean():
+    rng, known = np.random.default_rng(0), np.arange(2, 10)
+    given = np.array([9, 9, 0.1, -0.2, 0.3, -0.5, 1, -1, 2, -6], np.float32)
+    sums, kept = np.zeros(10), np.zeros(10)
+    for _ in range(8000):
+        weighted, rows = thinned(given, known, 0.5, rng)
+        assert len(set(rows)) == 4
+        sums[rows], kept[rows] = sums[rows] + weighted[rows], kept[rows] + 1
+    assert sums[known] / (8000 * 4) == pytest.approx(given[known] / 8, rel=0.12)
+    assert kept[0] == kept[1] == 0 < kept[2] < kept[5] < kept[8] < kept[9]
+
+
+@pytest.mark.parametrize(
+    ("config", "share"),
+    [({}, 0.5), ({"format_version": 2}, 1), ({"memory": "gru"}, 1), ({"beliefs": True, "sample_share": 0.25}, 0.25)],
+)
+def test_only_a_new_run_of_a_plain_network_is_thinned_by_default(config, share):
+    assert Request.of(config, [], {}).resolve().sample_share == share

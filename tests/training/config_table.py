@@ -3,7 +3,7 @@
 import json
 
 from bluff_envs import get_game
-from bluff_envs.ppo.config import DEFAULT_BY_PLAYERS, PartialConfig
+from bluff_envs.ppo.config import DEFAULT_BY_PLAYERS, DEFAULT_SAMPLE_SHARE, PartialConfig
 
 COUP = get_game("coup").recipe
 
@@ -14,6 +14,8 @@ def rows():
         default = field.default if isinstance(field.default, str) else json.dumps(field.default)
         default = json.dumps(DEFAULT_BY_PLAYERS) if key == "by_players" else default
         own = f", and in Coup `{json.dumps(COUP[key])}`" if key in COUP else ""
+        if key == "sample_share":
+            default, own = DEFAULT_SAMPLE_SHARE, f", and with beliefs or memory `{default}`"
         yield f"| `{key}` | `{default}`{own} | {field.description} |"
 
 
