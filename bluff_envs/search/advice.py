@@ -14,7 +14,7 @@ from bluff_envs.engine.playouts import Playouts
 from bluff_envs.engine.table import Table
 from bluff_envs.engine.text import SEAT_NAMES
 from bluff_envs.search.beliefs import NEVER, Beliefs
-from bluff_envs.search.name import MAX_DEPTH, Budget
+from bluff_envs.search.name import Budget
 from bluff_envs.search.playouts import Simulator, Trial
 from bluff_envs.search.race import shifted, softmax
 
@@ -74,13 +74,12 @@ def advice_of(
 def _moves(
     beliefs: Beliefs, table: Table, states: NDArray[Any], budget: Budget, rng: np.random.Generator, most: int | None
 ) -> list[MoveAdvice]:
-    """Playouts go on to the end, which keeps a critic's errors out of the win rates, unless beliefs make that slow."""
     model, legal, likelihoods = beliefs.agent, table.record["legal"].nonzero()[0], None
     own = model.frequencies_at(table)
     actions = legal[np.argsort(-own[legal], kind="stable")][:most]
     if beliefs.retelling is not None:
         likelihoods = beliefs.retelling.beliefs_at(Playouts(table.game, states[:1])).likelihoods(np.arange(1))[0]
-    simulator = Simulator(model, model, table.num_players, budget.depth if model.reads_beliefs else MAX_DEPTH)
+    simulator = Simulator(model, model, table.num_players, budget.depth)
     payouts, wins = simulator.run([Trial(states, actions, likelihoods)], rng)[0]
     searched = softmax(shifted(np.log(own[actions] + NEVER), payouts, budget.weight, simulator.least_range)[0])
     errors = np.minimum(1.96 * np.sqrt((wins.var(axis=1) + 2 / len(states)) / len(states)), 1)  # never 0

@@ -17,8 +17,8 @@ from bluff_envs.engine.retelling import Retelling
 from bluff_envs.engine.table import Table, take_records
 from bluff_envs.errors import BadInput
 from bluff_envs.search.beliefs import Beliefs
-from bluff_envs.search.evaluator import Evaluator, Positions
-from bluff_envs.search.name import Budget
+from bluff_envs.search.evaluator import Positions
+from bluff_envs.search.name import MAX_DEPTH, Budget
 from bluff_envs.search.playouts import Simulator, assumed_policy
 from bluff_envs.search.race import Race, run_races, softmax
 
@@ -58,10 +58,11 @@ class SearchAgent(Agent):
     def deals_from_beliefs(self, players: int) -> bool:
         """Whether its worlds come from the public beliefs, which are quick, or else from the exact particle filter.
 
-        Without a critic the playouts take most of the time, so the filter is worth its cost.
+        Playouts that go on to the end take most of the time, so with them the filter is worth its cost.
         """
         can_deal = self.game.hands is not None and self.game.hands.deal is not None
-        return can_deal and self.rival.is_network and not self.history and Evaluator(self.network, players).has_value
+        stops_early = Simulator(self.network, self.rival, players, self.budget.depth).depth < MAX_DEPTH
+        return can_deal and stops_early and self.rival.is_network and not self.history
 
     def keeps_beliefs(self, tables: TableBatch | Playouts) -> bool:
         sizes = np.unique(tables.states["num_players"]).tolist()

@@ -18,12 +18,13 @@ class Budget:
     worlds: int = 512
     weight: float = 100.0
     """The logits that a move gains for winning every playout."""
-    depth: int = 8
-    """With a critic, a playout stops at the seat's first decision after this many moves."""
+    depth: int | None = None
+    """With a critic, a playout stops at the seat's first decision after this many moves. See `Simulator`."""
 
     def __post_init__(self) -> None:
         whole_number("worlds", self.worlds, 1, MAX_WORLDS)
-        whole_number("depth", self.depth, 1, MAX_DEPTH)
+        if self.depth is not None:
+            whole_number("depth", self.depth, 1, MAX_DEPTH)
         real_number("The search's weight", self.weight, 0, 10_000)
 
     @property

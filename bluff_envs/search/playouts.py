@@ -19,6 +19,7 @@ from bluff_envs.search.name import MAX_DEPTH
 Values = NDArray[np.float64]
 
 _AT_ONCE = 2048
+_DEPTH_WITH_BELIEFS = 24
 
 
 class Trial(NamedTuple):
@@ -39,16 +40,18 @@ def assumed_policy(own: Agent, rival: Agent) -> Policy:
 class Simulator:
     """Plays worlds on, at one size of table: the seat to act as `own`, and the others as `rival`.
 
-    If `own` has a critic, a playout stops at the seat's first decision after `depth` moves.
-    In a game with a horizon it stops there instead.
+    If `own` has a critic, a playout stops at the seat's first decision after `depth` moves. A critic's errors cost
+    strength, so by default that happens only if a network reads beliefs, which makes playouts slow.
+    In a game with a horizon, a playout stops there instead.
     """
 
-    def __init__(self, own: Agent, rival: Agent, players: int, depth: int = MAX_DEPTH) -> None:
+    def __init__(self, own: Agent, rival: Agent, players: int, depth: int | None = None) -> None:
         self.game, self.players, self.history = own.game, players, max(own.history, rival.history)
         self.own = Evaluator(own, players)
         self.rival = self.own if rival is own else Evaluator(rival, players)
-        self.depth = depth if self.own.has_value and self.game.horizon is None else MAX_DEPTH
         reads = self.own.agent.reads_beliefs or self.rival.agent.reads_beliefs
+        depth = depth or (_DEPTH_WITH_BELIEFS if reads else MAX_DEPTH)
+        self.depth = depth if self.own.has_value and self.game.horizon is None else MAX_DEPTH
         self._policy = assumed_policy(self.own.agent, self.rival.agent) if reads else None
 
     @property

@@ -13,8 +13,11 @@ from bluff_envs.engine.playouts import Playouts
 from bluff_envs.engine.public_beliefs import PublicBeliefs
 from bluff_envs.engine.table import copy_records
 from bluff_envs.replays.storage import read_replays
+from bluff_envs.search.agent import SearchAgent
 from bluff_envs.search.distinct import once_each
 from bluff_envs.search.evaluator import Evaluator, Positions
+from bluff_envs.search.name import MAX_DEPTH, Budget
+from bluff_envs.search.playouts import Simulator
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +58,7 @@ def test_it_reads_only_its_seats_view(game, setups, moves):
 @pytest.mark.parametrize("reads", [False, True])
 def test_at_a_batchs_tables_hidden_cards_change_no_decision(reads):
     """Each table has a twin in which all that the seat to act cannot see is dealt anew, private events included."""
-    agent = load_agent(reader("coup", base="champion-v1") if reads else "champion-v1", worlds=8)
+    agent = load_agent(reader("coup", base="champion-v1") if reads else "champion-v1+search:depth=8", worlds=8)
     batch, rows, rng = TableBatch("coup", 3, 4, seed=3), np.arange(3), np.random.default_rng(0)
     beliefs = PublicBeliefs(batch)
     for step in range(30):
@@ -74,11 +77,12 @@ def test_at_a_batchs_tables_hidden_cards_change_no_decision(reads):
         batch.step(actions)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("game", "base"), [("coup", "champion-v1"), ("coup", "pretrained"), ("coyote", "pretrained")])
 def test_a_network_that_reads_beliefs_searches_and_advises_with_them(game, base):
     notes = []
     for network in (load_agent(base, game), reader(game, 0.0, base=base), reader(game, 3.0, base=base)):
-        agent, rows = load_agent(network, game, 0, worlds=4), np.arange(2)
+        agent, rows = SearchAgent(network, "searcher", Budget(4, depth=8), 0), np.arange(2)
         seating = Seating(TableBatch(game, 2, 3, seed=1, **batch_needs([agent])), [agent])
         seating.seat(rows, [0] * 6)
         notes.append([])
@@ -118,6 +122,9 @@ def test_the_champions_critic_foretells_its_payouts():
 def test_only_a_critic_of_the_payouts_stops_playouts(untrained):
     agent = load_agent(untrained)
     assert agent.has_critic and not load_agent("pretrained").has_critic
+    plain, reads = load_agent("champion-v1"), reader("coup", base="champion-v1")
+    assert Simulator(reads, reads, 4).depth < MAX_DEPTH == Simulator(plain, plain, 4).depth
+    assert [Simulator(plain, plain, players, 8).depth for players in (2, 4)] == [MAX_DEPTH, 8]
     for other in ({"gamma": 0.9}, {"shaping": {"coins": 0.1}}):
         agent.training = {"config": other}
         assert not agent.has_critic
