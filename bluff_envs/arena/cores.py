@@ -186,8 +186,10 @@ class _WithoutUsersAgents(cloudpickle.Pickler):  # type: ignore[misc]
 
 @functools.lru_cache(32)
 def _agent_from(game: str, data: bytes) -> Any:
+    gc.disable()  # this may import torch, which is a quarter quicker without collections
     agent = unpickle(game, data)
     gc.freeze()  # loky collects garbage every second, which is slow if it must visit all of torch
+    gc.enable()
     return agent
 
 
