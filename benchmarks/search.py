@@ -13,7 +13,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from beside_release import ROOT, unpack
+from training import ROOT, unpack
 
 MEASURE = """
 import json, sys, time
@@ -44,7 +44,7 @@ def main() -> None:
     parser.add_argument("--game", nargs="+", default=["coup", "coyote"])
     parser.add_argument("--players", type=int, default=4)
     parser.add_argument("--games", type=int, default=1000)
-    parser.add_argument("--release", default="faad7db", help="a commit (default faad7db)")
+    parser.add_argument("--release", default="faad7db", help="a commit, or a folder that holds one (default faad7db)")
     parser.add_argument("--release-games", type=int, default=200, help="0 leaves the release out")
     parser.add_argument("--depth", type=int, help="stop this tree's playouts at the critic; the release cannot")
     parser.add_argument("--seed", type=int, default=0)
@@ -54,7 +54,8 @@ def main() -> None:
         ours = games_a_second("this tree", ROOT, game, args.games, agent, args)
         if args.release_games:
             with tempfile.TemporaryDirectory() as scratch:
-                released = unpack(args.release, Path(scratch))
+                is_folder = (Path(args.release) / "bluff_envs").is_dir()
+                released = Path(args.release).resolve() if is_folder else unpack(args.release, Path(scratch))
                 theirs = games_a_second(args.release, released, game, args.release_games, args.agent, args)
             print(f"{game}: {ours / theirs:.1f} times the games a second")
 
