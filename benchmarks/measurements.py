@@ -4,6 +4,7 @@ Every decision produces an observation and a mask. Single environments all choos
 inside the timing. Batches all choose theirs with `pick_rows`, outside it.
 """
 
+import contextlib
 import hashlib
 import json
 import multiprocessing
@@ -11,6 +12,7 @@ import os
 import random
 import sys
 import tempfile
+import threading
 import time
 import tracemalloc
 from collections.abc import Callable
@@ -208,14 +210,12 @@ def threads(game: str, seconds: float) -> Figures:
 # Training
 
 
-def peak_bytes(of_worker: bool = False) -> int | None:
+def peak_bytes() -> int | None:
     try:
         import resource
     except ImportError:  # Windows
         return None
-    return resource.getrusage(resource.RUSAGE_CHILDREN if of_worker else resource.RUSAGE_SELF).ru_maxrss * (
-        1 if sys.platform == "darwin" else 1024
-    )
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
 def win_rate(agent: Any, game: str) -> float:
@@ -236,9 +236,21 @@ def training_rate(game: str, settings: dict[str, Any], seconds: float) -> Figure
     """The default run, at every table size."""
     from bluff_envs import train
 
+    ended, peaks = threading.Event(), [0]
+
+    def watch_workers() -> None:
+        while not ended.wait(1):
+            for worker in multiprocessing.active_children():
+                with contextlib.suppress(OSError, IndexError):  # only Linux has this file
+                    peaks.append(
+                        1024 * int(Path(f"/proc/{worker.pid}/status").read_text().split("VmHWM:")[1].split()[0])
+                    )
+
+    threading.Thread(target=watch_workers, daemon=True).start()
     with tempfile.TemporaryDirectory() as folder:
         run = train(game=game, minutes=seconds / 60, out=Path(folder) / "run", quiet=True, **settings)
-    return {"rate": run.steps / run.seconds, "peak": peak_bytes(), "worker_peak": peak_bytes(of_worker=True)}
+    ended.set()
+    return {"rate": run.steps / run.seconds, "peak": peak_bytes(), "worker_peak": max(peaks)}
 
 
 def stock_training(game: str, seconds: float) -> Figures:

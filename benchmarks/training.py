@@ -23,7 +23,6 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[1]
 RELEASE = "faad7db"
 ONE_CORE = {"threads": 1}
-N_ENVS, BATCH_SIZE = 2048, 4096
 Figures = dict[str, Any]
 Train = Callable[[Figures], Figures]
 
@@ -65,7 +64,7 @@ def report(what: str, ours: list[Figures], theirs: list[Figures]) -> float:
     ratios = sorted(one["rate"] / other["rate"] for one, other in zip(ours, theirs, strict=True))
     ratio, rates = statistics.median(ratios), [statistics.median(x["rate"] for x in side) for side in (ours, theirs)]
     spread = f"{ratios[0]:.2f} to {ratios[-1]:.2f}; {rates[0]:,.0f}/s against {rates[1]:,.0f}/s"
-    print(f"  {what:<52}{ratio:.2f}x ({spread})", flush=True)
+    print(f"  {what:<56}{ratio:.2f}x ({spread})", flush=True)
     return ratio
 
 
@@ -82,19 +81,14 @@ def cores(new: Train, start: Callable[[Path], Train], args: argparse.Namespace) 
         with ThreadPoolExecutor(2) as pool:
             return {"rate": sum(each["rate"] for each in pool.map(lambda train: train(ONE_CORE), (new, other)))}
 
-    two, apart = in_turns(args.rounds, lambda: new({"threads": 2}), side_by_side)
-    report("two cores / two one-core runs side by side", two, apart)
+    calls = [lambda own=own: new({"threads": 2, "per_process": own}) for own in (True, False)]
+    two, shared, apart = in_turns(args.rounds, *calls, side_by_side)
+    for what, found in (("two cores", two), ("with per_process off", shared)):
+        serial = max(1 / report(f"{what} / two one-core runs side by side", found, apart) - 1, 0)
+        gains = " and ".join(f"{count / (1 + serial * (count - 1)):.1f}x on {count}" for count in (8, 16))
+        print(f"    a serial share of {serial:.0%}, for which Amdahl's law predicts {gains} cores")
     if (own := two[-1]["peak"]) is not None:
         print(f"  peak memory: {own / 1e9:.2f} GB, and {two[-1]['worker_peak'] / 1e9:.2f} GB for each further process")
-
-
-def prediction(new: Train, start: Callable[[Path], Train], args: argparse.Namespace) -> None:
-    """One process does the share that it would have among many. What it cannot share out is the serial part."""
-    shares = {count: {"n_envs": N_ENVS // count, "batch_size": BATCH_SIZE // count} for count in (1, 8, 16)}
-    whole, *parts = in_turns(args.rounds, *(lambda each=each: new(ONE_CORE | each) for each in shares.values()))
-    for count, part in zip((8, 16), parts, strict=True):
-        ratio = report(f"a share of 1 in {count} / the whole", part, whole)
-        print(f"    serial share {(1 / ratio - 1) / (count - 1):.0%}; predicted on {count} cores: {count * ratio:.1f}x")
 
 
 def inference(new: Train, start: Callable[[Path], Train], args: argparse.Namespace) -> None:
@@ -104,7 +98,7 @@ def inference(new: Train, start: Callable[[Path], Train], args: argparse.Namespa
         report(f"the cost of a step with {name} / a plain one", plain, found)
 
 
-SECTIONS = {section.__name__: section for section in (release, cores, prediction, inference)}
+SECTIONS = {section.__name__: section for section in (release, cores, inference)}
 
 
 def main() -> None:

@@ -192,6 +192,9 @@ class PartialConfig(BaseModel):
     n_envs: Whole = Field(2048, ge=1, le=MAX_TABLES, description="tables played at once")
     n_steps: Whole = Field(32, ge=1, le=2**16, description="decisions at each table between updates")
     batch_size: Whole = Field(4096, ge=2, le=2**22, description="samples in a minibatch")
+    per_process: bool = Field(
+        False, description="`n_envs` and `batch_size` are for each core's process, and not shared out among them"
+    )
     optimizer: Annotated[Literal["adam", "soap"], BeforeValidator(_lower)] = Field(
         "soap", description="`soap` for the hidden layers with Adam for the rest, or `adam` for all"
     )

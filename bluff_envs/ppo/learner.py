@@ -119,7 +119,7 @@ class Learner:
         self._rng = np.random.default_rng([seed, number, self.ranks.rank + 1])
         seed_torch(int(self._rng.integers(2**63)), self.hardware.device)  # for dropout in a user's network
         self.league.choose(self.model, self._rng)
-        self.rollout.deal(self.ranks.share(self.config.n_envs), self._rng)
+        self.rollout.deal(self._share(self.config.n_envs), self._rng)
         self.progress.iterations += 1
         self.iteration_steps, self.between_iterations = 0, False
 
@@ -198,7 +198,7 @@ class Learner:
         With a memory, a seat's samples stay together.
         """
         count = min(self.ranks.gather(len(known)))
-        size = min(self.ranks.from_leader(lambda: self.ranks.share(hyper.batch_size)), count)
+        size = min(self.ranks.from_leader(lambda: self._share(hyper.batch_size)), count)
         for _ in range(hyper.n_epochs):
             if self.config.memory:
                 owners = self.rollout.buffer["owners"][known]
@@ -206,6 +206,9 @@ class Learner:
             else:
                 shuffled = self._rng.permutation(known)
             yield from np.sort(np.resize(shuffled, (round(count / size), size)))  # sorted rows load faster
+
+    def _share(self, count: int) -> int:
+        return count if self.config.per_process else self.ranks.share(count)
 
     def _exploiter_is_due(self) -> bool:
         due = self.progress.steps // self.config.attacker_every
@@ -245,7 +248,7 @@ class Learner:
     def warm_up(self) -> None:
         """Compile all that training calls, so that the clock need not count it. No weight changes."""
         self.league.choose(self.model, np.random.default_rng(0))
-        self.rollout.deal(self.ranks.share(self.config.n_envs), np.random.default_rng(0))
+        self.rollout.deal(self._share(self.config.n_envs), np.random.default_rng(0))
         self.rollout.warm_up()
         with self.hardware.autocast():
             output = self.model(self.rollout.buffer.observations[:2], self.rollout.buffer.secrets[:2])

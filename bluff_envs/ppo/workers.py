@@ -22,6 +22,7 @@ from bluff_envs.ppo.ranks import RankLost, Ranks, Value
 
 _TABLES_A_WORKER, _SAMPLES_A_WORKER = 128, 256  # fewer are not worth a process
 _SHORT_STEPS, _SHORT_MINUTES = 300_000, 0.1  # such a run is over before workers have paid for their start
+_MOST_WORKERS = 32  # each takes memory of its own
 _CHUNK = 2**18
 """How many numbers a rank can put in the shared memory at once."""
 
@@ -71,6 +72,8 @@ def count_workers(config: Config, cores: int) -> int:
     is_short = config.steps < _SHORT_STEPS if config.steps else (config.minutes or 0) < _SHORT_MINUTES
     if is_short and config.threads is None:
         return 1
+    if config.per_process:
+        return min(cores, _MOST_WORKERS)
     return max(1, min(cores, config.n_envs // _TABLES_A_WORKER, config.batch_size // _SAMPLES_A_WORKER))
 
 

@@ -30,14 +30,13 @@ def resolved(given: Settings, game: Game, version: int, saved: Config | None) ->
     """The config of a new run with these validated settings, or of one that goes on from `saved`.
 
     An older `version` of the format keeps its recipe. Version 1 knew no recipes of a game's own. Up to version 2,
-    every sample was trained on, and setting `ent_coef` or `self_play` left the defaults for two players in place.
+    setting `ent_coef` or `self_play` left the defaults for two players in place.
     """
     if saved is not None:
         settings = _laid_over(saved.model_dump(), given, ())
     else:
         recipe = validate(dict(game.recipe) if version > 1 else {}, {}).model_dump(exclude_unset=True)
-        if version > 2 and not (given.get("beliefs") or given.get("memory")):
-            recipe = {"sample_share": DEFAULT_SAMPLE_SHARE} | recipe
+        recipe = (_since_version_3(given) if version > 2 else {}) | recipe
         defaults = _laid_over(PartialConfig(by_players=DEFAULT_BY_PLAYERS).model_dump(), recipe, _BY_SIZE)  # type: ignore[call-arg, arg-type]
         settings = _laid_over(defaults, given, _BY_SIZE if version > 2 else _BY_SIZE - {"ent_coef", "self_play"})
     if 2 not in game.players and 2 not in given.get("by_players", {}):
@@ -53,6 +52,14 @@ def resolved(given: Settings, game: Game, version: int, saved: Config | None) ->
     config = Config.model_validate(settings | filled)
     _check_against(game, config)
     return config
+
+
+def _since_version_3(given: Settings) -> Settings:
+    """A run against the clock turns more cores into larger batches. One of `steps` is the same on any machine."""
+    return {
+        "sample_share": 1.0 if given.get("beliefs") or given.get("memory") else DEFAULT_SAMPLE_SHARE,
+        "per_process": not any(given.get(key) for key in ("steps", "n_envs", "batch_size")),
+    }
 
 
 def _laid_over(base: Settings, given: Settings, at_every_size: Collection[str]) -> Settings:

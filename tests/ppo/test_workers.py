@@ -8,7 +8,7 @@ import time
 
 import numpy as np
 import pytest
-from small_runs import SMALL, same_weights, small_run, start, state_of, train_command
+from small_runs import SMALL, new_learner, same_weights, small_run, start, state_of, train_command
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
 import bluff_envs
@@ -25,10 +25,26 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 @pytest.mark.parametrize(
     ("settings", "cores", "count"),
-    [({}, 2, 2), ({}, 16, 16), ({}, 64, 16), ({"n_envs": 128}, 8, 1), ({"steps": 1000}, 8, 1), (TWO, 2, 2)],
+    [
+        ({}, 2, 2),
+        ({}, 16, 16),
+        ({}, 64, 32),
+        ({"steps": 10**7}, 64, 16),
+        ({"n_envs": 128}, 8, 1),
+        ({"steps": 1000}, 8, 1),
+        (TWO, 2, 2),
+    ],
 )
 def test_a_run_gets_a_process_for_each_core_that_it_can_use(settings, cores, count):
     assert count_workers(Request.of(None, [], settings).resolve(), cores) == count
+
+
+@pytest.mark.parametrize(("per_process", "tables"), [(True, 64), (False, 32)])
+def test_each_process_has_all_the_tables_or_its_share(per_process, tables):
+    learner = new_learner(per_process=per_process)
+    learner.ranks.share = lambda count: count // 2
+    learner.start_iteration()
+    assert learner.rollout.batch.size == tables
 
 
 def test_code_that_cannot_be_sent_stays_in_one_process(tmp_path, capsys):

@@ -16,6 +16,8 @@ def rows():
         own = f", and in Coup `{json.dumps(COUP[key])}`" if key in COUP else ""
         if key == "sample_share":
             default, own = DEFAULT_SAMPLE_SHARE, f", and with beliefs or memory `{default}`"
+        if key == "per_process":
+            default, own = "true", ", unless you set one of them or `steps`"
         yield f"| `{key}` | `{default}`{own} | {field.description} |"
 
 

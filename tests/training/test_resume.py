@@ -170,7 +170,7 @@ def test_a_damaged_state_is_refused(tmp_path):
         small_run(tmp_path, resume=True, steps=9000)
 
 
-@pytest.mark.parametrize("sample", ["run_v1", "run_v2"])
+@pytest.mark.parametrize("sample", ["run_v1", "run_v2", "run_v3"])
 def test_a_run_folder_of_each_format_resumes(tmp_path, sample):
     folder = shutil.copytree(ROOT / "tests" / "samples" / sample, tmp_path / "run")
     before = state_of(folder)
