@@ -49,6 +49,15 @@ def test_the_watch_for_faults_sees_errors_and_requests(browser, tmp_path):
     assert any("nothing is not defined" in fault for fault in faults)
 
 
+def test_every_view_has_the_same_looks_and_only_the_full_one_marks_the_truth(browser, coup):
+    browser.open(coup[0])
+    browser.press(*[Keys.RIGHT] * 8)
+    looks = browser.texts("#looks td")
+    assert len(looks) == 30 and len(set(looks)) > 2 and browser.texts("#looks .so")
+    browser.press("0")
+    assert browser.texts("#looks td") == looks and not browser.texts("#looks .so")
+
+
 def test_keys_and_buttons_step(browser, coup):
     page, replay, _ = coup
     last = len(replay.moves)

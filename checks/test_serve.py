@@ -91,8 +91,12 @@ def test_one_click_starts_coup_and_the_keyboard_plays_it(server, chromium):
     saved = server.last_game()
     assert not chromium.texts(".seat .card.hidden")
     assert len(chromium.texts(".bluffs li")) == sum(claim["bluff"] for made in saved.claims for claim in made)
+    dealt = chromium.texts("#ending .looks td")
+    chromium.find("#ending .looks input").send_keys(Keys.END)
+    assert dealt == ["37%"] * 20 != chromium.texts("#ending .looks td")
     chromium.click("button.decision")
     chromium.find("dialog .played")
+    chromium.find("dialog .looks .so")
     chromium.click("#dismiss")
     chromium.click("#ending .chips button:last-child")
     assert read_replay(chromium.until(lambda: next(chromium.downloads.glob("game.jsonl"), None))) == saved

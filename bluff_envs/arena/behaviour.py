@@ -21,6 +21,7 @@ class Tally:
         self._counts = {name: np.zeros(agents, np.int64) for name in COUNTS}
         self.by_card = np.zeros((agents, len(game.cards), 2), np.int64)  # true claims, then bluffs
         self.replaced = np.zeros(agents, np.int64)
+        self.errors = np.zeros((agents, 2))  # as `Onlookers.errors` gives them
 
     def watch(self, seating: Seating) -> Watcher:
         return _Counter(self, seating)
@@ -33,12 +34,14 @@ class Tally:
             self._counts[name] += counts
         self.by_card += other.by_card
         self.replaced += other.replaced
+        self.errors += other.errors
 
     def behaviour(self, agent: int) -> Behaviour:
         by_card = zip(self._cards, self.by_card[agent].tolist(), strict=True)
         return behaviour_of(
             {name: int(counts[agent]) for name, counts in self._counts.items()},
             {str(card): (true + bluffs, bluffs) for card, (true, bluffs) in by_card if true + bluffs},
+            self.errors[agent].tolist(),
         )
 
 

@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from bluff_envs.agents.bots import ladder
-from bluff_envs.arena.conditions import Conditions, check_conditions
+from bluff_envs.arena.conditions import MAX_GAMES, Conditions, check_conditions
 from bluff_envs.arena.entrants import Entrant, lineup_name, listed, load_checkpoints, load_entrants
+from bluff_envs.arena.giving_away import games_to_read
 from bluff_envs.arena.matches import Match, open_arena
 from bluff_envs.arena.seeds import seed_groups
 from bluff_envs.engine.game import Game
-from bluff_envs.errors import BadInput, switch
+from bluff_envs.errors import BadInput, switch, whole_number
 from bluff_envs.files import PathLike, pinned
 from bluff_envs.loading import game_for
 from bluff_envs.networks.checkpoint import steps_of
@@ -42,6 +43,7 @@ def evaluate(
     plot: PathLike | None = None,
     concurrency: int = 1,
     jobs: int | None = None,
+    read_games: int | None = None,
 ) -> Evaluation:
     """Play each agent in one seat against copies of each opponent, on the same deals from every seat.
 
@@ -51,6 +53,7 @@ def evaluate(
     for all of its checkpoints, and `plot` draws their curve. `deterministic` is for the agents, not their opponents.
     With a slow `choose` agent, `concurrency` plays that many games at once, and gives the same results.
     So does any number of `jobs`, the processes that play. By default a long evaluation uses every core.
+    What an agent gives away is measured in `read_games` games of each result, by default a small share of them.
     """
     given = listed("agents", agents)
     rivals = [] if against is None else listed("against", against)
@@ -65,6 +68,8 @@ def evaluate(
             f"{' to '.join(map(str, sorted({min(conditions.players), max(conditions.players)})))}. "
             "Name one opponent for each seat but the agent's."
         )
+    read = games_to_read(conditions.games)
+    read = read if read_games is None else whole_number("read_games", read_games, 0, MAX_GAMES)
     deterministic = switch("deterministic", deterministic)
     load = load_checkpoints if switch("checkpoints", checkpoints) else load_entrants
     entrants = load(given, described, network, deterministic)
@@ -77,6 +82,8 @@ def evaluate(
         raise BadInput("plot draws the curve of a run's checkpoints. Add --checkpoints, or use --html for other plots.")
     json, csv, html, plot = map(pinned, (json, csv, html, plot))
     record = conditions.record("evaluate", entrants, opponents, network, lineup=seated, deterministic=deterministic)
+    if read_games and record["command"]:
+        record["command"] += f" --read-games {read}"
     if checkpoints:
         record["curves"] = _curves(entrants)
     if notes := _other_options(entrants, conditions):
@@ -90,7 +97,9 @@ def evaluate(
     total = len(entrants) * len(lineups) * sum(conditions.deals(size) * size for size, _ in conditions.tables)
     cells = list(itertools.product(conditions.tables, lineups))
     with open_arena(total, replays, progress, jobs, concurrency) as arena:
-        played = arena.results(Match.of(conditions, each, others, *at) for at, others in cells for each in entrants)
+        played = arena.results(
+            Match.of(conditions, each, others, *at, read) for at, others in cells for each in entrants
+        )
         for (size, kind), others in cells:
             cell, scores = (lineup_name(others), size, kind), {}
             for entrant in entrants:

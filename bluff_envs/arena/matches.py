@@ -34,16 +34,22 @@ class Match:
     entrants: Sequence[Entrant]
     lineups: Ints
     variant: str
+    read_games: int = 0
 
     @classmethod
     def of(
-        cls, conditions: Conditions, agent: Entrant, against: Sequence[Entrant], players: int, variant: str
+        cls,
+        conditions: Conditions,
+        agent: Entrant,
+        against: Sequence[Entrant],
+        players: int,
+        variant: str,
+        read_games: int = 0,
     ) -> "Match":
         """One seat against copies of one opponent, or against a lineup that follows it clockwise."""
         lineup = np.minimum(np.arange(players), len(against))
-        return cls(
-            conditions, [agent, *against], np.broadcast_to(lineup, (conditions.deals(players), players)), variant
-        )
+        lineups = np.broadcast_to(lineup, (conditions.deals(players), players))
+        return cls(conditions, [agent, *against], lineups, variant, read_games)
 
     def parts(self, concurrency: int) -> Iterator[Part]:
         game, seed, (deals, players) = self.conditions.game, self.conditions.seed, self.lineups.shape
@@ -54,7 +60,8 @@ class Match:
         step = deals if concurrency > 1 else (_TABLES_OF_SLOW_AGENTS if slow else _TABLES) // players
         key = (players, game.variants.index(self.variant))  # not the names, nor what else the report holds
         for first in range(0, deals, step):
-            yield Part(game, options, seed, agents, names, self.lineups[first : first + step], first, key, concurrency)
+            lineups = self.lineups[first : first + step]
+            yield Part(game, options, seed, agents, names, lineups, first, key, concurrency, self.read_games)
 
     def result(self, played: Outcomes) -> tuple[Result, Scores]:
         """For a match made with `of`: the agent's result, and its share of wins in each deal."""

@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bluff_envs.agents.agent import Agent
+from bluff_envs.agents.known_policy import known_policy
 from bluff_envs.agents.seating import VACANT
 from bluff_envs.arena.behaviour import Tally
 from bluff_envs.arena.concurrency import play_apart
+from bluff_envs.arena.giving_away import ASKS, Onlookers
 from bluff_envs.arena.rounds import Recorder, Round, Save
 from bluff_envs.engine.batch import Ints
 from bluff_envs.engine.game import Game
@@ -60,6 +62,8 @@ class Part:
     key: tuple[int, ...]
     """With the seed and its place in `agents`, this fixes an agent's random stream."""
     concurrency: int
+    read_games: int = 0
+    """What the first agent gives away is measured in one game of each of the match's first so many deals."""
 
     def play(self, save: Save | None, on_move: Callable[[int], None]) -> Outcomes:
         """`save` gets each game's replay. After each move, `on_move` is told how many more games have ended."""
@@ -103,9 +107,18 @@ class Part:
             played = deal(self._seeded(key, range(len(self.agents))), games)
             if save is not None:
                 played.watchers.append(Recorder(save, played, self.names))
+            if onlookers := self._onlookers(played):
+                played.watchers.append(onlookers)
             played.finish()
             score(played, games)
+            tally.errors[0] = onlookers.errors() if onlookers else 0
         return found
+
+    def _onlookers(self, played: Round) -> Onlookers | None:
+        deals, players = np.arange(min(len(self.lineups), self.read_games - self.first_deal)), self.lineups.shape[1]
+        if not len(deals) or (policy := known_policy(self.agents[0], ASKS)) is None:
+            return None
+        return Onlookers(played.seating, deals * players + (self.first_deal + deals) % players, policy)
 
     def _seeded(self, key: tuple[int, ...], seated: Container[int]) -> list[Agent]:
         seeds = np.random.SeedSequence(self.seed, spawn_key=key).generate_state(len(self.agents)).tolist()

@@ -34,6 +34,10 @@ def command(
         bool, typer.Option("--checkpoints", help="Measure every checkpoint of each run folder, for its curve.")
     ] = False,
     deterministic: flags.Deterministic = False,
+    read_games: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Measure what an agent gives away in N games of each result. By default a few."),
+    ] = None,
     concurrency: flags.Concurrency = 1,
     jobs: flags.Jobs = None,
     option: flags.Options = None,
@@ -70,6 +74,7 @@ def command(
         checkpoints=checkpoints,
         deterministic=deterministic,
         plot=plot,
+        read_games=read_games,
     )
     report.show(behaviour=not checkpoints)
     flags.say_written(json, csv, html, plot, replays)

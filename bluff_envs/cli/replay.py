@@ -1,5 +1,6 @@
 """`bluff-envs replay`."""
 
+import contextlib
 import re
 import sys
 from typing import TYPE_CHECKING, Annotated, Any
@@ -68,7 +69,7 @@ def command(
             replay = read_replay(given[0], 1 if number is None else number)
             described = get_game(replay.game_id)
             named = _load_networks(probabilities or [], described, network)
-            found = {name: _saved_network(name, described, network) for name in dict.fromkeys(replay.agents)}
+            found = {name: _saved_agent(name, described, network) for name in dict.fromkeys(replay.agents)}
             seated: list = [found[name] for name in replay.agents]
         else:
             if number is not None:
@@ -109,8 +110,8 @@ def _load_networks(names: list[str], game: "Game", network: str | None) -> list[
     return agents
 
 
-def _saved_network(name: str, game: "Game", network: str | None) -> "Agent | None":
-    """The network that a name in a file stands for, if it is here. A Path is never taken for code to import."""
+def _saved_agent(name: str, game: "Game", network: str | None) -> "Agent | None":
+    """The network or bot that a name in a file stands for, if it is here. A Path is never taken for code to import."""
     from bluff_envs.loading import load_agent, parse_agent
     from bluff_envs.viewing.lineup import PERSON
 
@@ -121,7 +122,10 @@ def _saved_network(name: str, game: "Game", network: str | None) -> "Agent | Non
     name, path = spec.source, user_path(spec.source)
     if spec.kind != "shipped" and not (spec.kind == "file" and (path.is_file() or path.is_dir())):
         given = re.sub(r" \(\d+\)$", "", name)  # without the number that tells copies apart in a report
-        if given != PERSON and parse_agent(given, game).kind not in ("bot", "code"):
+        if (kind := parse_agent(given, game).kind) == "bot":
+            with contextlib.suppress(BadInput):
+                return load_agent(given, game)
+        elif given != PERSON and kind != "code":
             print(f"No file here is named {name}. If it is a network, add --probabilities PATH.", file=sys.stderr)
         return None
     try:

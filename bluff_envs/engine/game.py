@@ -71,6 +71,20 @@ class Horizon:
 
 
 @dataclass(frozen=True)
+class HandFacts:
+    """What an onlooker guesses about a hand. Both functions take an array of records, and a seat for each."""
+
+    subject: str
+    """The words between a seat's name and a statement, such as "holds"."""
+    statements: Sequence[str]
+    probabilities: Callable[[NDArray[Any], NDArray[np.int64], Floats], NDArray[np.float64]]
+    """Of each statement, from the seat's likelihoods and the public position. NaN where there is nothing to guess."""
+    truth: Callable[[NDArray[Any], NDArray[np.int64]], NDArray[np.bool_]]
+    blur: Callable[[Floats], Floats] | None = None
+    """Where one hand stands for many: from rows of action probabilities with that one, those with any of them."""
+
+
+@dataclass(frozen=True)
 class Evidence:
     """What one seat has to go on. The records hold nothing that it cannot see."""
 
@@ -159,6 +173,8 @@ class Game:
     # Beliefs. `docs/reference/search.md` says when a game needs these.
     hands: Hands | None = None
     """A seat's possible hands, for public beliefs."""
+    hand_facts: HandFacts | None = None
+    """With `hands`: for showing how each hand looks to the table, and measuring what an agent gives away."""
     mend_deal: Callable[[Evidence], None] | None = None
     """After `resample`: deal the present record again if the events rule its cards out."""
     rewind: Callable[[NDArray[Any], Rows], int | None] | None = None

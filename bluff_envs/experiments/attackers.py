@@ -65,7 +65,14 @@ class Target:
         games = min(games, self.search_games) if isinstance(agents[0], SearchAgent) else games
         against = [self.agent if other_deals else self.given]
         return evaluate(
-            agents, against=against, games=games, seed=seed, replays=replays, progress=self.progress, **self.table
+            agents,
+            against=against,
+            games=games,
+            seed=seed,
+            replays=replays,
+            progress=self.progress,
+            read_games=0,
+            **self.table,
         )
 
 

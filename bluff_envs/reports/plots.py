@@ -164,7 +164,7 @@ def _behaviour(rows: Rows, narrow: bool) -> Figure:
     rates = {
         "bluffs, of claims": ("bluffs", "claims"),
         "caught, of bluffs": ("caught", "bluffs"),
-        "challenges, of chances": ("challenges", "chances"),
+        "challenges, of opportunities": ("challenges", "chances"),
         "right, of challenges": ("right", "challenges"),
     }
     figure, panels = _panels(len(rates), (0.4 if narrow else 0.7) + 0.3 * len(agents), narrow)

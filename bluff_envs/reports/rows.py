@@ -46,10 +46,16 @@ class Behaviour(Row):
     caught_rate: float | None
     """Of its bluffs."""
     challenge_rate: float | None
-    """Of its chances to challenge."""
+    """Of its opportunities to challenge, which `chances` counts."""
     right_rate: float | None
     """Of its challenges."""
     by_card: dict[str, CardClaims]
+    gives_away: float | None = None
+    """The share of `counting_error` that knowing its policy removes: a Brier skill score."""
+    informed_error: float | None = None
+    """The squared errors in guessing its hand, summed, of an onlooker who knows its policy."""
+    counting_error: float | None = None
+    """The same for one who only counts cards."""
 
 
 @dataclass(frozen=True)
@@ -132,10 +138,12 @@ def pooled(parts: Sequence[Behaviour]) -> Behaviour:
         for card, more in part.by_card.items():
             claims, bluffs = by_card.get(card, (0, 0))
             by_card[card] = claims + more.claims, bluffs + more.bluffs
-    return behaviour_of({name: sum(part[name] for part in parts) for name in COUNTS}, by_card)
+    errors = [sum(part[name] or 0 for part in parts) for name in ("informed_error", "counting_error")]
+    return behaviour_of({name: sum(part[name] for part in parts) for name in COUNTS}, by_card, errors)
 
 
-def behaviour_of(counts: dict[str, int], by_card: dict[str, tuple[int, int]]) -> Behaviour:
+def behaviour_of(counts: dict[str, int], by_card: dict[str, tuple[int, int]], errors: Sequence[float]) -> Behaviour:
+    informed, counting = (round(error, 2) for error in errors)
     return Behaviour(
         **counts,
         bluff_rate=_rate(counts["bluffs"], counts["claims"]),
@@ -143,6 +151,9 @@ def behaviour_of(counts: dict[str, int], by_card: dict[str, tuple[int, int]]) ->
         challenge_rate=_rate(counts["challenges"], counts["chances"]),
         right_rate=_rate(counts["right"], counts["challenges"]),
         by_card={card: CardClaims(claims, lies, _rate(lies, claims)) for card, (claims, lies) in by_card.items()},
+        gives_away=1 - informed / counting if counting else None,
+        informed_error=informed if counting else None,
+        counting_error=counting or None,
     )
 
 

@@ -118,13 +118,19 @@ def behaviour(rows: Sequence[Result] | Sequence[Rating], title: str) -> list[Tex
     }
     if not any(each.claims or each.challenges for each in agents.values()):
         return []
-    rates = ("bluff_rate", "caught_rate", "challenge_rate", "right_rate")
+    rates = {"bluffs": "bluff_rate", "caught": "caught_rate", "challenges": "challenge_rate", "right": "right_rate"}
+    note = (
+        "Each is a share: bluffs of claims, caught of bluffs, challenges of opportunities to challenge, "
+        "right of challenges."
+    )
+    if any(each.gives_away is not None for each in agents.values()):
+        rates["gives away"] = "gives_away"
+        note += " Gives away: how much of a card counter's error about its hand goes if one knows its policy."
     lines = [
-        cells(agent, f"{each.claims:,}", *(percent(each[rate]) for rate in rates)) for agent, each in agents.items()
+        cells(agent, f"{each.claims:,}", *(percent(each[rate]) for rate in rates.values()))
+        for agent, each in agents.items()
     ]
-    note = "Each is a share: bluffs of claims, caught of bluffs, challenges of chances, right of challenges."
-    columns = ["agent", "claims", "bluffs", "caught", "challenges", "right"]
-    made = [TextTable("behaviour", title, columns, [lines], note)]
+    made = [TextTable("behaviour", title, ["agent", "claims", *rates], [lines], note)]
     if cards := sorted({card for each in agents.values() for card in each.by_card}):
         lines = [
             cells(agent, *(percent(each.by_card[x].bluff_rate if x in each.by_card else None) for x in cards))
@@ -150,7 +156,7 @@ def standings(ratings: Sequence[Rating], cross_play: Sequence[Result]) -> list[T
         }
         columns |= _counts_above_zero(rows)
         lines = [cells(str(rank), *(read(row) for read in columns.values())) for rank, row in enumerate(rows, 1)]
-        note = "400 points more is ten times the chance to win at the same table."
+        note = "400 points more is ten times the probability of winning at the same table."
         made.append(TextTable("ratings", f"Ratings at mixed tables of {where}", ["#", *columns], [lines], note))
 
         matrix = [[found[row.agent, other.agent, row.players, row.variant] for other in rows] for row in rows]
@@ -217,7 +223,7 @@ def signed(number: float, places: int = 1) -> str:
 
 
 def percent(rate: float | None) -> str:
-    return "-" if rate is None else f"{rate:.1%}"
+    return "-" if rate is None else f"{rate:z.1%}"
 
 
 def side_of(row: Any, mark: float) -> int:

@@ -14,6 +14,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
+from bluff_envs.agents.agent import Agent
 from bluff_envs.errors import BadInput, brief, real_number, switch, whole_number
 from bluff_envs.replays.storage import line_of
 from bluff_envs.serving import limits, review, views
@@ -211,7 +212,7 @@ class Routes:
     async def ending(self, request: Request) -> Response:
         room, seat = self._over(request)
         moves, names = [each.move for each in room.record.moves], views.names_at(room, seat)
-        game = review.FinishedGame(room.tables(0), moves, views.stand_ins(room))
+        game = review.FinishedGame(room.tables(0), moves, views.stand_ins(room), _seated_agents(room))
         adviser = self._lobby.catalogue.adviser(room.game)
         return await self._think(room, seat, -1, review.ending, game, seat, names, *adviser)
 
@@ -225,10 +226,12 @@ class Routes:
         labels = [" and ".join(map(room.label_of, players)) for players in room.players()]
         moves = [(each.move, each.note, each.replaced) for each in replay.moves]
         seated = [room.agent_in(seat) for seat in range(len(names))]
+        _, adviser = self._lobby.catalogue.adviser(room.game)
         caption = f"{room.game.name.capitalize()}, game {room.record.number} at its table."
         async with self._thinkers:
             return Response(
-                await apart(page, replay.tables(), moves, labels, seated, [], caption, names), media_type="text/plain"
+                await apart(page, replay.tables(), moves, labels, seated, [], caption, names, adviser),
+                media_type="text/plain",
             )
 
     def _over(self, request: Request) -> tuple[Room, int]:
@@ -255,6 +258,11 @@ class Routes:
         except BadInput:  # an agent's own words
             room.hints.pop(seat, None)  # so that asking again tries again
             raise Refusal(500, "The agent could not work this out.") from None
+
+
+def _seated_agents(room: Room) -> list[tuple[str, Agent] | None]:
+    agents = map(room.agent_in, range(len(room.record.seats)))
+    return [(room.label_of(agent.name), agent) if agent else None for agent in agents]
 
 
 async def _first_of(*waits: Any) -> None:

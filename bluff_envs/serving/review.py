@@ -16,6 +16,7 @@ from bluff_envs.search.advice import advice_of
 from bluff_envs.search.name import Budget
 from bluff_envs.viewing.board import Board, board_of, lines_of, move_label, sentence
 from bluff_envs.viewing.frames import Camera, Frame, board_data
+from bluff_envs.viewing.looks import Onlooker
 
 _HINT_WORLDS, _HINT_PLAYOUTS, _HINT_MOVES = 1000, 300, 16
 
@@ -26,6 +27,8 @@ class FinishedGame(NamedTuple):
     moves: list[str]
     stand_ins: list[str | None]
     """For each move, the agent that made it in place of the seat's owner, if one did."""
+    seated: list[tuple[str, Agent] | None]
+    """For each seat, the label and the agent that played it at the end, unless a person did."""
 
 
 def hint(table: Table, seat: int, names: list[str], label: str, adviser: Agent) -> dict[str, Any]:
@@ -40,19 +43,24 @@ def hint(table: Table, seat: int, names: list[str], label: str, adviser: Agent) 
 
 
 def ending(game: FinishedGame, seat: int, names: list[str], label: str, adviser: Agent) -> dict[str, Any]:
-    """Every card, who bluffed, why the seat went out, and its owner's decisions beside the adviser's."""
+    """Every card, who bluffed, how the hands looked, why the seat went out, and its decisions beside the adviser's."""
     own, camera, tables = adviser.with_seed(0), Camera(seat, names), iter(game.tables)
     table = next(tables)
     review: list[dict[str, Any]] = []
     why_out: list[str] = []
+    onlooker, looks = Onlooker([each and each[1] for each in game.seated], adviser), []
+    labels = {each[1].name: each[0] for each in ((label, adviser), *game.seated) if each}
+    latest: list[str] = []
     origins: list[tuple[str, str | None]] = [("", None)] * table.event_count  # each event's turn or round, and stand-in
     for at, (move, stand_in) in enumerate(zip(game.moves, game.stand_ins, strict=True)):
         before = board_of(table, seat, names)
         if table.to_act == seat and stand_in is None and len(table.legal_moves()) > 1:
             review.append({"at": at} | _decision(table, before, move, own))
+        looks.append({"stage": before.scene.stage, "latest": latest, "seats": onlooker.looks(table, move)})
         camera.skip_to(table)
         table, told = next(tables), len(origins)
         origins += [(before.scene.stage, stand_in)] * (table.event_count - told)
+        latest = [line.text for line in lines_of(table.game, table.events(seat, first=told), before)]
         if before.alive[seat] and not table.alive[seat]:
             why_out = _why_out(table.game, before, camera.frames(table), table.events(seat, first=told))
     board = board_of(table, None, names)
@@ -63,6 +71,7 @@ def ending(game: FinishedGame, seat: int, names: list[str], label: str, adviser:
         "why_out": why_out,
         "agent": label,
         "review": review,
+        "looks": (heading := onlooker.heading(labels)) and heading | {"moves": looks},
     }
 
 

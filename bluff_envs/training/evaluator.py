@@ -34,6 +34,7 @@ def _tables(config: Config) -> dict[str, Any]:
         "players": list(dict.fromkeys(config.eval_players or [usual])),
         "variant": list(dict.fromkeys(config.variant)),
         "options": config.options,
+        "read_games": 0,
     }
 
 

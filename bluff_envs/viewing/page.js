@@ -63,6 +63,8 @@ function show() {
   drawTable({ seats: board.seats.map(withCards), middle: withCards(board.middle) }, game.names, game.agents);
   drawLatest(linesOf(stops[place]));
   byId("decision").replaceChildren(...decisionParts(stops[place]));
+  const looks = game.steps[step].looks.map((number) => (early ? null : part(number)));
+  if (game.looks) byId("looks").replaceChildren(...looksParts(game.looks, looks, game.names, view === 0));
   showLog();
   byId("slider").value = place;
   byId("count").textContent = `${step} of ${last} moves`;

@@ -16,6 +16,7 @@ from bluff_envs.errors import BadInput
 from bluff_envs.search.advice import chances
 from bluff_envs.viewing.board import Board, move_label
 from bluff_envs.viewing.frames import Camera, board_data
+from bluff_envs.viewing.looks import Onlooker
 
 Played = tuple[str, str | None, bool]
 """A move's name, its note, and whether it replaced an illegal reply."""
@@ -33,24 +34,27 @@ def page(
     observers: Sequence[Agent],
     caption: str,
     names: Sequence[str] = SEAT_NAMES,
+    adviser: Agent | None = None,
 ) -> str:
     """`tables` are the game before each move and after the last, and `labels` say who played each seat.
 
     A decision shows the probabilities of the network that is `seated` there, if any, and of all the `observers`.
+    The hand of a seat whose policy is not known is read by the `adviser`'s, or else by the first observer's.
     """
     if len(moves) > MAX_MOVES:
         raise BadInput(f"A game of {len(moves):,} moves is over a page's limit of {MAX_MOVES:,}. Choose a shorter one.")
     own = [[agent] if agent is not None and agent.is_network else [] for agent in seated]
     networks = [list({agent.name: agent for agent in (*each, *observers)}.values()) for each in own]
-    parts = _Parts()
+    parts, onlooker = _Parts(), Onlooker(seated, adviser or next(iter(observers), None))
     steps: list[dict[str, Any]] = []
     cameras = [Camera(viewer, names) for viewer in (None, *range(len(labels)))]
     logs: list[list[list[int]]] = [[] for _ in cameras]
     for table, played in zip(tables, [*moves, None], strict=True):
         shots = [camera.frames(table) for camera in cameras]
-        step = {"boards": [_board(frames[-1].board, parts) for frames in shots]}
+        step: dict[str, Any] = {"boards": [_board(frames[-1].board, parts) for frames in shots]}
         if len(shots[0]) > 1:
             step["showdown"] = [_board(first.board, parts) | {"lines": len(first.lines)} for first, *_ in shots]
+        step["looks"] = [parts.add(look) for look in onlooker.looks(table, played and played[0])]
         steps.append(step | {"decision": played and _decision(table, played, networks, names)})
         for log, frames in zip(logs, shots, strict=True):
             log.append([parts.add(line._asdict()) for frame in frames for line in frame.lines])
@@ -60,6 +64,7 @@ def page(
         "parts": parts.items,
         "steps": steps,
         "logs": logs,
+        "looks": onlooker.heading({agent.name: label for agent, label in zip(seated, labels, strict=True) if agent}),
     }
     return _fill(
         data,

@@ -100,3 +100,24 @@ function probabilityRow(move, probability, played, ...more) {
   const cells = [make("span", "move", move), make("div", "", bar), make("span", "percent", percent(probability, 1))];
   return make("div", played ? "probability played" : "probability", ...cells, ...more);
 }
+
+// How each hand looked to the table, as `looks.py` gives it. The truth is secret, so it is marked only if `revealed`.
+function looksParts({ subject, statements, models }, looks, names, revealed) {
+  const cell = (look, at) => {
+    if (!look) return make("td", "faint", "-");
+    const probability = look.probabilities[at];
+    const node = make("td", "", make("span", revealed && look.truth[at] ? "so" : "", percent(probability)));
+    node.style.backgroundColor = `rgb(61 106 166 / ${probability})`;
+    return node;
+  };
+  const head = make("tr", "", ...[subject, ...statements].map((text) => make("th", "faint", text)));
+  const rows = looks.map((look, seat) => make("tr", "", make("th", "", names[seat]), ...statements.map((_, at) => cell(look, at))));
+  const known = [...new Set(models)].filter(Boolean);
+  const seatsOf = (model) => names.filter((_, seat) => models[seat] === model).join(", ");
+  const note = [
+    "From the public moves alone, if each seat plays like an agent:",
+    `${known.map((model) => `${seatsOf(model)} like ${model}`).join("; ")}.`,
+    revealed ? "A gold frame marks what was true." : "",
+  ];
+  return [make("h2", "", "How each hand looked to the table"), make("table", "", head, ...rows), make("p", "faint", note.join(" "))];
+}

@@ -33,9 +33,10 @@ def read_csv(file):
 
 
 def shape(value):
-    """The keys of a JSON value, at every depth."""
+    """The keys of a JSON value, at every depth, but for those that vary and those that came after the samples."""
+    skipped = ("by_card", "versions", "training", "gives_away", "informed_error", "counting_error")
     if isinstance(value, dict):
-        return {key: shape(each) for key, each in value.items() if key not in ("by_card", "versions", "training")}
+        return {key: shape(each) for key, each in value.items() if key not in skipped}
     return shape(value[0]) if isinstance(value, list) and value else None
 
 

@@ -34,6 +34,8 @@ def test_a_whole_game_ends_in_a_review_a_replay_and_a_rematch(server, tmp_path, 
     ending, claims = me.get("ending").json(), [claim for made in saved.claims for claim in made]
     assert [seat for seat, *_ in ending["bluffs"]] == [claim["seat"] for claim in claims if claim["bluff"]]
     assert {saved.seats[row["at"]] for row in ending["review"]} == {0}
+    assert ending["looks"]["models"] == ["champion-v1", "champion-v1", "honest"]
+    assert len(ending["looks"]["moves"]) == len(saved.moves) and '"models":["champion-v1","champion-v1",' in page
     assert bool(ending["why_out"]) == (saved.result["winner"] != 0) and "You went out." not in ending["why_out"]
     bluff_envs.dataset(server.lobby.store.games, tmp_path / "data.npz")
     assert len(np.load(tmp_path / "data.npz")["action"]) == len(saved.moves)
@@ -241,4 +243,4 @@ def test_a_users_game_is_playable(serve, kuhn):
         assert [group["name"] for group in me.due()["moves"]] == ["pass", "bet"]
         assert me.get("hint").json()["beliefs"] and me.get("bluffs").json() == {}
         me.play_on()
-        assert me.get("ending").json()["review"]
+        assert (ending := me.get("ending").json())["review"] and ending["looks"] is None

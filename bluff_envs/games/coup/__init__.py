@@ -5,6 +5,7 @@ from importlib.resources import files
 from bluff_envs.engine.game import Bot, Game
 from bluff_envs.engine.options import Option
 from bluff_envs.games.coup import beliefs, bots, expert, hands, observation, picture, position, rules, state, text
+from bluff_envs.games.coup.hand_facts import HAND_FACTS
 
 COUP = Game(
     name="coup",
@@ -40,6 +41,7 @@ COUP = Game(
     arrange_redeals=True,
     limits=position.limits,
     hands=hands.HANDS,
+    hand_facts=HAND_FACTS,
     mend_deal=beliefs.mend_deal,
     infer=beliefs.infer,
     hidden_facts=position.hidden_facts,

@@ -5,6 +5,7 @@ from importlib.resources import files
 from bluff_envs.engine.game import Bot, Game
 from bluff_envs.engine.options import Option
 from bluff_envs.games.coyote import bots, expert, hands, observation, picture, position, prospects, rules, state, text
+from bluff_envs.games.coyote.hand_facts import HAND_FACTS
 
 COYOTE = Game(
     name="coyote",
@@ -34,6 +35,7 @@ COYOTE = Game(
     arrange_redeals=True,
     limits=position.limits,
     hands=hands.HANDS,
+    hand_facts=HAND_FACTS,
     rewind=position.rewind,
     horizon=prospects.HORIZON,
     hidden_facts=position.hidden_facts,

@@ -52,7 +52,24 @@ function bluffParts(ending, names) {
   return [make("div", "bluffs", make("h2", "", "Who bluffed"), ...rows, ...meaning)];
 }
 
-function reviewParts({ review, agent }) {
+// A slider goes through the positions before each move.
+function readingParts({ looks }, names) {
+  if (!looks) return [];
+  const slider = Object.assign(make("input", ""), { type: "range", max: looks.moves.length - 1, ariaLabel: "Moves made" });
+  const [title, table, note, latest] = ["div", "div", "div", "p"].map((tag) => make(tag, ""));
+  const go = (at) => {
+    slider.value = at;
+    const move = looks.moves[slider.value];
+    looksParts(looks, move.seats, names, true).forEach((node, place) => [title, table, note][place].replaceChildren(node));
+    latest.replaceChildren(make("span", "faint", `${move.stage} `), move.latest.join(" "));
+  };
+  slider.oninput = () => go(slider.value);
+  go(0);
+  const step = (text, by) => button("", () => go(Number(slider.value) + by), text);
+  return [make("div", "looks", title, make("div", "steps", step("Back", -1), slider, step("Next", 1)), table, latest, note)];
+}
+
+function reviewParts({ review, agent, looks }, names) {
   if (!review.length) return [];
   const rows = review.map(({ at, stage, moves: [own, best] }) => {
     const cell = ([move, probability]) => make("span", "", `${move} `, make("span", "faint", percent(probability)));
@@ -60,7 +77,8 @@ function reviewParts({ review, agent }) {
       showDialog(capital(stage) || "Your move");
       fill("dialog-body", async () => {
         const hint = await askTable(`hint?at=${at}`);
-        return [...boardParts(hint.board), ...hintParts(hint, own[0])];
+        const seen = looks ? [make("div", "looks", ...looksParts(looks, looks.moves[at].seats, names, true))] : [];
+        return [...boardParts(hint.board), ...hintParts(hint, own[0]), ...seen];
       });
     };
     const theirs = own[0] === best[0] ? make("span", "truth", "the same") : cell(best);
@@ -80,5 +98,5 @@ function endingParts(ending, names) {
     button("", () => download("replay", "game.jsonl"), "Download the replay file"),
   );
   const whyOut = ending.why_out.length ? [make("p", "why-out", ending.why_out.join(" "))] : [];
-  return [...whyOut, downloads, ...bluffParts(ending, names), ...reviewParts(ending)];
+  return [...whyOut, downloads, ...readingParts(ending, names), ...bluffParts(ending, names), ...reviewParts(ending, names)];
 }

@@ -1,0 +1,61 @@
+"""How much an agent's moves give away: two onlookers guess at its hand after each of them.
+
+One knows the agent's policy and keeps the public beliefs. The other only counts cards.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from bluff_envs.agents.seating import Seating
+from bluff_envs.arena.rounds import Watcher
+from bluff_envs.engine.batch import Ints
+from bluff_envs.engine.public_beliefs import Policy, PublicBeliefs
+from bluff_envs.engine.table import join_records, take_records
+
+ASKS = 8
+"""How often a bot is asked with each hand."""
+_GAMES_A_READ_ONE, _FEWEST_GAMES, _MOST_READ = 100, 1000, 250
+
+
+def games_to_read(games: int) -> int:
+    """Reading a game takes far longer than playing it, so by default only a few of a result's games are read."""
+    return 0 if games < _FEWEST_GAMES else min(games // _GAMES_A_READ_ONE, _MOST_READ)
+
+
+class Onlookers(Watcher):
+    """They watch the first agent of a seating, at the tables `rows`."""
+
+    def __init__(self, seating: Seating, rows: Ints, policy: Policy) -> None:
+        self._batch, self._policy, self._beliefs = seating.batch, policy, PublicBeliefs(seating.batch)
+        self._rows, self._seats = rows, (seating.who == 0).argmax(axis=1)
+        self._moved = np.zeros(len(rows), np.bool_)
+        self._positions: list[tuple[Any, ...]] = []
+
+    def before_moves(self, rows: Ints, actions: Ints) -> None:
+        if len(watched := self._rows):
+            self._moved = self._batch.to_act[watched] == self._seats[watched]
+            # A network that reads beliefs plays by those about its rivals too.
+            if len(weighed := watched if self._policy.beliefs else watched[self._moved]):
+                self._beliefs.update(weighed, actions[rows.searchsorted(weighed)], self._policy)
+
+    def after_moves(self) -> None:
+        if len(watched := self._rows):
+            seats, likelihoods = self._seats[watched], self._beliefs.likelihoods(watched)
+            goes_on = (self._batch.to_act[watched] >= 0) & self._batch.alive[watched, seats]
+            if len(own := (self._moved & goes_on).nonzero()[0]):
+                records = take_records(self._batch.states, watched[own])
+                self._positions.append((records, seats[own], likelihoods[own, seats[own]]))
+            self._rows = watched[goes_on]
+
+    def errors(self) -> tuple[float, float]:
+        """The sums of the squared errors: of the onlooker who knows the policy, and of the one who counts cards."""
+        if not self._positions or (facts := self._batch.game.hand_facts) is None:
+            return 0.0, 0.0
+        records, *rest = zip(*self._positions, strict=True)
+        states, (seats, likelihoods) = join_records(records), map(np.concatenate, rest)
+        informed, counting = (
+            float(np.nansum((facts.probabilities(states, seats, each) - facts.truth(states, seats)) ** 2))
+            for each in (likelihoods, np.ones_like(likelihoods))
+        )
+        return informed, counting
