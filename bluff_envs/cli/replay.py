@@ -49,6 +49,7 @@ def command(
     from bluff_envs.engine.compiling import announce_compiling
     from bluff_envs.engine.game import get_game
     from bluff_envs.engine.randomness import check_seed
+    from bluff_envs.engine.text import SEAT_NAMES
     from bluff_envs.importing import names_code
     from bluff_envs.loading import game_for
     from bluff_envs.replays.storage import ReplayWriter, is_replay_file, read_replay
@@ -84,7 +85,8 @@ def command(
             with ReplayWriter(save) as writer:
                 writer.write(replay)
         moves = [(move.move, move.note, move.replaced) for move in replay.moves]
-        write_whole(out, page(replay.tables(), moves, replay.agents, seated, named, _caption(replay)))
+        names = replay.names or SEAT_NAMES
+        write_whole(out, page(replay.tables(), moves, replay.agents, seated, named, _caption(replay), names))
     print(_caption(replay))
     flags.say_written(save)
     print(f"Wrote {printable(out)}. Open it in a browser: {user_path(out).resolve().as_uri()}")

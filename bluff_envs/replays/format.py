@@ -39,6 +39,8 @@ class Replay:
     seed: int
     index: int
     agents: list[str]
+    names: list[str] | None = None
+    """What the players were called at the table, if not `player_0` and so on."""
     moves: list[Move]
     seats: list[int]
     """Who made each move."""
@@ -61,16 +63,16 @@ class Replay:
         index: int,
         agents: Sequence[str],
         moves: Sequence[Move | int],
+        names: Sequence[str] | None = None,
     ) -> Self:
         """Play `moves` (ints are action ids) at `Table(game, seed=seed, index=index, **options)`, and record it."""
         game = get_game(game)
         seed, index = whole_number("seed", seed, 0, MAX_SEED), whole_number("index", index, 0, MAX_SEED)
         table = _deal(game, game.check_options(options), seed, index)
-        agents = as_list("agents", agents) if is_sequence(agents) else agents
+        agents = _one_a_seat("agents", agents, table)
+        names = None if names is None else _one_a_seat("names", names, table)
         if not is_sequence(moves):
             raise BadInput(f"moves must be a list of Moves or action ids, not {brief(moves)}.")
-        if not isinstance(agents, list) or [isinstance(name, str) for name in agents] != [True] * table.num_players:
-            raise BadInput(f"agents must be {table.num_players} names, as the options give seats, not {brief(agents)}.")
         named, seats, marks = [], [], [table.event_count]
         for number, given in enumerate(moves, 1):
             seat = table.to_act
@@ -98,7 +100,8 @@ class Replay:
             options=table.options,
             seed=seed,
             index=index,
-            agents=[name[:MAX_TEXT] for name in agents],
+            agents=agents,
+            names=names,
             moves=named,
             seats=seats,
             claims=claims,
@@ -129,7 +132,15 @@ class Replay:
             for seat, move, claims in zip(self.seats, self.moves, self.claims, strict=False)
         ]
         heading = {key: getattr(self, key) for key in ("game", "game_version", "options", "seed", "index", "agents")}
+        heading |= _without_none({"names": self.names})
         return {"format": FORMAT, "version": VERSION, **heading, "moves": moves, "result": self.result}
+
+
+def _one_a_seat(key: str, given: Sequence[str], table: Table) -> list[str]:
+    names = as_list(key, given) if is_sequence(given) else given
+    if not isinstance(names, list) or [isinstance(name, str) for name in names] != [True] * table.num_players:
+        raise BadInput(f"{key} must be {table.num_players} names, as the options give seats, not {brief(names)}.")
+    return [name[:MAX_TEXT] for name in names]
 
 
 def _deal(game: str | Game, options: Mapping[str, Any], seed: int, index: int) -> Table:
@@ -153,7 +164,7 @@ def checked_replay(record: dict[str, Any], place: str = "This game") -> Replay:
             for each in saved
         ]
         deal = _entry(record, "options", dict), _entry(record, "seed", int), _entry(record, "index", int)
-        replay = Replay.from_moves(game, *deal, _entry(record, "agents", list), moves)
+        replay = Replay.from_moves(game, *deal, _entry(record, "agents", list), moves, record.get("names"))
         for number, (entry, seat, claims) in enumerate(zip(saved, replay.seats, replay.claims, strict=True), 1):
             _compare(f"the seat of move {number}", entry.get("seat"), seat)
             _compare(f"the claims of move {number}", entry.get("claims", []), claims)

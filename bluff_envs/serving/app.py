@@ -207,11 +207,11 @@ class Routes:
         made = len(room.record.moves)
         at = _whole(request.query_params, "at", made) if "at" in request.query_params else made
         table, adviser = next(room.tables(at)), self._lobby.catalogue.adviser(room.game)
-        return await self._think(room, seat, at, review.hint, table, seat, views.names_at(room, seat), *adviser)
+        return await self._think(room, seat, at, review.hint, table, seat, room.record.names(seat), *adviser)
 
     async def ending(self, request: Request) -> Response:
         room, seat = self._over(request)
-        moves, names = [each.move for each in room.record.moves], views.names_at(room, seat)
+        moves, names = [each.move for each in room.record.moves], room.record.names(seat)
         game = review.FinishedGame(room.tables(0), moves, views.stand_ins(room), _seated_agents(room))
         adviser = self._lobby.catalogue.adviser(room.game)
         return await self._think(room, seat, -1, review.ending, game, seat, names, *adviser)
@@ -222,7 +222,7 @@ class Routes:
 
     async def replay_page(self, request: Request) -> Response:
         room, _ = self._over(request)
-        replay, names = room.replay(), views.names_at(room, None)
+        replay, names = room.replay(), room.record.names()
         labels = [" and ".join(map(room.label_of, players)) for players in room.players()]
         moves = [(each.move, each.note, each.replaced) for each in replay.moves]
         seated = [room.agent_in(seat) for seat in range(len(names))]

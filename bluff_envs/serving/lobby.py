@@ -6,11 +6,11 @@ import unicodedata
 from typing import Any
 
 from bluff_envs.engine.table import Table
-from bluff_envs.errors import BadInput, brief
+from bluff_envs.errors import JOINERS, BadInput, brief
 from bluff_envs.serving import room as rooms
 from bluff_envs.serving.catalogue import Catalogue
 from bluff_envs.serving.limits import MAX_NAME, MAX_TABLES, Refusal
-from bluff_envs.serving.record import JOINERS, Record, Seat
+from bluff_envs.serving.record import Record, Seat
 from bluff_envs.serving.room import Room
 from bluff_envs.serving.store import Store, report
 from bluff_envs.serving.threads import apart

@@ -8,9 +8,11 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from bluff_envs.engine.options import OptionValue
 from bluff_envs.engine.randomness import MAX_SEED
+from bluff_envs.errors import JOINERS
 
-JOINERS = "\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH JOINER}"
-"""The only invisible characters that a name may have. Persian, Indic scripts and emoji need them."""
+YOU = "you"
+_NICKNAMES = ("Hare", "Fox", "Owl", "Bear", "Lynx", "Crow")
+"""For the agents' seats, which are easier to tell apart by these than by copies of one long name."""
 
 
 class _Part(BaseModel):
@@ -88,6 +90,16 @@ class Record(_Part):
     def _migrate(cls, version: int) -> int:
         """Version 2 added a seat's `ready` and `invitation`, whose defaults are right for version 1."""
         return 2
+
+    def names(self, viewer: int | None = None) -> list[str]:
+        """Each seat's name, all different, with the viewer as "you"."""
+        seats = zip(self.seats, _NICKNAMES, strict=False)
+        wanted = [each.name or (f"Seat {at + 1}" if each.is_free else own) for at, (each, own) in enumerate(seats)]
+        looks, names = [name.lower().translate(dict.fromkeys(map(ord, JOINERS))) for name in wanted], []
+        for at, name in enumerate(wanted):
+            alike = looks.count(looks[at]) > 1 or looks[at] == YOU
+            names.append(YOU if at == viewer else f"{name} #{at + 1}" if alike else name)
+        return names
 
 
 def hashed(token: str) -> str:

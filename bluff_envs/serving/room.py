@@ -87,7 +87,8 @@ class Room:
         for mover, each in self.played():
             credit = f"played by {each.agent or PERSON}" if len(players[mover]) > 1 else None
             moves.append(Move(each.move, "; ".join(filter(None, (credit, each.note))) or None, each.replaced))
-        return Replay.from_moves(self.game, record.options, record.seed, 0, [" and ".join(x) for x in players], moves)
+        agents = [" and ".join(each) for each in players]
+        return Replay.from_moves(self.game, record.options, record.seed, 0, agents, moves, record.names())
 
     # Who is here
 

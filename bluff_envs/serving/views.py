@@ -4,27 +4,12 @@ import itertools
 from typing import Any
 
 from bluff_envs.serving.choices import grouped_moves
-from bluff_envs.serving.record import JOINERS
 from bluff_envs.serving.room import Room
 from bluff_envs.viewing.board import board_of, lines_of
 from bluff_envs.viewing.frames import Camera, board_data
 
-YOU = "you"
-_NICKNAMES = ("Hare", "Fox", "Owl", "Bear", "Lynx", "Crow")
-"""For the agents' seats, which are easier to tell apart by these than by copies of one long name."""
 _MOST_MOVES = 20
 """The frames of so many moves go into one answer."""
-
-
-def names_at(room: Room, seat: int | None) -> list[str]:
-    """Each seat's name, all different, with the viewer as "you"."""
-    seats = zip(room.record.seats, _NICKNAMES, strict=False)
-    wanted = [each.name or (f"Seat {at + 1}" if each.is_free else own) for at, (each, own) in enumerate(seats)]
-    looks, names = [name.lower().translate(dict.fromkeys(map(ord, JOINERS))) for name in wanted], []
-    for at, name in enumerate(wanted):
-        alike = looks.count(looks[at]) > 1 or looks[at] == YOU
-        names.append(YOU if at == seat else f"{name} #{at + 1}" if alike else name)
-    return names
 
 
 def outline(room: Room, seat: int | None) -> dict[str, Any]:
@@ -45,7 +30,7 @@ def outline(room: Room, seat: int | None) -> dict[str, Any]:
             "yours_to_invite_to": (may_invite := seat is not None and room.may_invite(seat, at)),
             "invitation": place.invitation if may_invite else None,
         }
-        for at, (name, place) in enumerate(zip(names_at(room, seat), record.seats, strict=True))
+        for at, (name, place) in enumerate(zip(record.names(seat), record.seats, strict=True))
     ]
     table = {"game": record.game, "options": record.options, "seats": seats, "host": record.host, "seat": seat}
     return table | {"number": record.number, "started": room.started, "to_act": room.table.to_act}
@@ -53,7 +38,7 @@ def outline(room: Room, seat: int | None) -> dict[str, Any]:
 
 def state_of(room: Room, seat: int, number: int | None, at: int | None) -> dict[str, Any]:
     """For a browser that has the frames up to move `at` of game `number`. One that has none gets the log instead."""
-    record, names = room.record, names_at(room, seat)
+    record, names = room.record, room.record.names(seat)
     made = len(record.moves)
     state = outline(room, seat) | {"stamp": room.stamp}
     if not room.started:

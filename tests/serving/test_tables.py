@@ -28,7 +28,7 @@ def test_a_whole_game_ends_in_a_review_a_replay_and_a_rematch(server, tmp_path, 
     me.play_on()
     (saved,) = read_replays(server.lobby.store.games)
     assert json.loads(me.get("replay").text) == saved.to_json()
-    assert saved.agents == ["human", "champion-v1", "honest"]
+    assert (saved.agents, saved.names) == (["human", "champion-v1", "honest"], ["Host", "Fox", "Owl"])
     page = me.get("replay-page").text
     assert "<title>A game of" in page and '"names":["Host","Fox","Owl"]' in page and not re.search(r"player_\d", page)
     ending, claims = me.get("ending").json(), [claim for made in saved.claims for claim in made]

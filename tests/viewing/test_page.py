@@ -30,9 +30,9 @@ def opinions(data):
     return {each["seat"]: [opinion["agent"] for opinion in each["opinions"]] for each in decisions}
 
 
-def save(names, **changes):
+def save(agents, **changes):
     with ReplayWriter("games.jsonl") as writer:
-        writer.write(dataclasses.replace(played("coup", {"num_players": len(names)}), agents=names, **changes))
+        writer.write(dataclasses.replace(played("coup", {"num_players": len(agents)}), agents=agents, **changes))
 
 
 @pytest.mark.parametrize("game", ["coup", "coyote"])
@@ -89,9 +89,15 @@ def test_nothing_that_a_file_names_is_run(run):
     assert any(step["decision"]["replaced"] for step in written()["steps"][:-1])
 
 
+def test_a_page_calls_the_players_as_their_table_did(run):
+    save(["honest", "human"], names=["Fox", "José"])
+    assert run("replay", "games.jsonl")[0] == 0
+    assert written()["names"] == ["Fox", "José"] and not re.search(r"player_\d", json.dumps(written()))
+
+
 def test_names_and_notes_stay_text(run):
     moves = [Move(move.move, HOSTILE) for move in played("coup", {"num_players": 2}).moves]
-    save([HOSTILE, "b"], moves=moves)
+    save([HOSTILE, "b"], moves=moves, names=["", HOSTILE])
     _, out, errors = run("replay", "games.jsonl")
     html = Path("replay.html").read_text(encoding="utf-8")
     assert "<img" not in html and "<!--" not in html and "\x1b" not in out + errors

@@ -178,6 +178,7 @@ def test_a_full_disk_leaves_only_whole_games_and_the_writer_goes_on(file, monkey
         ('"seed":1', '"seed":2', "does not replay"),
         ('"seed":1,', "", "'seed' is missing"),
         ('"seed":1', '"seed":1,"seed":1', "'seed' twice"),
+        ('"seed":1', '"names":["Ann"],"seed":1', "names must be 2 names"),
         ('"max_turns"', '"setup"', "Unknown coup option"),
         ('"bluff":true', '"bluff":false', "claims of move 5"),
         ('"seat":1', '"seat":0', "seat of move 1"),
