@@ -66,7 +66,10 @@ def read_text(path: PathLike, what: str, limit: int) -> str:
 
 
 def check_writable(path: PathLike, what: str) -> Path:
-    """Make the folder of an output file, and refuse now what would fail after long work."""
+    """Make the folder of an output file, and refuse now what would fail after long work.
+
+    It also removes what a killed process left of its attempt to write this file.
+    """
     file = user_path(path)
     try:
         if file.is_dir():
@@ -77,7 +80,8 @@ def check_writable(path: PathLike, what: str) -> Path:
         target.parent.mkdir(parents=True, exist_ok=True)
         probe = _partial(target)
         probe.touch()
-        probe.unlink()
+        probe.unlink(missing_ok=True)  # another process may be checking the same file
+        drop_partials(target.parent, glob.escape(target.name))
     except OSError as error:
         raise BadInput(f"Cannot write the {what} {file}: {error.strerror}. Choose another place.") from None
     return file
@@ -143,9 +147,8 @@ def _partial(file: Path) -> Path:
     return file.with_name(f".{file.name}.{secrets.token_hex(4)}{PARTIAL_SUFFIX}")
 
 
-def drop_partials(file: Path) -> None:
-    """Remove what a killed process left of its attempt to write this file."""
-    target = Path(os.path.realpath(file))
-    for partial in target.parent.glob(f".{glob.escape(target.name)}.{'?' * 8}{PARTIAL_SUFFIX}"):
+def drop_partials(folder: Path, pattern: str) -> None:
+    """Remove the unfinished attempts to write the files whose names match the pattern."""
+    for partial in folder.glob(f".{pattern}.{'?' * 8}{PARTIAL_SUFFIX}"):
         with contextlib.suppress(OSError):
             partial.unlink()

@@ -1,4 +1,4 @@
-"""Writing to what is not a plain file."""
+"""Writing to what is not a plain file, and after a kill."""
 
 import os
 
@@ -20,6 +20,13 @@ def test_a_link_is_written_through(tmp_path, exists):
     write_whole(check_writable(link, "report"), "new")
     assert link.is_symlink() and target.read_bytes() == b"new"
     assert list(target.parent.iterdir()) == [target]
+
+
+def test_checking_an_output_removes_what_a_killed_write_left_of_it_alone(tmp_path):
+    for name in ("a[1].html", "a1.html"):
+        (tmp_path / f".{name}.0123abcd.partial").touch()
+    check_writable(tmp_path / "a[1].html", "page")
+    assert [each.name for each in tmp_path.iterdir()] == [".a1.html.0123abcd.partial"]
 
 
 def test_a_link_to_itself_is_refused(tmp_path):

@@ -10,7 +10,7 @@ from typing import IO, Any, Self
 
 import numpy as np
 
-from bluff_envs.files import check_writable, drop_partials, replacing
+from bluff_envs.files import check_writable, replacing
 
 _FAST = 1  # zlib's level. Observations are mostly zeros, so this already makes them over ten times smaller.
 
@@ -24,7 +24,6 @@ class NpzWriter:
         self._spools: dict[str, tuple[IO[bytes], np.ndarray, list[int]]] = {}
 
     def __enter__(self) -> Self:
-        drop_partials(self._path)
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -9,7 +9,7 @@ from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from bluff_envs.errors import BadInput, printable
-from bluff_envs.files import PathLike, check_writable, read_text, user_path, write_whole
+from bluff_envs.files import PathLike, check_writable, drop_partials, read_text, user_path, write_whole
 from bluff_envs.replays.format import Replay
 from bluff_envs.replays.storage import ReplayWriter, line_of, read_replays
 from bluff_envs.serving.record import Record
@@ -42,6 +42,7 @@ class Store:
             raise BadInput(f"Another server is using the folder {folder}. Stop it, or give another --folder.")
         self._tables = self.folder / "tables"
         self._tables.mkdir(mode=0o700, exist_ok=True)  # a seed tells every card
+        drop_partials(self._tables, "*")
         self._writer = ReplayWriter(self.games)
         self._unsaved = self._tables / "unsaved.jsonl"
         self._due_tables: dict[str, Record | None] = {}

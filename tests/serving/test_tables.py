@@ -121,8 +121,10 @@ def test_games_go_on_after_a_restart_and_a_damaged_table_harms_no_other(serve, t
         me.play_on(1)
         before = me.due()
     (tmp_path / "served" / "tables" / "damaged-one.json").write_text('{"format": "bluff_envs.ta')
+    (killed := tmp_path / "served" / "tables" / f".{me.id}.json.0123abcd.partial").touch()
     with serve() as second:
         me.client = second.client
+        assert not killed.exists()
         assert me.state() | {"stamp": 0} == before | {"stamp": 0}
         me.play_on()
     assert "damaged-one.json: it is damaged" in capsys.readouterr().err
