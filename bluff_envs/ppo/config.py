@@ -23,7 +23,8 @@ DEFAULT_BOTS = {"random": 0.3, "honest": 1.0, "bluffer": 1.0, "skeptic": 0.7, "s
 DEFAULT_BY_PLAYERS = {2: {"self_play": 60, "endgame_ent_coef": [0.15, 0.05]}}
 """At tables of two, being hard to exploit comes first."""
 DEFAULT_SAMPLE_SHARE = 0.5
-"""For a new run of a plain network. Beliefs make the rollout the dearer part, and a memory needs unbroken sequences."""
+"""For a new run of a plain network. Beliefs make the rollout the dearer part, a memory needs unbroken sequences, and a
+user's loss may need the true returns."""
 MAX_OPPONENTS = 64
 MAX_EVALUATIONS = 10_000
 MAX_ROLLOUT_BYTES = 2**32
@@ -232,7 +233,7 @@ class PartialConfig(BaseModel):
 
     # The machine and the run folder.
     threads: Annotated[Whole, Field(ge=1, le=MAX_THREADS)] | None = Field(
-        None, description="CPU cores to use; by default all that the process or its container may"
+        None, description="CPU cores to use; by default all the physical ones that the process may"
     )
     device: Name = Field("cpu", description="`cpu`, `auto` (a GPU if torch has one), or a torch device such as `cuda`")
     precision: Annotated[Literal["auto", "float32", "bfloat16"], BeforeValidator(_lower)] = Field(

@@ -26,7 +26,8 @@ class Hardware:
         device = _device(config.device, ranks.local_rank)
         suits = config.precision == "auto" and not config.memory  # a memory's batches change their shape all the time
         half = config.precision == "bfloat16" or (suits and _has_native_bfloat16(device))
-        threads = config.threads or max(1, joblib.cpu_count() // ranks.local_size)  # it knows a container's quota
+        cores = joblib.cpu_count(only_physical_cores=True)  # it knows a container's quota
+        threads = config.threads or max(1, cores // ranks.local_size)
         return cls(device, torch.bfloat16 if half else torch.float32, threads)
 
     @contextlib.contextmanager

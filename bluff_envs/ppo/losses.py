@@ -28,6 +28,7 @@ class Minibatch(NamedTuple):
     """Of the actions, when they were chosen."""
     advantages: torch.Tensor
     returns: torch.Tensor
+    """With a `sample_share` below 1, each is the critic's value plus the weighted advantage."""
     players: torch.Tensor
     """The size of the table."""
     reference_logits: torch.Tensor | None = None

@@ -50,7 +50,7 @@ class Workers(Ranks):
                 pipe.send_bytes(message)
             return values
         except (EOFError, ConnectionError) as error:
-            raise RankLost("A worker process died, perhaps because the machine ran out of memory.") from error
+            raise RankLost("A worker process died. If memory ran out, use fewer with --set threads=N.") from error
 
     def sum(self, values: torch.Tensor) -> torch.Tensor:
         for chunk in values.split(_CHUNK):

@@ -29,8 +29,8 @@ def translated(settings: Settings, in_endgames: bool) -> Settings:
     values, two = released_values(rest) | {"duel_endgames": in_endgames} | given, dict(rest["by_players"].get(2, {}))
     if "duel_self_play" in given:
         two["self_play"] = given["duel_self_play"]
-    if given.keys() - {"duel_self_play"}:
-        for old, new in COEFFICIENTS.items():
+    for old, new in COEFFICIENTS.items():
+        if given.keys() & {old, "duel_endgames"}:
             rest[new] = values[old] if values["duel_endgames"] else OFF
             two.pop(new, None)
             if values[old] != rest[new]:

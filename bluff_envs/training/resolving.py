@@ -20,7 +20,7 @@ from bluff_envs.ppo.config import (
     validate,
 )
 from bluff_envs.ppo.shaping import shaping_weights
-from bluff_envs.training.released import OFF, Settings, released_values, translated
+from bluff_envs.training.released import COEFFICIENTS, OFF, Settings, released_values, translated
 
 _ENDGAME_EXTRAS = {"ent_coef": "endgame_ent_coef", "kl_coef": "endgame_kl_coef"}
 _BY_SIZE = frozenset(TableConfig.model_fields)
@@ -30,7 +30,8 @@ def resolved(given: Settings, game: Game, version: int, saved: Config | None) ->
     """The config of a new run with these validated settings, or of one that goes on from `saved`.
 
     An older `version` of the format keeps its recipe. Version 1 knew no recipes of a game's own. Up to version 2,
-    setting `ent_coef` or `self_play` left the defaults for two players in place.
+    setting `ent_coef` or `self_play` left the defaults for two players in place, and `kl_coef` for one table
+    size switched off the default `endgame_kl_coef` at all.
     """
     if saved is not None:
         settings = _laid_over(saved.model_dump(), given, ())
@@ -38,7 +39,12 @@ def resolved(given: Settings, game: Game, version: int, saved: Config | None) ->
         recipe = validate(dict(game.recipe) if version > 1 else {}, {}).model_dump(exclude_unset=True)
         recipe = (_since_version_3(given) if version > 2 else {}) | recipe
         defaults = _laid_over(PartialConfig(by_players=DEFAULT_BY_PLAYERS).model_dump(), recipe, _BY_SIZE)  # type: ignore[call-arg, arg-type]
-        settings = _laid_over(defaults, given, _BY_SIZE if version > 2 else _BY_SIZE - {"ent_coef", "self_play"})
+        if version > 2:
+            settings = _laid_over(defaults, _without_extras_by_size(given), _BY_SIZE)
+        else:
+            has_kl = any("kl_coef" in own for own in given.get("by_players", {}).values())
+            given = ({"endgame_kl_coef": OFF} if has_kl else {}) | given
+            settings = _laid_over(defaults, given, _BY_SIZE - {"ent_coef", "self_play"})
     if 2 not in game.players and 2 not in given.get("by_players", {}):
         settings["by_players"].pop(2, None)
     bots = {name: weight for name, weight in DEFAULT_BOTS.items() if is_bot(game, name)}
@@ -55,18 +61,27 @@ def resolved(given: Settings, game: Game, version: int, saved: Config | None) ->
 
 
 def _since_version_3(given: Settings) -> Settings:
-    """A run against the clock turns more cores into larger batches. One of `steps` is the same on any machine."""
+    """A run against the clock turns more cores into larger batches. One of `steps` has one recipe on any."""
     return {
-        "sample_share": 1.0 if given.get("beliefs") or given.get("memory") else DEFAULT_SAMPLE_SHARE,
+        "sample_share": 1.0 if any(given.get(key) for key in ("beliefs", "memory", "loss")) else DEFAULT_SAMPLE_SHARE,
         "per_process": not any(given.get(key) for key in ("steps", "n_envs", "batch_size")),
     }
+
+
+def _without_extras_by_size(given: Settings) -> Settings:
+    """A coefficient for one table size switches off its default extra in endgames at that size alone."""
+    named = {COEFFICIENTS.get(key, key) for key in given}
+    tables = {
+        size: {extra: OFF for key, extra in _ENDGAME_EXTRAS.items() if key in own and not {key, extra} & named} | own
+        for size, own in given.get("by_players", {}).items()
+    }
+    return given | {"by_players": tables}
 
 
 def _laid_over(base: Settings, given: Settings, at_every_size: Collection[str]) -> Settings:
     """A given key of `at_every_size` also replaces what `base` has for single sizes, and its extra in endgames."""
     given_tables = given.get("by_players", {})
-    named = {key for own in (given, *given_tables.values()) for key in own if key in at_every_size}
-    top = {extra: OFF for key, extra in _ENDGAME_EXTRAS.items() if key in named} | given
+    top = {extra: OFF for key, extra in _ENDGAME_EXTRAS.items() if key in given and key in at_every_size} | given
     tables = {
         size: {key: value for key, value in own.items() if not (key in top and key in at_every_size)}
         for size, own in base["by_players"].items()

@@ -159,7 +159,7 @@ class _Job:
         recorder = Recorder(learner, state, self.folder, self.display, self.evaluator, self.ranks)
         recorder.start()
         learner.warm_up()
-        with self._workers(learner, state, callbacks), stop.listening():
+        with self._workers(learner, recorder.resume_point, callbacks), stop.listening():
             self.display.say(messages.starting(self.path, state, learner))
             with open_logger(self.folder, recorder.rows, recorder.evaluations) as recorder.logger, self.display.bar():
                 hooks = Callbacks(callbacks, learner, recorder, stop, self.display)
@@ -171,7 +171,10 @@ class _Job:
 
     @contextlib.contextmanager
     def _workers(self, learner: Learner, state: TrainerState, callbacks: Sequence[Any]) -> Iterator[None]:
-        """SB3's callbacks may read and change every table and weight at each step, so they get a single process."""
+        """SB3's callbacks may read and change every table and weight at each step, so they get a single process.
+
+        `state` holds the learner's weights. A worker's own first weights could differ from those in the last bit.
+        """
         alone = sb3_callbacks(callbacks) or self.ranks.size > 1 or learner.hardware.device.type != "cpu"
         count = 1 if alone or not can_start_workers() else count_workers(learner.config, learner.hardware.threads)
         with contextlib.ExitStack() as stack:
