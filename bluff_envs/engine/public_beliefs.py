@@ -131,12 +131,6 @@ class PublicBeliefs:
         self._run(_kernels(self.game).deal, rows)
 
 
-def lone_inputs(game: Game, observations: Floats) -> Floats:
-    """The inputs of observations for which no earlier move was seen."""
-    first = np.zeros(len(observations), np.int64)
-    return PublicBeliefs(Playouts(game, np.zeros(1, game.dtype))).inputs_of(first, first, observations)
-
-
 @functools.cache
 def _kernels(game: Game) -> HandKernels:
     return HandKernels(game.kernels.rules, hands_of(game))

@@ -11,7 +11,7 @@ import bluff_envs
 from bluff_envs import BadInput, Node, Table, TableBatch, View, load_agent
 from bluff_envs.engine import Hands, rule
 from bluff_envs.engine.playouts import Playouts, fresh_streams
-from bluff_envs.engine.public_beliefs import Policy, PublicBeliefs, lone_inputs
+from bluff_envs.engine.public_beliefs import Policy, PublicBeliefs
 from bluff_envs.engine.retelling import Retelling
 from bluff_envs.engine.table import copy_records, take_records
 from bluff_envs.engine.view import table_and_seat
@@ -98,7 +98,7 @@ def test_they_foretell_better_than_counting_cards(game):
             batch.game.fields(batch.observations),
         )
         name, true = ("claim_true", secrets["claim_true"] > 0) if game == "coup" else ("stands", secrets["room"] >= 0)
-        both = np.array([beliefs.inputs(rows), lone_inputs(batch.game, batch.observations)])
+        both = np.array([beliefs.inputs(rows), PublicBeliefs(batch).begin_with(1.0).inputs(rows)])
         errors.append((batch.game.hands.inputs.unpack(both)[name] + 0.5 - true)[:, seen["phase"][:, 1] > 0])
         actions = agent.act_batch(batch.observations, batch.masks)
         beliefs.update(rows, actions, agent.policy)
