@@ -23,7 +23,9 @@ ODD = [
 ACCEPTED = {
     # Switches that have taken any value since their release, and a limit that PettingZoo reads only later.
     r".* (quiet|progress|resume|keep_events)|tournament checkpoints|.*agent_iter max_iter": ODD,
-    r".* (deterministic|curves|secrets|critic_sees_secrets|normalize_advantage|duel_endgames|beliefs)": [True],
+    r".* (deterministic|curves|secrets|critic_sees_secrets|normalize_advantage|duel_endgames|beliefs|per_process)": [
+        True
+    ],
     # None asks for the default, as it does wherever that is the default in the signature.
     r"config .*|exploit (start|checkpoints)|.* (seed|max_turns|variant|opponents)": [None],
     r".* (num_players|viewer|render_mode|seat|network|max_episode_steps)": [None],

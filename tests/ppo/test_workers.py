@@ -13,6 +13,7 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
 import bluff_envs
 from bluff_envs import TrainingFailed
+from bluff_envs.networks.model import ActorCritic
 from bluff_envs.ppo.losses import default_loss
 from bluff_envs.ppo.workers import count_workers
 from bluff_envs.training import recorder
@@ -105,6 +106,9 @@ def failing(how, leader=os.getpid()):  # noqa: B008
 def test_a_worker_that_fails_ends_the_run_with_its_cause_and_the_run_resumes_exactly(tmp_path, monkeypatch):
     monkeypatch.setattr(recorder, "SECONDS_BETWEEN_SAVES", 0)
     hardened = TWO | {"kl_coef": 0.2, "attackers": 3, "attacker_every": 8000, "attacker_steps": 1500, "steps": 60_000}
+    hardened |= {"sample_share": 0.5}
+    initialise = ActorCritic.initialise  # the first process's weights then differ from those that a worker would make
+    monkeypatch.setattr(ActorCritic, "initialise", lambda model: [initialise(model) for _ in range(2)])
     whole = small_run(tmp_path / "whole", **hardened)
     with pytest.raises(TrainingFailed, match=r"worker process died.*--resume"):
         small_run(tmp_path / "parts", loss=failing("killed"), **hardened)

@@ -37,7 +37,7 @@ def resolve(tmp_path):
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", " \t\n").replace(": ", ":\t"),
         CLEAN.replace("trickster", "[trickster]  # a remark"),
-        f"---\nformat_version: 1\n{CLEAN}opponent:\n",
+        f"---\nformat_version: 3\n{CLEAN}opponent:\n",
         *(CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")),
     ],
 )
@@ -160,3 +160,18 @@ def test_shipped_configs_are_valid_and_leave_out_the_expert(file):
 def test_the_manual_lists_every_key_with_its_default():
     page = (ROOT / "docs" / "reference" / "training.md").read_text(encoding="utf-8")
     assert "\n".join(rows()) in page, "Paste in the output of: python tests/training/config_table.py"
+
+
+@pytest.mark.parametrize(
+    ("config", "key", "by_size"),
+    [
+        ({"by_players": {4: {"ent_coef": 0.05}}}, "endgame_ent_coef", [0.12, 0.12, 0]),
+        ({"by_players": {4: {"kl_coef": 0.1}}}, "endgame_kl_coef", [1.2, 1.2, 0]),
+        ({"by_players": {4: {"kl_coef": 0.1}}, "duel_kl_coef": 0.5}, "endgame_kl_coef", [0.5, 0.5, 0.5]),
+        ({"by_players": {4: {"kl_coef": 0.1}}, "format_version": 2}, "endgame_kl_coef", [0, 0, 0]),
+        ({"by_players": {2: {"endgame_ent_coef": 0.3}}, "duel_kl_coef": 0.5}, "endgame_ent_coef", [0.3, 0.12, 0.12]),
+    ],
+)
+def test_a_value_for_one_table_size_leaves_the_others_alone(config, key, by_size):
+    resolved = Request.of(config, [], {}).resolve()
+    assert [resolved.at(size, key)[0] for size in (2, 3, 4)] == by_size
