@@ -129,8 +129,9 @@ def test_the_default_threads_respect_a_containers_quota(tmp_path, monkeypatch):
     monkeypatch.setattr(os.path, "exists", lambda path: real_exists(redirect(path)))
     monkeypatch.setattr(os, "cpu_count", lambda: 64)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(64)))
+    monkeypatch.setattr("joblib.externals.loky.backend.context.physical_cores_cache", 32)
     config = Request.of(None, [], {}).resolve()
-    for text, threads in (("300000 100000", 3), ("50000 100000", 1), ("max 100000", 64)):
+    for text, threads in (("300000 100000", 3), ("50000 100000", 1), ("max 100000", 32)):
         quota.write_text(text)
         assert Hardware.choose(config, Ranks()).threads == threads
 
