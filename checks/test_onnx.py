@@ -63,12 +63,14 @@ def test_it_matches_the_agent_at_any_batch_size(name, exporter, tmp_path, monkey
 
 @pytest.mark.filterwarnings("ignore:.*agent.sit")
 def test_the_state_of_a_network_with_beliefs_is_an_optional_input(tmp_path):
-    agent, table = reader("coup", scale=2), bluff_envs.Table("coup", 3, 0, {"start": 0})
+    agent, table = reader("coup"), bluff_envs.Table("coup", 3, 0, {"start": 0})
     session = onnxruntime.InferenceSession(str(bluff_envs.export(agent, tmp_path / "agent.onnx")))
     assert [each.name for each in session.get_inputs()] == ["observation", "action_mask"]
-    table.play("tax")
-    inputs = {name: np.stack([values] * 3) for name, values in table.observe(1).items()}
-    lone, informed = agent.probabilities(table.observe(1)), agent.probabilities_at(table)
+    table.play("foreign aid")
+    while len(table.legal_moves()) < 4:
+        table.play("pass")
+    inputs = {name: np.stack([values] * 3) for name, values in table.observe(table.to_act).items()}
+    lone, informed = agent.probabilities(table.observe(table.to_act)), agent.probabilities_at(table)
     assert np.abs(session.run(None, inputs)[0] - lone).max() < 1e-4 < np.abs(lone - informed).max()
     found = session.run(None, inputs | {"state": np.stack([agent.state_at(table)] * 3)})[0]
     assert np.abs(found - informed).max() < 1e-4

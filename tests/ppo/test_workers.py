@@ -91,7 +91,7 @@ def failing(how, leader=os.getpid()):  # noqa: B008
 
     def loss(*arguments):
         calls.append(None)
-        if os.getpid() != leader and len(calls) > 20:
+        if os.getpid() != leader and len(calls) > 10:
             if how == "killed":
                 os.kill(os.getpid(), signal.SIGKILL)
             if how == "raises":
