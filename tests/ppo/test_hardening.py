@@ -199,7 +199,8 @@ def test_set_reaches_one_bot_at_one_table_size_but_not_by_game(tmp_path):
 
 def test_the_kl_coef_that_a_user_sets_is_all_the_regularisation(tmp_path):
     assert not resolve(tmp_path, "kl_coef: 0").has_reference
-    assert not resolve(tmp_path, "by_players: {2: {kl_coef: 0}}").has_reference
+    assert not resolve(tmp_path, "by_players: {2: {kl_coef: 0}}", "players=2").has_reference
+    assert not resolve(tmp_path, "{format_version: 2, by_players: {2: {kl_coef: 0}}}").has_reference
     assert resolve(tmp_path, "kl_coef: 0.1", "duel_kl_coef=2").endgame_kl_coef == [2, 2]
 
 
