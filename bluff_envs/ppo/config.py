@@ -23,8 +23,10 @@ DEFAULT_BOTS = {"random": 0.3, "honest": 1.0, "bluffer": 1.0, "skeptic": 0.7, "s
 DEFAULT_BY_PLAYERS = {2: {"self_play": 60, "endgame_ent_coef": [0.15, 0.05]}}
 """At tables of two, being hard to exploit comes first."""
 DEFAULT_SAMPLE_SHARE = 0.5
-"""For a new run of a plain network. Beliefs make the rollout the dearer part, a memory needs unbroken sequences, and a
-user's loss may need the true returns."""
+"""For a plain network and a budget of minutes. It learns less from each step, so `steps` keeps every sample.
+
+So do beliefs, whose rollouts are the dearer part, a memory, which needs unbroken sequences, and a user's loss.
+"""
 MAX_OPPONENTS = 64
 MAX_EVALUATIONS = 10_000
 MAX_ROLLOUT_BYTES = 2**32

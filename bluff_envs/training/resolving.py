@@ -61,9 +61,11 @@ def resolved(given: Settings, game: Game, version: int, saved: Config | None) ->
 
 
 def _since_version_3(given: Settings) -> Settings:
-    """A run against the clock turns more cores into larger batches. One of `steps` has one recipe on any."""
+    """A run against the clock trades samples for speed, and turns more cores into larger batches."""
     return {
-        "sample_share": 1.0 if any(given.get(key) for key in ("beliefs", "memory", "loss")) else DEFAULT_SAMPLE_SHARE,
+        "sample_share": 1.0
+        if any(given.get(key) for key in ("steps", "beliefs", "memory", "loss"))
+        else DEFAULT_SAMPLE_SHARE,
         "per_process": not any(given.get(key) for key in ("steps", "n_envs", "batch_size")),
     }
 

@@ -86,7 +86,13 @@ def test_thinning_keeps_its_share_and_every_advantages_mean():
 
 @pytest.mark.parametrize(
     ("config", "share"),
-    [({}, 0.5), ({"format_version": 2}, 1), ({"memory": "gru"}, 1), ({"beliefs": True, "sample_share": 0.25}, 0.25)],
+    [
+        ({}, 0.5),
+        ({"format_version": 2}, 1),
+        ({"steps": 10**6}, 1),
+        ({"memory": "gru"}, 1),
+        ({"beliefs": True, "sample_share": 0.25}, 0.25),
+    ],
 )
 def test_only_a_new_run_of_a_plain_network_is_thinned_by_default(config, share):
     assert Request.of(config, [], {}).resolve().sample_share == share

@@ -84,7 +84,7 @@ def squared_logits(output, batch, hyper):
 
 
 def test_a_users_loss_trains_is_logged_and_must_be_given_again(tmp_path):
-    plain, same = small_run(tmp_path / "plain", sample_share=1), small_run(tmp_path / "same", loss=default_loss)
+    plain, same = small_run(tmp_path / "plain"), small_run(tmp_path / "same", loss=default_loss)
     run = small_run(tmp_path / "own", loss=squared_logits)
     assert same_weights(plain, same)
     assert not same_weights(plain, run)

@@ -71,7 +71,7 @@ def test_a_stopped_run_goes_on_as_the_release_would(run):
     [
         ("default_run/config.yaml", {}, "default_run", 1),
         ("duel_keys_run/config.yaml", {}, "duel_keys_run", None),
-        ("duel_keys.yaml", samples.ADAM | {"sample_share": 1}, "duel_keys_run", None),
+        ("duel_keys.yaml", samples.ADAM, "duel_keys_run", None),
     ],
 )
 def test_a_config_keeps_its_recipe(config, settings, run, rows):

@@ -15,7 +15,7 @@ def rows():
         default = json.dumps(DEFAULT_BY_PLAYERS) if key == "by_players" else default
         own = f", and in Coup `{json.dumps(COUP[key])}`" if key in COUP else ""
         if key == "sample_share":
-            default, own = DEFAULT_SAMPLE_SHARE, f", and with `beliefs`, `memory` or `loss` `{default}`"
+            default, own = DEFAULT_SAMPLE_SHARE, f", and with `steps`, `beliefs`, `memory` or `loss` `{default}`"
         if key == "by_players":
             own = ", if the game has tables of two, and in Coup only that `self_play`"
         if key == "per_process":

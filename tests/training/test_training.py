@@ -97,7 +97,7 @@ def test_training_in_float32_does_no_arithmetic_in_bfloat16(tmp_path):
 
 @pytest.mark.parametrize(("players", "endgames", "matters"), [(2, False, True), (3, False, False), (3, True, True)])
 def test_the_extra_entropy_is_for_duels_only(tmp_path, players, endgames, matters):
-    table = {"players": players, "duel_endgames": endgames, "duel_kl_coef": 0, "steps": 8000, "sample_share": 1}
+    table = {"players": players, "duel_endgames": endgames, "duel_kl_coef": 0, "steps": 8000}
     plain, mixed = (small_run(tmp_path / str(x), duel_ent_coef=x, **table) for x in (0, 5))
     assert same_weights(plain, mixed) != matters
     entropies = [-state_of(run).metrics[-1]["train/entropy_loss"] for run in (plain, mixed)]
