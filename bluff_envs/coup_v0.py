@@ -1,7 +1,7 @@
 """Coup for PettingZoo.
 
-The game's options are `num_players`, `max_turns`, `duel_handicap`, `starting_coins` and `copies`.
-Every environment also takes `illegal_move`, `history`, `mask_in`, `render_mode` and `viewer`.
+Every environment takes the game's options, and `illegal_move`, `history`, `mask_in`, `render_mode`, `viewer`, `match`,
+`event_rewards` and `reward_fn`.
 """
 
 from typing import Any

@@ -17,6 +17,7 @@ from bluff_envs.agents.shipped import (
     CHAMPIONS,
     PRETRAINED,
     critic_file,
+    is_shipped,
     shipped_files,
     shipped_name,
 )
@@ -39,7 +40,9 @@ class Spec:
     given: Any
     kind: Literal["bot", "shipped", "file", "code", "object", "unknown"]
     source: Any
-    """The text without "+search", or the object. A shipped agent has its pinned name."""
+    """The text without "@GAME" and "+search", or the object. A shipped agent has its pinned name."""
+    origin: Game | None = None
+    """For `NAME@GAME`: the game whose network this is, wherever it is entered."""
 
     @property
     def budget(self) -> Budget | None:
@@ -50,7 +53,8 @@ class Spec:
     def name(self) -> str:
         """What reports call the agent."""
         if self.kind != "object":
-            return str(self.source) + (budget.suffix if (budget := self.budget) else "")
+            origin = f"@{self.origin.short_id}" if self.origin else ""
+            return f"{self.source}{origin}" + (budget.suffix if (budget := self.budget) else "")
         name = getattr(self.source, "name", None)
         return name if isinstance(name, str) else str(getattr(self.source, "__name__", type(self.source).__name__))
 
@@ -65,12 +69,12 @@ class Spec:
 
     @property
     def is_run_folder(self) -> bool:
-        return self.kind == "file" and self.budget is None and user_path(self.source).is_dir()
+        return self.kind == "file" and not (self.budget or self.origin) and user_path(self.source).is_dir()
 
     def files(self, game: Game) -> list[Path]:
         """Those that hold the agent's weights or its code. Code is imported to find its file."""
         if self.kind == "shipped":
-            return list(shipped_files(self.source, game).values())
+            return list(shipped_files(self.source, self.origin or game).values())
         if self.kind == "code":
             return list(filter(None, [source_file(self.source)]))
         return [_weights_file(self.source)] if self.kind == "file" else []
@@ -82,6 +86,10 @@ def parse_agent(given: Any, game: Game | None = None) -> Spec:
         return Spec(given, "object", given)
     base = without_search(given)
     text = str(os.fspath(base))
+    name, _, ending = text.rpartition("@")
+    origin = next((each for each in registered_games() if ending.strip().lower() in (each.short_id, each.id)), None)
+    if name and origin and not _exists(text) and (own := parse_agent(name, origin)).kind in ("shipped", "file"):
+        return Spec(given, own.kind, own.source, origin)
     if isinstance(base, str) and is_bot(game or registered_games()[0], text):
         return Spec(given, "bot", text)
     if (pinned := shipped_name(base)) is not None:
@@ -106,6 +114,7 @@ def load_agent(
     `network` is the features extractor of a checkpoint that was trained with one. With `deterministic`, a network
     plays its likeliest move, and any other agent plays as usual.
     A network's name with "+search" after it searches. `worlds` sets that budget, and makes any network search.
+    `NAME@GAME` enters a network of GAME in another game with the same spaces.
     """
     switch("deterministic", deterministic)
     if not isinstance(network, str | type | None):
@@ -127,6 +136,8 @@ def load_agent(
 
 def _load(spec: Spec, game: Game, seed: int | None, network: Any) -> Agent:
     source = spec.source
+    if spec.origin is not None and spec.origin is not game:
+        return _entered(spec, game, seed, network)
     match spec.kind:
         case "object":
             return wrap(source, game, spec.name, seed)
@@ -139,6 +150,21 @@ def _load(spec: Spec, game: Game, seed: int | None, network: Any) -> Agent:
         case "code":
             return _from_code(source, wrap(import_named(source), game, source, seed))
     raise _no_such_agent(source, game)
+
+
+def _entered(spec: Spec, game: Game, seed: int | None, network: Any) -> Agent:
+    assert spec.origin is not None
+    if not _same_spaces(spec.origin, game):
+        raise BadInput(f"{spec.name} cannot play {game.short_id}, whose observations or actions are of another shape.")
+    own: Any = _load(spec, spec.origin, seed, network)
+    agent: Agent = own.entered_in(game)
+    agent.name = f"{spec.source}@{spec.origin.short_id}"
+    agent.seed(seed)
+    return agent
+
+
+def _same_spaces(one: Game, other: Game) -> bool:
+    return one.observation_space() == other.observation_space() and one.action_space() == other.action_space()
 
 
 def _no_such_agent(text: str, game: Game) -> BadInput:
@@ -166,7 +192,9 @@ def game_of(agents: list[Any]) -> Game:
             from bluff_envs.agents.sb3_model import sb3_game
 
             return sb3_game(agent)
-        if (spec := parse_agent(agent)).kind == "file":
+        if (spec := parse_agent(agent)).origin is not None:
+            continue
+        if spec.kind == "file":
             file = _weights_file(spec.source)
             if _is_zip(file):
                 from bluff_envs.networks.sb3_zip import read_zip
@@ -218,6 +246,13 @@ def _load_shipped(name: str, game: Game, seed: int | None) -> Agent:
     from bluff_envs.agents.by_players import ByPlayers
     from bluff_envs.agents.network import load_checkpoint
 
+    if not is_shipped(name, game):
+        for other in registered_games():
+            if is_shipped(name, other) and _same_spaces(other, game):
+                raise BadInput(
+                    f"There is no {name} agent for {game.short_id}. "
+                    f"To enter that of {other.short_id}, write {name}@{other.short_id}"
+                )
     networks = {
         size: load_checkpoint(file, name, seed, None, critic_file(file) if critic_file(file).is_file() else None)
         for size, file in shipped_files(name, game).items()
@@ -237,7 +272,8 @@ def _load_file(file: Path, name: str, game: Game, seed: int | None, network: Any
             raise wrong_game(str(file), " or ".join(each.short_id for each in saved.games()), game)
         agent = NetworkAgent(game, name, saved.model(game, network), seed)
     elif (its_game := checkpoint_game(file)).id != game.id:
-        raise wrong_game(str(file), its_game.short_id, game)
+        hint = f" To enter it here all the same, write {name}@{its_game.short_id}" * _same_spaces(its_game, game)
+        raise wrong_game(str(file), its_game.short_id, game, hint)
     else:
         agent = load_checkpoint(file, name, seed, network)
     return _from_code(network, agent) if isinstance(network, str) and agent.shape.extractor else agent

@@ -28,7 +28,7 @@ ACCEPTED = {
     ],
     # None asks for the default, as it does wherever that is the default in the signature.
     r"config .*|exploit (start|checkpoints)|.* (seed|max_turns|variant|opponents)": [None],
-    r".* (num_players|viewer|render_mode|seat|network|max_episode_steps)": [None],
+    r".* (num_players|viewer|render_mode|seat|network|max_episode_steps|event_rewards|reward_fn)": [None],
     # Nothing, where a list or a mapping may be empty.
     r".* (setup|options|config|vary|bots|shaping|by_players|event_rewards)": [{}],
     r".* (rows|moves|overrides|callback|opponent|eval_against|eval_players)": EMPTY,
@@ -39,7 +39,7 @@ ACCEPTED = {
     r"config (.*_coef|learning_rate|clip_range)": [2.5, np.array(2.0), {3}],
     r"config (.*self_play|past|attackers|opponent_weight)": [2.5, np.array(2.0)],
     r"config (max_grad_norm|target_kl)": [2.5, np.array(2.0), 10**30],
-    r"config (.*(steps|players|_size|_every|_games|_arch|_length)|n_.*|seed|history|threads)": [np.array(2.0)],
+    r"config (.*(steps|players|_size|_every|_games|_arch|_length)|n_.*|seed|history|threads|match)": [np.array(2.0)],
     r"(config|exploit) checkpoints": [np.array(2.0)],
     # Names of files, and the name of a game as bytes.
     r".* (json|csv|html|replays|claims|out)|ReplayWriter path": ["nonsense"],
@@ -50,7 +50,7 @@ ACCEPTED = {
     # The conventions of Gymnasium and SB3.
     r".*reset options": MAPPINGS,
     r".* max_episode_steps": [-1],
-    r"train callback": [print],
+    r"train callback|.* reward_fn": [print],
 }
 """The odd values that are right for an argument, by a pattern for "function argument". All others must be refused."""
 OTHER_WORDS = dict.fromkeys(["agents", "against", "lineup", "opponents", "opponent", "eval_against", "init"], "agent")
@@ -93,7 +93,8 @@ STEPS = {
     "rewards": np.zeros((3, 2, 6)),
     "done": np.ones((3, 2), bool),
 }
-ENV = dict.fromkeys(["num_players", "viewer", "render_mode"]) | {"history": 0, "illegal_move": "raise"}
+ENV = dict.fromkeys(["num_players", "viewer", "render_mode"]) | {"history": 0, "illegal_move": "raise", "match": 1}
+ENV |= dict.fromkeys(["event_rewards", "reward_fn"])
 LEARNER = ENV | {"opponents": "random", "seat": 0, "network": None}
 TRAINED = SMALL | {"steps": 1, "n_envs": 4, "n_steps": 2}
 OBJECTS = {

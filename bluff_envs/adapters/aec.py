@@ -69,6 +69,9 @@ class TurnEnv(NamedSeats, AECEnv):
         if self._over:
             self._leave(action)
             return
+        if self.match > 1 or self._referee.rewards is not None:
+            self._step_with_rewards(action)
+            return
         # A legal int, which is nearly every call, goes straight to the rules.
         played = table.try_play(action)
         forfeited = not played and self._referee.play(table, action)
@@ -78,6 +81,22 @@ class TurnEnv(NamedSeats, AECEnv):
             self._finish(forfeited)
         else:
             self.agent_selection = SEAT_NAMES[seat]
+        if self._flat:
+            self._add_masks()
+        if self.render_mode == "human":
+            self.render()
+
+    def _step_with_rewards(self, action: Any) -> None:
+        """As PettingZoo has it, `last` gives an agent all that it has got since its own last step."""
+        forfeited, rewards = self._move(action)
+        self._calls += 1
+        waiting = self._cumulative_rewards | {self.agent_selection: 0.0}
+        if (seat := self.table.to_act) is None:
+            self._finish(forfeited)
+        else:
+            self.agent_selection, self.infos = SEAT_NAMES[seat], self._infos(forfeited)
+        self.rewards = dict(zip(self.agents, rewards, strict=True))
+        self._cumulative_rewards = {agent: waiting[agent] + reward for agent, reward in self.rewards.items()}
         if self._flat:
             self._add_masks()
         if self.render_mode == "human":
@@ -125,8 +144,8 @@ class TurnEnv(NamedSeats, AECEnv):
 def env(game: str | Game, **options: Any) -> TurnEnv:
     """A PettingZoo AEC environment, in which an illegal move forfeits the game.
 
-    It takes the game's own options, such as `num_players`, and `illegal_move`, `history`, `mask_in`, `render_mode` and
-    `viewer`.
+    It takes the game's own options, such as `num_players`, and `illegal_move`, `history`, `mask_in`, `render_mode`,
+    `viewer`, `match`, `event_rewards` and `reward_fn`.
     """
     return TurnEnv(game, **options)
 

@@ -33,13 +33,13 @@ class SimultaneousEnv(NamedSeats, ParallelEnv):
         if not isinstance(actions, Mapping):
             raise IllegalMove(f"step() takes a dict from agents' names to actions, not {brief(actions)}.")
         by_seat = {self._seat(agent): check_action(self.game, action) for agent, action in actions.items()}
-        forfeited = False
+        forfeited, rewards = False, table.rewards
         if table.to_act is not None:
             if table.to_act not in by_seat:
                 raise IllegalMove(f"{SEAT_NAMES[table.to_act]} is to move, but has no action. Give it one.")
-            forfeited = self._referee.play(table, by_seat[table.to_act])
-        over = table.to_act is None
-        truncated = over and table.truncated
+            forfeited, rewards = self._move(by_seat[table.to_act])
+        over = self.table.to_act is None
+        truncated = over and self.table.truncated
         if over:
             self.agents = []
         if self.render_mode == "human":
@@ -47,7 +47,7 @@ class SimultaneousEnv(NamedSeats, ParallelEnv):
         observations, infos = self._report(forfeited)
         return (
             observations,
-            dict(zip(self._seats, table.rewards, strict=True)),
+            dict(zip(self._seats, rewards, strict=True)),
             dict.fromkeys(self._seats, over and not truncated),
             dict.fromkeys(self._seats, truncated),
             infos,

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bluff_envs.engine.game import Game
+from bluff_envs.engine.rewards import Rewards
 from bluff_envs.engine.table import Table, as_array, is_action
 from bluff_envs.errors import BadInput, IllegalMove, brief, unknown
 
@@ -66,9 +67,12 @@ def idle_mask(game: Game) -> NDArray[np.int8]:
 
 
 class Referee:
-    """Applies an environment's `illegal_move` option."""
+    """Applies an environment's `illegal_move` option, and its extra rewards."""
 
-    def __init__(self, illegal_move: str) -> None:
+    rewards: Rewards | None = None
+
+    def __init__(self, illegal_move: str, rewards: Rewards) -> None:
+        self.rewards = rewards or None
         if not isinstance(illegal_move, str) or illegal_move.strip().lower() not in ILLEGAL_MOVE_RULES:
             raise unknown("illegal_move", illegal_move, ILLEGAL_MOVE_RULES)
         self.forfeits = illegal_move.strip().lower() == "forfeit"
@@ -86,6 +90,13 @@ class Referee:
         self.warn()
         table.forfeit()
         return True
+
+    def play_and_pay(self, table: Table, action: Any) -> tuple[bool, list[float]]:
+        """`play`, and what each seat gets for the move: its extra rewards, and the payouts if the game has ended."""
+        if self.rewards is None:
+            return self.play(table, action), table.rewards
+        earned = self.rewards.watch(table.records, np.zeros(1, np.int64), np.array([check_action(table.game, action)]))
+        return self.play(table, action), (earned()[0, : table.num_players] + table.rewards).tolist()
 
     def warn(self) -> None:
         if not self._warned:

@@ -80,10 +80,14 @@ class SB3VecEnv(VecEnv):
         if self.render_mode == "human":
             self.render()
         rows = zip(self._tables.masks(), seats.tolist(), forfeited.astype(int).tolist(), strict=True)
-        return [
+        infos = [
             {"action_mask": mask, "seat": seat, "illegal_move": illegal, "TimeLimit.truncated": False}
             for mask, seat, illegal in rows
         ]
+        for key, values in self._tables.places().items():
+            for info, value in zip(infos, values.tolist(), strict=True):
+                info[key] = value
+        return infos
 
     def get_images(self) -> Sequence[NDArray[Any] | None]:
         if self.render_mode != "rgb_array":

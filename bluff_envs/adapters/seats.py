@@ -12,6 +12,8 @@ from bluff_envs.adapters.rendering import Renderer, metadata
 from bluff_envs.engine.game import Game, get_game
 from bluff_envs.engine.history import check_history
 from bluff_envs.engine.layout import Floats
+from bluff_envs.engine.rewards import Rewards
+from bluff_envs.engine.state import check_match
 from bluff_envs.engine.table import Table
 from bluff_envs.engine.text import SEAT_NAMES
 from bluff_envs.errors import BadInput, unknown
@@ -22,6 +24,8 @@ MASK_PLACES = ("observation", "info")
 class NamedSeats(Documented):
     """Every seat stays in `agents` until the game is over, because libraries fail when one leaves earlier."""
 
+    match = 1
+
     def __init__(
         self,
         game: str | Game,
@@ -31,11 +35,14 @@ class NamedSeats(Documented):
         render_mode: str | None = None,
         viewer: int | str | None = None,
         mask_in: str = "observation",
+        match: int = 1,
+        event_rewards: Mapping[str, float] | None = None,
+        reward_fn: Any = None,
         **options: Any,
     ) -> None:
         self.game = get_game(game)
         self._point_to_manual()
-        self.history = check_history(history)
+        self.history, self.match = check_history(history), check_match(match)
         if not isinstance(mask_in, str) or mask_in not in MASK_PLACES:
             raise unknown("mask_in", mask_in, MASK_PLACES)
         self._flat = mask_in == "info"
@@ -43,7 +50,7 @@ class NamedSeats(Documented):
             raise BadInput(f"{self.game.name} has no max_cycles. Its options are: {', '.join(self.game.all_options)}.")
         self._options: dict[str, Any] = self.game.check_options(options)
         size = int(self._options["num_players"])
-        self._referee = Referee(illegal_move)
+        self._referee = Referee(illegal_move, Rewards(self.game, event_rewards, reward_fn))
         self._renderer = Renderer(render_mode, viewer, size)
         self._table: Table | None = None
 
@@ -64,7 +71,7 @@ class NamedSeats(Documented):
 
     @property
     def table(self) -> Table:
-        """The game being played. Each `reset` makes a new Table. Read it freely, but move only through `step`."""
+        """The game being played. Each game has a new Table. Read it freely, but move only through `step`."""
         if self._table is None:
             raise not_started()
         return self._table
@@ -97,9 +104,18 @@ class NamedSeats(Documented):
         if seed is None and self._table is not None:
             table = self._table.next_game(setup)
         else:
-            table = Table(self.game, seed=seed, setup=setup, history=self.history, **self._options)
+            table = Table(self.game, seed=seed, setup=setup, history=self.history, match=self.match, **self._options)
         self._table = table
         self.agents = list(self._seats)
 
     def _infos(self, forfeited: bool) -> dict[str, dict[str, Any]]:
-        return {agent: {"illegal_move": int(forfeited)} for agent in self._seats}
+        place = {"game_number": self.table.game_number} if self.match > 1 else {}
+        return {agent: {"illegal_move": int(forfeited), **place} for agent in self._seats}
+
+    def _move(self, action: Any) -> tuple[bool, list[float]]:
+        """Play an action, and deal on if that ends a game within a match. Returns what `play_and_pay` does."""
+        forfeited, rewards = self._referee.play_and_pay(self.table, action)
+        while self.table.to_act is None and not self.table.ends_match:
+            self._table = self.table.next_game()
+            rewards = [sum(pair) for pair in zip(rewards, self.table.rewards, strict=True)]
+        return forfeited, rewards

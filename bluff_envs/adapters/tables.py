@@ -1,7 +1,8 @@
 """What the two vector environments share: a batch of tables, each with one learner, and opponents moved in batches."""
 
+import contextlib
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,10 +19,12 @@ from bluff_envs.engine.game import Game, get_game
 from bluff_envs.engine.history import check_history
 from bluff_envs.engine.layout import Floats
 from bluff_envs.engine.randomness import check_seed
-from bluff_envs.engine.state import NOBODY
+from bluff_envs.engine.rewards import Rewards
+from bluff_envs.engine.state import NOBODY, check_match
 from bluff_envs.errors import BadInput, as_list, brief, is_sequence, whole_number
 
 Flags = NDArray[np.bool_]
+_NOTHING = contextlib.nullcontext()
 
 
 @dataclass
@@ -40,6 +43,8 @@ class Outcome:
 class LearnerTables:
     """Between calls, each table either waits for its learner or is `finished`."""
 
+    match = 1
+
     def __init__(
         self,
         game: str | Game,
@@ -54,11 +59,14 @@ class LearnerTables:
         viewer: int | str | None = None,
         max_episode_steps: int | None = None,
         disable_env_checker: bool | None = None,  # Gymnasium's own, for a checker that vector environments lack
+        match: int = 1,
+        event_rewards: Mapping[str, float] | None = None,
+        reward_fn: Any = None,
         **options: Any,
     ) -> None:
         self.game = get_game(game)
         self.size = whole_number("num_envs", num_envs, 1, MAX_TABLES)
-        self.history = check_history(history)
+        self.history, self.match = check_history(history), check_match(match)
         opponents = one_or_list(opponents)
         options = {name: as_list(name, value) if is_sequence(value) else value for name, value in options.items()}
         self._options = with_table_size(options, opponents, self.game)
@@ -69,7 +77,7 @@ class LearnerTables:
         self._sizes = TableBatch(self.game, self.size, history=self.history, **self._options).num_players
         smallest = int(self._sizes.min())
         self._fixed_seat = None if seat is None else whole_number("seat", seat, 0, smallest - 1)
-        self._referee = Referee(illegal_move)
+        self._referee = Referee(illegal_move, Rewards(self.game, event_rewards, reward_fn))
         self.renderer = Renderer(render_mode, viewer, smallest)
         self.seats = np.zeros(self.size, np.int64)
         self.finished = np.zeros(self.size, np.bool_)
@@ -118,7 +126,7 @@ class LearnerTables:
         opponents = self.waiting or self._opponents
         needs = batch_needs(opponents.agents, self.history)
         needs["keep_events"] |= self.renderer.mode is not None
-        batch = TableBatch(self.game, self.size, seed=seed, **needs, **self._options)  # type: ignore[arg-type]
+        batch = TableBatch(self.game, self.size, seed=seed, match=self.match, **needs, **self._options)  # type: ignore[arg-type]
         self._needs, self._opponents, self.waiting = needs, opponents, None
         self.rng = np.random.default_rng(seed)
         self._opponents.seed(self.rng)
@@ -129,7 +137,7 @@ class LearnerTables:
     def restart(self, where: Flags) -> None:
         """Start the next game at some tables."""
         rows = np.flatnonzero(where)
-        self.seating.batch.restart(rows)
+        self.seating.batch.restart_matches(rows)
         self._run(self.no_outcome(), rows, fresh=where, autoreset=False)
 
     def step(self, actions: Any, autoreset: bool) -> Outcome:
@@ -142,16 +150,29 @@ class LearnerTables:
         rows, outcome, fresh = np.arange(self.size), self.no_outcome(), self.finished.copy()
         if self._referee.forfeits:
             outcome.forfeited = ~fresh & (batch.masks[rows, ids] == 0)
-        if outcome.forfeited.any():
-            self._referee.warn()
-            batch.forfeit(rows[outcome.forfeited])
-        moving = ~fresh & ~outcome.forfeited
-        self.seating.play(rows[moving], ids[moving])
+        with self._paying(outcome, rows[~fresh], ids[~fresh]):
+            if outcome.forfeited.any():
+                self._referee.warn()
+                batch.forfeit(rows[outcome.forfeited])
+                self.seating.tell_endings(rows[outcome.forfeited])
+            moving = ~fresh & ~outcome.forfeited
+            self.seating.play(rows[moving], ids[moving])
         self._steps += 1
         if fresh.any():
-            batch.restart(rows[fresh])
+            batch.restart_matches(rows[fresh])
         self._run(outcome, rows, fresh, autoreset)
         return outcome
+
+    def _paying(self, outcome: Outcome, rows: Ints, actions: Ints) -> contextlib.AbstractContextManager[Any]:
+        """The learners at `rows` get the extra rewards of these moves, which the block makes."""
+        return _NOTHING if self._referee.rewards is None else self._paying_extras(outcome, rows, actions)
+
+    @contextlib.contextmanager
+    def _paying_extras(self, outcome: Outcome, rows: Ints, actions: Ints) -> Iterator[None]:
+        assert self._referee.rewards is not None and self._seating is not None
+        earned = self._referee.rewards.watch(self._seating.batch.states, rows, actions)
+        yield
+        outcome.rewards[rows] += earned()[np.arange(len(rows)), self.seats[rows]]
 
     def no_outcome(self) -> Outcome:
         terminated, truncated, forfeited = (np.zeros(self.size, np.bool_) for _ in range(3))
@@ -166,6 +187,13 @@ class LearnerTables:
         while len(rows):
             to_act, seats = batch.to_act[rows], self.seats[rows]
             over = (to_act == NOBODY) | ~batch.alive[rows, seats]
+            if self.match > 1:
+                goes_on = ~batch.ends_match(rows)
+                if len(ended := rows[goes_on & (to_act == NOBODY) & (deals[rows] == 0)]):
+                    outcome.rewards[ended] += batch.payouts_of(ended, self.seats[ended])
+                    batch.restart(ended)
+                    continue
+                over &= ~goes_on | (to_act == NOBODY)
             if self._most_steps is not None:
                 over |= (to_act == seats) & (self._steps[rows] >= self._most_steps)
             stopped = rows[over]
@@ -177,13 +205,15 @@ class LearnerTables:
                     deals[again] += 1
                     if deals[again].max() > MAX_DEALS:
                         raise never_asked()
-                    batch.restart(again)
+                    batch.restart_matches(again)
                     self._take_seats(seating, again)
                 rows = rows[~self.finished[rows]]
             else:
                 rows = rows[to_act != seats]
                 if len(rows):
-                    seating.play(rows, seating.decide(rows))
+                    actions, begun = seating.decide(rows), deals[rows] == 0
+                    with self._paying(outcome, rows[begun], actions[begun]):
+                        seating.play(rows, actions)
         self._interrupted = False
 
     def _take_seats(self, seating: Seating, rows: Ints) -> None:
@@ -205,7 +235,7 @@ class LearnerTables:
             return
         seats = self.seats[rows]
         self.finished[rows] = True
-        outcome.rewards[rows] = batch.payouts_of(rows, seats)
+        outcome.rewards[rows] += batch.payouts_of(rows, seats)
         outcome.truncated[rows] = (batch.truncated[rows] | (batch.to_act[rows] != NOBODY)) & batch.alive[rows, seats]
         outcome.terminated[rows] = ~outcome.truncated[rows]
         if keep_observations:
@@ -219,6 +249,10 @@ class LearnerTables:
         if len(rows):
             observations[rows] = batch.observe(rows, self.seats[rows])
         return np.ascontiguousarray(self.game.with_history(observations, self.history))
+
+    def places(self) -> dict[str, Ints]:
+        """What an info has in a match."""
+        return {"game_number": self.seating.batch.game_numbers} if self.match > 1 else {}
 
     def masks(self) -> Masks:
         masks = self.seating.batch.masks.copy()

@@ -96,7 +96,7 @@ class LearnerVectorEnv(Documented, CopiesModels, VectorEnv[Floats, Any, NDArray[
             self.render()
         tables = self._tables
         infos = {"action_mask": tables.masks(), "seat": tables.seats.copy(), "illegal_move": forfeited.astype(np.int64)}
-        return tables.observations(), _present_at(np.ones(self.num_envs, np.bool_), infos)
+        return tables.observations(), _present_at(np.ones(self.num_envs, np.bool_), infos | tables.places())
 
     def _final_infos(self, outcome: Outcome) -> Infos:
         ended = outcome.terminated | outcome.truncated

@@ -35,13 +35,19 @@ class Context(NamedTuple):
     tables: Ints
     seats: Ints
     starts: NDArray[np.bool_]
-    """True at a seat's first decision of a game."""
+    """True at a seat's first decision of a game, or of a match."""
     memories: list[dict[Any, Any]]
-    """A dict for each row, in which to keep anything. It is that seat's alone, and empty again in its next game."""
+    """A dict for each row, in which to keep anything. It is that seat's alone, and empty again at the next start."""
 
 
 Player = Callable[[Table], Decision]
-"""An agent in one seat for one game. It is called when that seat is to act, and does not change the table."""
+"""An agent in one seat for one game or match. It is called when that seat is to act, and does not change the table."""
+
+
+def tell_ending(player: Player, table: Table, seat: int) -> None:
+    """Show a game that has ended to a player that wants to know."""
+    if (game_over := getattr(player, "game_over", None)) is not None:
+        game_over(table, seat)
 
 
 class Follower(Protocol):
@@ -57,9 +63,9 @@ class Follower(Protocol):
         """The actions at these tables, where the agent is to act."""
 
 
-def wrong_game(name: str, its_game: str, game: Game) -> BadInput:
+def wrong_game(name: str, its_game: str, game: Game, hint: str = "") -> BadInput:
     wanted = game.id if its_game.startswith(f"{game.name}-v") else game.short_id
-    return BadInput(f"{name} is an agent for {its_game}, not {wanted}. Use it with the game {its_game}.")
+    return BadInput(f"{name} is an agent for {its_game}, not {wanted}. Use it with the game {its_game}.{hint}")
 
 
 class Agent:
@@ -71,6 +77,8 @@ class Agent:
     """True for an agent that reads a View, and so plays only through `sit`."""
     has_memory = False
     """True for an agent that writes `decide_in_context` in place of `decide`."""
+    hears_endings = False
+    """True for a user's agent with a method `game_over`."""
     is_network = False
     """True for a PolicyAgent, which has `probabilities`."""
     reads_beliefs = False
@@ -109,6 +117,10 @@ class Agent:
         """Of an agent with several networks, the one for this size of table. For mixed sizes it is the usual one."""
         return self
 
+    def under(self, states: NDArray[Any]) -> "Agent":
+        """Of a bot, one that plays bare observations by the options of the first record. Any other agent itself."""
+        return self
+
     def seed(self, seed: int | None) -> None:
         """Restart the agent's own random stream."""
         self.rng = np.random.default_rng(check_seed(seed))
@@ -134,7 +146,7 @@ class Agent:
         return self.decide(*self._check(observations, masks))
 
     def sit(self) -> Player:
-        """The agent as one seat's player for one game."""
+        """The agent as one seat's player for one game, or for one match."""
         return functools.partial(self._play, memory=[]) if self.has_memory else self._play
 
     def follow(self, batch: TableBatch) -> Follower | None:
@@ -148,10 +160,14 @@ class Agent:
     def decide_in_context(self, observations: Floats, masks: Masks, context: Context) -> Ints:
         raise NotImplementedError
 
+    def game_over(self, table: Table, seat: int, memory: dict[Any, Any]) -> None:
+        """For an agent with memory that `hears_endings`."""
+
     def frequencies_at(self, table: Table) -> NDArray[np.float64]:
         """`action_frequencies` for the seat to act, from all that it has seen."""
         seen = table.observe(self._seat_to_act(table), self.history)
-        return np.asarray(self.action_frequencies(seen["observation"][None], seen["action_mask"][None])[0])
+        arrays = seen["observation"][None], seen["action_mask"][None]
+        return np.asarray(self.under(table.records).action_frequencies(*arrays)[0])
 
     def action_frequencies(self, observations: Floats, masks: Masks) -> NDArray[np.float64]:
         """How often it plays each action. Unless a subclass knows, it is asked many times in each position."""

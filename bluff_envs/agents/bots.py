@@ -1,5 +1,6 @@
 """Scripted bots as agents."""
 
+import copy
 import functools
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -7,12 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bluff_envs.agents.agent import Agent, Masks
+from bluff_envs.agents.agent import Agent, Decision, Masks
 from bluff_envs.engine.batch import Ints
 from bluff_envs.engine.compiling import array, compile_kernel, rule
 from bluff_envs.engine.game import Bot, Game
 from bluff_envs.engine.layout import Floats
 from bluff_envs.engine.randomness import DICE, any_legal
+from bluff_envs.engine.table import Table
 from bluff_envs.errors import BadInput, brief, real_number, unknown
 
 RANDOM = "random"
@@ -31,7 +33,10 @@ def ladder(game: Game) -> list[str]:
 
 
 class BotAgent(Agent):
-    """A compiled script. It sees the observation's fields and the mask, and nothing else."""
+    """A compiled script. It sees the observation's fields, the mask and the table's options, and nothing else."""
+
+    _options: NDArray[np.int32] | None = None
+    """For bare observations: one row of `Game.option_columns`, or None for the defaults."""
 
     def __init__(self, game: Game, name: str, bot: Bot, seed: int | None = None) -> None:
         super().__init__(game, name, seed)
@@ -45,26 +50,45 @@ class BotAgent(Agent):
     def is_compiled(self) -> bool:
         return True
 
+    def under(self, states: NDArray[Any]) -> "BotAgent":
+        twin = copy.copy(self)
+        twin._options = self.game.option_columns(states[:1]).copy()
+        return twin
+
+    def _play(self, table: Table, memory: Any = None) -> Decision:
+        seen, options = table.observe(self._seat_to_act(table), 0), self.game.option_columns(table.records).copy()
+        return Decision(
+            int(self.decide_in_styles(seen["observation"][None], seen["action_mask"][None], None, options)[0])
+        )
+
     def action_frequencies(self, observations: Floats, masks: Masks) -> NDArray[np.float64]:
         if self.name == RANDOM:
             return np.asarray(masks / masks.sum(axis=1, keepdims=True))
         return super().action_frequencies(observations, masks)
 
     def decide(self, observations: Floats, masks: Masks) -> Ints:
-        return self.decide_in_styles(observations, masks, np.array([list(self.style.values()) or [0.0]]))
+        return self.decide_in_styles(observations, masks)
 
-    def decide_in_styles(self, observations: Floats, masks: Masks, styles: NDArray[np.float64]) -> Ints:
-        """`decide` with one row of parameters for all rows, or one for each."""
-        kernel = _kernel(self.game, self._policy, tuple(self.style))
-        actions = np.empty(len(masks), np.int64)
-        self.corrections += kernel(observations, masks, styles, self.rng.bit_generator.random_raw(1), actions)
+    def decide_in_styles(
+        self,
+        observations: Floats,
+        masks: Masks,
+        styles: NDArray[np.float64] | None = None,
+        options: NDArray[np.int32] | None = None,
+    ) -> Ints:
+        """`decide` with other parameters or options than its own. Each has one row for all rows, or one for each."""
+        kernel, actions = _kernel(self.game, self._policy, tuple(self.style)), np.empty(len(masks), np.int64)
+        styles = np.array([[*self.style.values()]], np.float64) if styles is None else styles
+        if options is None:
+            options = _default_options(self.game) if self._options is None else self._options
+        self.corrections += kernel(observations, masks, styles, options, self.rng.bit_generator.random_raw(1), actions)
         return actions
 
 
 class StyleAgent(BotAgent):
     """A member of the game's family of styles. Traits that are given as ranges are sampled.
 
-    `act` plays one sample, drawn from the seed. At a table each seat gets a new sample each game.
+    `act` plays one sample, drawn from the seed. At a table each seat gets a new sample each game, or each match.
     """
 
     def __init__(self, game: Game, name: str, ranges: Mapping[str, Range], seed: int | None = None) -> None:
@@ -141,30 +165,43 @@ def _parse_traits(game: Game, text: str) -> dict[str, Range]:
 
 
 @functools.cache
+def _default_options(game: Game) -> NDArray[np.int32]:
+    return np.array([[option.encode(option.default) for option in game.options]], np.int32)
+
+
+@functools.cache
 def _kernel(game: Game, policy: Callable[..., int], traits: tuple[str, ...]) -> Callable[..., int]:
     layout = game.observation
     fields_dtype, size, divisors, low, high = layout.dtype, layout.size, layout.divisors, layout.low, layout.high
-    style_dtype = np.dtype((np.record, [(trait, np.float64) for trait in traits or ("unused",)]))
+    names = [*traits, *(option.name + "_" * (option.name in traits) for option in game.options)]
+    style_dtype = np.dtype((np.record, [(name, np.float64) for name in names or ["unused"]]))
+    width = max(len(names), 1)
     noop = game.noop
     reads_fields = policy is not _play_at_random
 
-    def decide(observations: Any, masks: Any, styles: Any, stream: Any, actions: Any) -> int:
+    def decide(observations: Any, masks: Any, styles: Any, options: Any, stream: Any, actions: Any) -> int:
         scratch = np.zeros(size, np.float32)
         fields = scratch.view(fields_dtype)[0]
-        parameters = styles.reshape(-1).view(style_dtype)
+        numbers = np.zeros(width)
+        style = numbers.view(style_dtype)[0]
         dice = stream.view(DICE)[0]
         corrections = 0
         for row in range(len(masks)):
             mask = masks[row]
+            for column in range(styles.shape[1] * (row < len(styles))):
+                numbers[column] = styles[row, column]
+            for column in range(options.shape[1] * (row < len(options))):
+                numbers[styles.shape[1] + column] = options[row, column]
             if reads_fields:
                 for column in range(size):
                     scratch[column] = min(max(observations[row, column], low[column]), high[column]) * divisors[column]
-            action = noop if mask[noop] else policy(fields, mask, parameters[min(row, len(parameters) - 1)], dice)
+            action = noop if mask[noop] else policy(fields, mask, style, dice)
             if not (0 <= action <= noop and mask[action]):
                 action = any_legal(dice, mask)
                 corrections += 1
             actions[row] = action
         return corrections
 
-    arguments = (array(np.float32, 2), array(np.int8, 2), array(np.float64, 2), array(np.uint64), array(np.int64))
+    matrices = (array(each, 2) for each in (np.float32, np.int8, np.float64, np.int32))
+    arguments = (*matrices, array(np.uint64), array(np.int64))
     return compile_kernel(decide, f"{game.id}_{policy.__name__.strip('_')}", arguments, [policy])

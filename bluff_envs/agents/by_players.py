@@ -9,6 +9,7 @@ from bluff_envs.agents.agent import Agent
 from bluff_envs.agents.network import NetworkAgent
 from bluff_envs.agents.policy import PolicyAgent
 from bluff_envs.agents.shipped import size_label
+from bluff_envs.engine.game import Game
 from bluff_envs.engine.layout import Floats
 
 
@@ -29,6 +30,9 @@ class ByPlayers(PolicyAgent):
 
     def for_players(self, sizes: Sequence[int]) -> NetworkAgent:
         return self.by_players.get(sizes[0], self.usual) if len(set(sizes)) == 1 else self.usual
+
+    def entered_in(self, game: Game) -> "ByPlayers":
+        return ByPlayers(self.usual.entered_in(game), {n: x.entered_in(game) for n, x in self.by_players.items()}, None)
 
     def players(self, observations: Any) -> Any:
         """The size of each row's table, for an array or a tensor."""

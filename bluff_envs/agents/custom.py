@@ -24,6 +24,7 @@ TRIES = 3
 """How often a `choose` agent is asked before a random legal move replaces its reply."""
 MAX_NOTE = 10_000
 _ARGUMENTS = {"choose": ["view"], "act": ["observation"], "act_batch": ["observations", "masks"], "seed": ["seed"]}
+_ARGUMENTS["game_over"] = ["view"]
 
 
 def wrap(thing: Any, game: Game, name: str, seed: int | None) -> Agent:
@@ -53,6 +54,8 @@ def wrap(thing: Any, game: Game, name: str, seed: int | None) -> Agent:
             if not hasattr(made, "act_batch"):
                 raise BadInput(f"The agent {name} has_memory, so it needs act_batch(observations, masks, context).")
             _check_method(made, "act_batch", name, more=["context"])
+            if hasattr(made, "game_over"):
+                _check_method(made, "game_over", name, more=["memory"])
         else:
             _check_method(made, "act_batch" if hasattr(made, "act_batch") else "act", name)
         if callable(getattr(made, "seed", None)):
@@ -142,7 +145,24 @@ class ActingAgent(Agent):
         self._own = own
         self.history = check_history(getattr(own, "history", 0) if is_action(getattr(own, "history", 0)) else 0)
         self.has_memory = getattr(own, "has_memory", False) is True
+        self.hears_endings = self.has_memory and callable(getattr(own, "game_over", None))
         super().__init__(game, name, seed)
+
+    def sit(self) -> Player:
+        if not self.hears_endings:
+            return super().sit()
+        memory: list[dict[Any, Any]] = []
+        player: Any = functools.partial(self._play, memory=memory)
+        player.game_over = functools.partial(self._tell, memory)
+        return player
+
+    def _tell(self, memory: list[dict[Any, Any]], table: Table, seat: int) -> None:
+        if memory:
+            self.game_over(table, seat, memory[0])
+
+    def game_over(self, table: Table, seat: int, memory: dict[Any, Any]) -> None:
+        if self.hears_endings:
+            self._own.game_over(View(table, seat), memory)
 
     def seed(self, seed: int | None) -> None:
         super().seed(seed)
@@ -184,16 +204,24 @@ class ActingAgent(Agent):
 
 
 class ChoosingAgent(Agent):
-    """An agent with `choose(view)`, which returns a move's name. Each seat gets its own instance each game."""
+    """An agent with `choose(view)`, which returns a move's name. A seat has its own instance for a game or match."""
 
-    needs_view = True
+    needs_view = hears_endings = True
 
     def __init__(self, factory: Callable[[], Any], game: Game, name: str, seed: int | None) -> None:
         super().__init__(game, name, seed)
         self._factory = factory
 
     def sit(self) -> Player:
-        return functools.partial(self._ask, _make(self._factory, self.name))
+        own = _make(self._factory, self.name)
+        player: Any = functools.partial(self._ask, own)
+        if callable(getattr(own, "game_over", None)):
+            _check_method(own, "game_over", self.name)
+            player.game_over = functools.partial(self._tell, own)
+        return player
+
+    def _tell(self, own: Any, table: Table, seat: int) -> None:
+        reply_of(own.game_over, View(table, seat))
 
     def decide(self, observations: Floats, masks: Masks) -> Ints:
         raise self._refuse_without_a_seat("choose(view)")

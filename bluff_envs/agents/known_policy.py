@@ -16,16 +16,16 @@ _UNSEEN = 0.5
 """Shared among a bot's legal moves and added to their counts, since a few answers may miss a rare move."""
 
 
-def known_policy(agent: Agent, asks: int) -> Policy | None:
+def known_policy(agent: Agent, asks: int, states: NDArray[Any] | None = None) -> Policy | None:
     """None unless the game has `hand_facts`, and the agent is a bot or a network without a memory.
 
-    A bot has no probabilities, so it is asked `asks` times with each hand.
+    A bot has no probabilities, so it is asked `asks` times with each hand, under the options of `states`.
     """
     hands, facts = agent.game.hands, agent.game.hand_facts
     if hands is None or facts is None:
         return None
     if isinstance(agent, BotAgent):
-        weigh = functools.partial(_count_answers, agent.with_seed(0), asks)
+        weigh = functools.partial(_count_answers, (agent if states is None else agent.under(states)).with_seed(0), asks)
     elif isinstance(agent, PolicyAgent) and not agent.others:
         if agent.state_size > hands.inputs.size * agent.reads_beliefs:
             return None

@@ -94,10 +94,20 @@ class NetworkAgent(PolicyAgent):
 
     @property
     def has_critic(self) -> bool:
-        """A critic that learned other rewards than the payouts, or discounted ones, does not count."""
+        """A critic that learned other rewards than one game's payouts, or discounted ones, does not count."""
         config = (self.training or {}).get("config")
         config = config if isinstance(config, dict) else {}
-        return self.model.value_head is not None and not config.get("shaping") and config.get("gamma", 1) == 1
+        other = any(map(config.get, ("shaping", "reward_fn"))) or any((config.get("event_rewards") or {}).values())
+        return self.model.value_head is not None and not other and config.get("gamma", 1) == config.get("match", 1) == 1
+
+    def entered_in(self, game: Game) -> "NetworkAgent":
+        """The same actor in another game with the same spaces. The critic knows only its own game, and is left out."""
+        model = ActorCritic.load(game, self.shape, self.weights(), self.name, self._own_class())
+        return NetworkAgent(game, self.name, model, None, self.training)
+
+    def _own_class(self) -> type:
+        actor = self.model.actor
+        return type(actor.memory if self.shape.memory == "own" else actor.extractor)
 
     def values(self, inputs: Floats, secrets: Floats) -> Floats:
         weight = self.model.actor.head.weight

@@ -27,7 +27,7 @@ class Reading(NamedTuple):
 
 
 class SeatMemory:
-    """A seat reads its new events when it is to act. A new game starts from zeros."""
+    """A seat reads its new events when it is to act. A new game starts from zeros, unless it goes on with a match."""
 
     def __init__(self, batch: TableBatch, actor: Actor) -> None:
         self._batch, self._actor = batch, actor
@@ -37,11 +37,16 @@ class SeatMemory:
     def see(self, rows: Ints, actions: Ints) -> None:
         """A record keeps only its latest events, so a seat that has long had no turn reads them now."""
         records = self._batch.states
-        unread = np.maximum(self._unread[rows], records["first_event"][rows, None])
+        unread = np.maximum(self._unread[rows], self._begun(rows)[:, None])
         waiting = records["event_count"][rows, None] - unread
-        tables, seats = np.nonzero((waiting > RING_SIZE - MOST_EVENTS_A_MOVE) & self._batch.alive[rows])
+        returns = ~self._batch.ends_match(rows)[:, None] & (np.arange(MAX_SEATS) < records["num_players"][rows, None])
+        tables, seats = np.nonzero((waiting > RING_SIZE - MOST_EVENTS_A_MOVE) & (self._batch.alive[rows] | returns))
         if len(tables):
             self.read(rows[tables], seats)
+
+    def _begun(self, rows: Ints) -> Ints:
+        """The number of the first event of each table's match."""
+        return np.asarray(self._batch.states["first_event"][rows] - self._batch.states["earlier_events"][rows])
 
     def inputs(self, rows: Ints) -> Floats:
         return self.read(rows, self._batch.to_act[rows])[0]
@@ -49,8 +54,9 @@ class SeatMemory:
     def read(self, rows: Ints, seats: Ints) -> tuple[Floats, Reading]:
         """These seats' states, and how they came about."""
         records, unread = self._batch.states, self._unread[rows, seats]
-        begun, stop = records["first_event"][rows].astype(np.int64), records["event_count"][rows]
-        first, before = np.maximum(unread, begun), self._states[rows, seats] * (unread > begun)[:, None]
+        begun, stop = self._begun(rows), records["event_count"][rows]
+        first = np.maximum(np.maximum(unread, begun), stop - RING_SIZE)
+        before = self._states[rows, seats] * (unread > begun)[:, None]
         tables, viewers = np.repeat(rows, lengths := stop - first), np.repeat(seats, lengths)
         stored = records["ring"][tables, ranges(first, lengths) % RING_SIZE]
         events = encode_events(self._batch.game, stored, viewers, self._batch.num_players[tables])
@@ -61,13 +67,13 @@ class SeatMemory:
 
 def memory_at(actor: Actor, evidence: Evidence) -> Floats:
     """One row: the state of a seat that has seen these events."""
-    record, game = evidence.present[0], evidence.game
+    record, game, seen = evidence.present[0], evidence.game, np.concatenate([evidence.earlier, evidence.events])
     if len(evidence.events) < record["event_count"] - record["first_event"]:
         warnings.warn(
             f"This game of {game.name} recalls only its latest events. Make its batch with keep_events=True.",
             stacklevel=2,
         )
-    events = encode_events(game, evidence.events, evidence.seat, int(record["num_players"]))
+    events = encode_events(game, seen, evidence.seat, int(record["num_players"]))
     return _after(actor, np.zeros((1, actor.memory_size), np.float32), events, np.array([len(events)]))
 
 

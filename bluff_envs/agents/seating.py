@@ -1,14 +1,15 @@
 """Agents at the tables of a batch."""
 
+import functools
 import itertools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from bluff_envs.agents.agent import Agent, Context, Decision, Follower, Player
-from bluff_envs.agents.bots import StyleAgent
+from bluff_envs.agents.agent import Agent, Context, Decision, Follower, Player, tell_ending
+from bluff_envs.agents.bots import BotAgent, StyleAgent
 from bluff_envs.engine.batch import Ints, TableBatch
 from bluff_envs.engine.state import MAX_SEATS
 from bluff_envs.errors import BadInput
@@ -21,7 +22,7 @@ def batch_needs(agents: Sequence[Agent], history: int = 0) -> dict[str, int | bo
     """The keywords with which a TableBatch can seat these agents."""
     return {
         "history": max([history, *(agent.history for agent in agents)]),
-        "keep_events": any(agent.needs_events for agent in agents),
+        "keep_events": any(agent.needs_events or agent.hears_endings for agent in agents),
     }
 
 
@@ -54,7 +55,7 @@ class Seating:
         self._memories: dict[tuple[int, int], dict[Any, Any]] = {}
 
     def seat(self, rows: Ints, who: ArrayLike) -> None:
-        """Seat agents for the new games at `rows`. `who` has six entries a row, or one row for all."""
+        """Seat agents for the new games, or matches, at `rows`. `who` has six entries a row, or one row for all."""
         self.who[rows] = who
         kept_on = self._followers
         self._followers = {each: kept_on[each] if each in kept_on else each.follow(self.batch) for each in self.agents}
@@ -98,6 +99,19 @@ class Seating:
                     if len(seated := np.flatnonzero(its[who].any(axis=1))):
                         follower.see(rows[seated], actions[seated])
         self.batch.play(rows, actions)
+        self.tell_endings(rows)
+
+    def tell_endings(self, rows: Ints) -> None:
+        """Show the games that have just ended at these tables to the agents that want to know."""
+        if not any(agent.hears_endings for agent in self.agents):
+            return
+        for row in rows[self.batch.to_act[rows] < 0].tolist():
+            table = self.batch.table(row)
+            for seat in range(table.num_players):
+                if (row, seat) in self._players:
+                    tell_ending(self._players[row, seat], table, seat)
+                elif (row, seat) in self._memories:
+                    self.agents[self.who[row, seat]].game_over(table, seat, self._memories[row, seat])
 
     def _decide(self, agent: Agent, rows: Ints) -> Ints:
         if (follower := self._followers.get(agent)) is not None:
@@ -107,9 +121,17 @@ class Seating:
         if agent.needs_view:
             return np.array([self._ask(agent, row) for row in rows.tolist()], np.int64)
         observations, masks = self.batch.observations.take(rows, axis=0), self.batch.masks.take(rows, axis=0)
-        if isinstance(agent, StyleAgent):
-            return agent.decide_in_styles(observations, masks, self._styles[rows, self.batch.to_act[rows]])
+        if isinstance(agent, BotAgent):
+            styles = self._styles[rows, self.batch.to_act[rows]] if isinstance(agent, StyleAgent) else None
+            options = self._options if len(self._options) == 1 else self._options[rows]
+            return agent.decide_in_styles(observations, masks, styles, options)
         return agent.decide_rows(observations, masks, self._context(rows) if agent.has_memory else None)
+
+    @functools.cached_property
+    def _options(self) -> NDArray[np.int32]:
+        """A row for each table, or one if they all agree."""
+        options = self.batch.game.option_columns(self.batch.states)
+        return options[: 1 if (options == options[0]).all() else None].copy()
 
     def _context(self, rows: Ints) -> Context:
         seats = self.batch.to_act[rows]

@@ -1,89 +1,158 @@
-"""Counting how agents bluff and challenge, from the events alone."""
+"""Counting how agents bluff and challenge, from their moves and the events."""
+
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bluff_envs.agents.seating import Seating
 from bluff_envs.arena.rounds import Watcher
 from bluff_envs.engine import events
 from bluff_envs.engine.batch import Ints
 from bluff_envs.engine.game import Game
-from bluff_envs.reports.rows import COUNTS, Behaviour, behaviour_of
+from bluff_envs.errors import unknown
+from bluff_envs.reports.intervals import linearised, over_deals, student
+from bluff_envs.reports.rows import COUNTS, GIVES_AWAY, RATES, WIN_RATE, Behaviour, CardClaims
 
-CHALLENGE = "challenge"
+GROUPS = 4096
+"""Deal d is counted in group d % GROUPS. Groups are as independent as deals, and keep a long evaluation small."""
+
+
+def rates_of(game: Game) -> dict[str, tuple[str, str]]:
+    """Each rate's two counts."""
+    by_card = {f"bluff_rate_{card}": (f"bluffs_{card}", f"claims_{card}") for card in game.cards}
+    return {name: rate[:2] for name, rate in RATES.items()} | {GIVES_AWAY: ("removed", "counting_error")} | by_card
+
+
+def check_metric(game: Game, metric: Any) -> str:
+    known = [WIN_RATE, *rates_of(game)]
+    if not isinstance(metric, str) or metric.strip().lower() not in known:
+        raise unknown("metric", metric, known)
+    return metric.strip().lower()
 
 
 class Tally:
-    """Counts for each of several agents, over any number of batches."""
+    """Counts for each of several agents, by deal."""
 
-    def __init__(self, game: Game, agents: int) -> None:
-        self._cards = game.cards
-        self.challenge = game.move_names.index(CHALLENGE) if CHALLENGE in game.move_names else None
-        self._counts = {name: np.zeros(agents, np.int64) for name in COUNTS}
-        self.by_card = np.zeros((agents, len(game.cards), 2), np.int64)  # true claims, then bluffs
+    def __init__(self, game: Game, agents: int, deals: int) -> None:
+        self.game, self._shape = game, (agents, min(deals, GROUPS))
+        self._counts: dict[str, NDArray[np.float64]] = {}
         self.replaced = np.zeros(agents, np.int64)
-        self.errors = np.zeros((agents, 2))  # as `Onlookers.errors` gives them
+        self._settled = False
+        """Whether the game has marked how any challenge ended."""
 
-    def watch(self, seating: Seating) -> Watcher:
-        return _Counter(self, seating)
+    def watch(self, seating: Seating, deals: Ints) -> Watcher:
+        """`deals` has the deal of each of the batch's tables."""
+        return _Counter(self, seating, deals)
 
-    def add(self, name: str, agents: Ints) -> None:
-        self._counts[name] += np.bincount(agents, minlength=len(self.replaced))
+    def add(self, name: str, agents: Any, deals: Any, amounts: Any = 1) -> None:
+        if np.size(deals):
+            if name not in self._counts:
+                self._counts[name] = np.zeros(self._shape)
+            np.add.at(self._counts[name], (agents, deals % GROUPS), amounts)
 
-    def merge(self, other: "Tally") -> None:
+    def merge(self, other: "Tally", first_deal: int = 0) -> None:
+        agents, deals = np.indices(other._shape, sparse=True)
         for name, counts in other._counts.items():
-            self._counts[name] += counts
-        self.by_card += other.by_card
+            self.add(name, agents, first_deal + deals, counts)
         self.replaced += other.replaced
-        self.errors += other.errors
+        self._settled |= other._settled
+
+    def of_first_agent(self) -> "Tally":
+        own = Tally(self.game, 1, self._shape[1])
+        own._counts = {name: counts[:1].copy() for name, counts in self._counts.items()}
+        own._settled = self._marks_endings
+        return own
+
+    @property
+    def _marks_endings(self) -> bool:
+        """Where nobody has challenged, nobody can have been caught."""
+        return self._settled or (bool(self.game.challenge_actions) and "challenges" not in self._counts)
+
+    def _count(self, name: str, agent: int) -> NDArray[np.float64]:
+        return np.asarray(self._counts[name][agent]) if name in self._counts else np.zeros(self._shape[1])
+
+    def scores(self, agent: int, rate: str, deals: int | None = None) -> NDArray[np.float64] | None:
+        """One for each of the first `deals`, whose mean is the rate. None if there is nothing to count, or no mark."""
+        part, whole = rates_of(self.game)[rate]
+        if not self._count(whole, agent).any() or (part in ("caught", "right") and not self._marks_endings):
+            return None
+        return linearised(self._count(part, agent)[:deals], self._count(whole, agent)[:deals])
+
+    def _estimate(self, agent: int, rate: str, key: str) -> dict[str, float | None]:
+        read = len(np.trim_zeros(self._count("counting_error", agent), "b")) if rate == GIVES_AWAY else None
+        if (scores := self.scores(agent, rate, read)) is None:
+            return dict.fromkeys((key, f"{key}_low", f"{key}_high"))
+        part, whole = (float(self._count(name, agent).sum()) for name in rates_of(self.game)[rate])
+        _, low, high = student(scores) if rate == GIVES_AWAY else over_deals(scores)
+        return {key: part / whole, f"{key}_low": min(low, part / whole), f"{key}_high": max(high, part / whole)}
 
     def behaviour(self, agent: int) -> Behaviour:
-        by_card = zip(self._cards, self.by_card[agent].tolist(), strict=True)
-        return behaviour_of(
-            {name: int(counts[agent]) for name, counts in self._counts.items()},
-            {str(card): (true + bluffs, bluffs) for card, (true, bluffs) in by_card if true + bluffs},
-            self.errors[agent].tolist(),
-        )
+        def total(name: str) -> int:
+            return int(self._count(name, agent).sum())
+
+        fields: dict[str, Any] = {name: total(name) for name in COUNTS}
+        for rate in (*RATES, GIVES_AWAY):
+            fields |= self._estimate(agent, rate, rate)
+        if counting := float(self._count("counting_error", agent).sum()):
+            informed = counting - float(self._count("removed", agent).sum())
+            fields |= {"informed_error": round(informed, 2), "counting_error": round(counting, 2)}
+        fields["by_card"] = {
+            str(card): CardClaims(
+                claims, total(f"bluffs_{card}"), **self._estimate(agent, f"bluff_rate_{card}", "bluff_rate")
+            )
+            for card in self.game.cards
+            if (claims := total(f"claims_{card}"))
+        }
+        return Behaviour(**fields)
 
 
 class _Counter(Watcher):
     """Adds the games of one batch to a tally."""
 
-    def __init__(self, tally: Tally, seating: Seating) -> None:
-        self._tally, self._seating = tally, seating
+    def __init__(self, tally: Tally, seating: Seating, deals: Ints) -> None:
+        self._tally, self._seating, self._deals = tally, seating, deals
         self._read = np.zeros(seating.batch.size, np.int64)
         self._bluffing = np.zeros(seating.who.shape, np.bool_)  # each seat's latest claim
+        self._is_challenge = np.isin(np.arange(tally.game.num_actions), tally.game.challenge_actions)
         self.after_moves()
 
+    def _add(self, name: str, tables: Ints, seats: Any) -> None:
+        if len(tables):
+            self._tally.add(name, self._seating.who[tables, seats], self._deals[tables])
+
     def before_moves(self, rows: Ints, actions: Ints) -> None:
-        seating = self._seating
-        if self._tally.challenge is not None:
-            self._tally.add("chances", seating.to_act(rows[seating.batch.masks[rows, self._tally.challenge] != 0]))
+        seating, batch = self._seating, self._seating.batch
+        could = batch.masks[rows[:, None], self._tally.game.challenge_actions].any(axis=1)
+        for name, tables in (("chances", rows[could]), ("challenges", rows[self._is_challenge[actions]])):
+            self._add(name, tables, batch.to_act[tables])
         for row, decision in seating.remarks.items():
-            self._tally.replaced[seating.who[row, seating.batch.to_act[row]]] += decision.replaced
+            self._tally.replaced[seating.who[row, batch.to_act[row]]] += decision.replaced
 
     def after_moves(self) -> None:
         tables, stored = self._seating.batch.stored_events_since(self._read)
-        who, kinds, seats = self._seating.who, stored[:, events.KIND], stored[:, events.SEAT]
-        if not np.count_nonzero(
-            (kinds == events.CHALLENGED) | (kinds == events.CAUGHT) | (stored[:, events.BLUFF] != events.NONE)
-        ):
-            return  # as after most moves at a single table
+        kinds, seats = stored[:, events.KIND], stored[:, events.SEAT]
+        settled = ((kinds == events.CAUGHT) | (kinds == events.UPHELD)) & (seats != events.NONE)
+        claims = ((stored[:, events.BLUFF] != events.NONE) & (seats != events.NONE)).nonzero()[0]
 
-        found = np.flatnonzero(kinds == events.CHALLENGED)
-        self._tally.add("challenges", who[tables[found], seats[found]])
+        if len(claims):
+            at, who, bluffs, cards = tables[claims], seats[claims], *stored[claims][:, (events.BLUFF, events.CARD)].T
+            self._bluffing[at, who] = bluffs
+            for name, which in (("claims", bluffs >= 0), ("bluffs", bluffs == 1)):
+                self._add(name, at[which], who[which])
+                for card in set(cards[which].tolist()) - {events.NONE}:
+                    own = which & (cards == card)
+                    self._add(f"{name}_{self._tally.game.cards[card]}", at[own], who[own])
 
-        # A true claim can lose a challenge too, if its maker hides the proof. That is no caught bluff.
-        found = np.flatnonzero(kinds == events.CAUGHT)
-        claimants = tables[found], seats[found]
-        self._tally.add("caught", who[claimants][self._bluffing[claimants]])
-        found = found[stored[found, events.TARGET] != events.NONE]
-        self._tally.add("right", who[tables[found], stored[found, events.TARGET]])
+        if np.count_nonzero(settled):
+            self._tally._settled = True
+            lost = (settled & (kinds == events.CAUGHT)).nonzero()[0]
+            # A true claim can lose a challenge too, if its maker hides the proof. That is no caught bluff.
+            bluffed = lost[self._bluffing[tables[lost], seats[lost]]]
+            self._add("caught", tables[bluffed], seats[bluffed])
+            won = lost[stored[lost, events.TARGET] != events.NONE]
+            self._add("right", tables[won], stored[won, events.TARGET])
 
-        found = np.flatnonzero(stored[:, events.BLUFF] != events.NONE)
-        claimants = tables[found], seats[found]
-        agents, bluffs, cards = who[claimants], stored[found, events.BLUFF], stored[found, events.CARD]
-        self._bluffing[claimants] = bluffs
-        self._tally.add("claims", agents)
-        self._tally.add("bluffs", agents[bluffs == 1])
-        named = cards != events.NONE
-        np.add.at(self._tally.by_card, (agents[named], cards[named], bluffs[named]), 1)
+    def dealt(self) -> None:
+        self._bluffing[:] = False
+        self.after_moves()

@@ -3,7 +3,6 @@
 Only the waiting for those agents happens in other threads. The tables, the other agents and the files stay in this one.
 """
 
-import functools
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -22,16 +21,15 @@ def play_apart(
     concurrency: int,
     save: Save | None,
     names: Sequence[str],
-    take: Callable[[int, Round], None],
 ) -> None:
-    """Play the one-table rounds `deal(0)` to `deal(count - 1)`. They go to `take` and to `save` in that order.
+    """Play the one-table rounds `deal(0)` to `deal(count - 1)`. They go to `save` in that order.
 
     After an error or Ctrl-C, the replays of all finished games are written.
     """
     given_up = threading.Event()
     waiting: dict[Future[Any], tuple[int, Round]] = {}
-    finished: dict[int, Round] = {}
-    replays: dict[int, Replay] = {}
+    finished: set[int] = set()
+    replays: dict[int, list[Replay]] = {}
 
     def ask(game: Round) -> Any:
         abandoned.set(given_up)
@@ -43,20 +41,23 @@ def play_apart(
                 waiting[in_daemon_thread(ask, game)] = number, game
                 return
             game.move(game.decide())
-        finished[number] = game
+        finished.add(number)
+
+    def write(number: int) -> None:
+        for replay in replays.pop(number, []):
+            save(replay)  # type: ignore[misc]
 
     dealt = taken = 0
     try:
         while taken < count:
             if taken in finished:
-                if save is not None:
-                    save(replays.pop(taken))
-                take(taken, finished.pop(taken))
+                write(taken)
+                finished.remove(taken)
                 taken += 1
             elif dealt < count and len(waiting) < concurrency:
                 game = deal(dealt)
                 if save is not None:
-                    game.watchers.append(Recorder(functools.partial(replays.__setitem__, dealt), game, names))
+                    game.watchers.append(Recorder(replays.setdefault(dealt, []).append, game, names))
                 advance(dealt, game)
                 dealt += 1
             else:
@@ -66,6 +67,5 @@ def play_apart(
                     advance(number, game)
     finally:
         given_up.set()
-        if save is not None:
-            for number in sorted(replays):
-                save(replays[number])
+        for number in sorted(replays):
+            write(number)

@@ -14,6 +14,7 @@ from bluff_envs.arena.entrants import Entrant, listed
 from bluff_envs.engine.game import Game
 from bluff_envs.engine.options import OptionValue
 from bluff_envs.engine.randomness import check_seed
+from bluff_envs.engine.state import check_match
 from bluff_envs.errors import BadInput, brief, whole_number
 from bluff_envs.loading import options_of
 from bluff_envs.version import __version__
@@ -30,6 +31,7 @@ class Conditions:
     """The game's other options."""
     games: int
     seed: int
+    match: int = 1
 
     @property
     def tables(self) -> list[tuple[int, str]]:
@@ -37,7 +39,13 @@ class Conditions:
         return [(players, variant) for variant in self.variants for players in self.players]
 
     def deals(self, players: int) -> int:
-        return -(-self.games // players)
+        """Each is played from every seat. With `match`, it is so many games' cards."""
+        return -(-self.games // (players * self.match))
+
+    @property
+    def total_games(self) -> int:
+        """Of one agent against one opponent, at all the tables."""
+        return sum(self.deals(size) * size * self.match for size, _ in self.tables)
 
     def record(
         self, name: str, agents: Sequence[Entrant], against: Sequence[Entrant], network: Any, **more: Any
@@ -58,6 +66,7 @@ class Conditions:
             "options": self.options,
             "games": self.games,
             "seed": self.seed,
+            **({"match": self.match} if self.match > 1 else {}),
             "network": network,
             "command": self.command(name, [each.source for each in agents], own, network),
             "agents": [each.record() for each in agents],
@@ -72,6 +81,7 @@ class Conditions:
             "variant": self.variants if len(self.game.variants) > 1 else [],
             "option": [f"{key}={str(value).lower()}" for key, value in self.options.items()],
             **({"network": [network]} if network else {}),
+            "match": [self.match] * (self.match > 1),
             "games": [self.games],
             "seed": [self.seed],
         }
@@ -86,7 +96,7 @@ def network_name(network: Any) -> str:
 
 
 def check_conditions(
-    game: Game, players: Any, variant: Any, options: Any, games: Any, seed: Any, *, everywhere: bool
+    game: Game, players: Any, variant: Any, options: Any, games: Any, seed: Any, *, everywhere: bool, match: Any = 1
 ) -> Conditions:
     """Table sizes and variants that are not given are all of them if `everywhere`, and else the game's defaults."""
     if options is not None and not isinstance(options, Mapping):
@@ -105,7 +115,8 @@ def check_conditions(
     variants = axis("variant", "variant", variant, game.variants)
     tables = [options_of(game, others | {"num_players": n, "variant": kind}) for n in sizes for kind in variants]
     rest = {key: value for key, value in tables[0].items() if key not in ("num_players", "variant")}
-    return Conditions(game, sizes, variants, rest, whole_number("games", games, 1, MAX_GAMES), check_seed(seed))
+    count = whole_number("games", games, 1, MAX_GAMES)
+    return Conditions(game, sizes, variants, rest, count, check_seed(seed), check_match(match))
 
 
 @functools.cache

@@ -1,4 +1,4 @@
-"""Sharing the parts of matches between this process and workers.
+"""Sharing the parts of pairings between this process and workers.
 
 This process plays too, and never waits: with nothing else to do, it races a worker for that worker's part. So a worker
 that is slow to start, fails or dies costs no result, and an agent's error is raised here with its own traceback.
@@ -125,7 +125,7 @@ class Cores:
                     break
                 task, future = sent.popleft()
                 task.played = task.played or future.result()
-                self._count(task, task.part.lineups.size)
+                self._count(task, task.part.games)
 
     def _share(self) -> None:
         idle = [worker for worker, sent in self._workers.items() if len(sent) < _PARTS_A_WORKER]

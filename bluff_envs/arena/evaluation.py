@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from bluff_envs.agents.bots import ladder
+from bluff_envs.arena.behaviour import Tally, check_metric
 from bluff_envs.arena.conditions import MAX_GAMES, Conditions, check_conditions
 from bluff_envs.arena.entrants import Entrant, lineup_name, listed, load_checkpoints, load_entrants
 from bluff_envs.arena.giving_away import games_to_read
-from bluff_envs.arena.matches import Match, open_arena
+from bluff_envs.arena.pairings import Pairing, open_arena
 from bluff_envs.arena.seeds import seed_groups
 from bluff_envs.engine.game import Game
 from bluff_envs.errors import BadInput, switch, whole_number
@@ -18,7 +19,7 @@ from bluff_envs.networks.checkpoint import steps_of
 from bluff_envs.reports.intervals import over_seeds, paired
 from bluff_envs.reports.outputs import check_outputs
 from bluff_envs.reports.report import Evaluation
-from bluff_envs.reports.rows import Difference, Result, SeedMean
+from bluff_envs.reports.rows import GIVES_AWAY, WIN_RATE, Difference, PooledBehaviour, Result, SeedMean
 
 
 def evaluate(
@@ -44,6 +45,9 @@ def evaluate(
     concurrency: int = 1,
     jobs: int | None = None,
     read_games: int | None = None,
+    match: int = 1,
+    claims: PathLike | None = None,
+    metric: str = WIN_RATE,
 ) -> Evaluation:
     """Play each agent in one seat against copies of each opponent, on the same deals from every seat.
 
@@ -54,6 +58,8 @@ def evaluate(
     With a slow `choose` agent, `concurrency` plays that many games at once, and gives the same results.
     So does any number of `jobs`, the processes that play. By default a long evaluation uses every core.
     What an agent gives away is measured in `read_games` games of each result, by default a small share of them.
+    With `match`, the same agents play so many games in a row. `claims` is a CSV file for a row about each claim.
+    `metric` is what the curves of `checkpoints` show, such as "bluff_rate".
     """
     given = listed("agents", agents)
     rivals = [] if against is None else listed("against", against)
@@ -61,14 +67,16 @@ def evaluate(
     described = game_for(game, [*given, *rivals, *mixed])
     if mixed and players is None and "num_players" not in (options if isinstance(options, Mapping) else {}):
         players = len(mixed) + 1 if len(mixed) + 1 in described.players else None
-    conditions = check_conditions(described, players, variant, options, games, seed, everywhere=True)
+    conditions = check_conditions(described, players, variant, options, games, seed, everywhere=True, match=match)
     if mixed and conditions.players != [len(mixed) + 1]:
         raise BadInput(
             f"A lineup of {len(mixed)} makes a table of {len(mixed) + 1}, not of "
             f"{' to '.join(map(str, sorted({min(conditions.players), max(conditions.players)})))}. "
             "Name one opponent for each seat but the agent's."
         )
-    read = games_to_read(conditions.games)
+    if (metric := check_metric(described, metric)) != WIN_RATE and not checkpoints:
+        raise BadInput("metric picks the curve of a run's checkpoints. Add --checkpoints, or leave it out.")
+    read = games_to_read(conditions.games, metric == GIVES_AWAY)
     read = read if read_games is None else whole_number("read_games", read_games, 0, MAX_GAMES)
     deterministic = switch("deterministic", deterministic)
     load = load_checkpoints if switch("checkpoints", checkpoints) else load_entrants
@@ -77,7 +85,8 @@ def evaluate(
         raise BadInput("checkpoints needs a run folder among the agents. Give one, or leave checkpoints out.")
     opponents = load_entrants(rivals or ([] if mixed else ladder(described)), described, network)
     seated = load_entrants(mixed, described, network)
-    check_outputs([*entrants, *opponents, *seated], json=json, csv=csv, html=html, plot=plot, replays=replays)
+    paths = {"json": json, "csv": csv, "html": html, "plot": plot, "replays": replays, "claims": claims}
+    check_outputs([*entrants, *opponents, *seated], **paths)  # type: ignore[arg-type]
     if plot is not None and not checkpoints:
         raise BadInput("plot draws the curve of a run's checkpoints. Add --checkpoints, or use --html for other plots.")
     json, csv, html, plot = map(pinned, (json, csv, html, plot))
@@ -86,6 +95,7 @@ def evaluate(
         record["command"] += f" --read-games {read}"
     if checkpoints:
         record["curves"] = _curves(entrants)
+        record |= {} if metric == WIN_RATE else {"metric": metric}
     if notes := _other_options(entrants, conditions):
         record["notes"] = notes
     lineups = [[each] for each in opponents] + ([seated] if seated else [])
@@ -93,17 +103,20 @@ def evaluate(
     latest = {each.run or each.name: each.name for each in entrants}.values()
 
     results: dict[str, list[Result]] = {each.name: [] for each in entrants}
+    tallies = {each.name: Tally(described, 1, conditions.deals(min(conditions.players))) for each in entrants}
     differences, over_runs = [], []
-    total = len(entrants) * len(lineups) * sum(conditions.deals(size) * size for size, _ in conditions.tables)
+    total = len(entrants) * len(lineups) * conditions.total_games
     cells = list(itertools.product(conditions.tables, lineups))
-    with open_arena(total, replays, progress, jobs, concurrency) as arena:
-        played = arena.results(
-            Match.of(conditions, each, others, *at, read) for at, others in cells for each in entrants
+    with open_arena(total, replays, progress, jobs, concurrency, claims) as arena:
+        played = arena.play(
+            Pairing.of(conditions, each, others, *at, read) for at, others in cells for each in entrants
         )
         for (size, kind), others in cells:
             cell, scores = (lineup_name(others), size, kind), {}
             for entrant in entrants:
-                result, scores[entrant.name] = next(played)
+                pairing, outcomes = next(played)
+                result, scores[entrant.name] = pairing.result(outcomes)
+                tallies[entrant.name].merge(outcomes.tally.of_first_agent())
                 results[entrant.name].append(result)
             for baseline, name in itertools.combinations(latest, 2):
                 differences.append(Difference(name, baseline, *cell, *paired(scores[name], scores[baseline])))
@@ -112,7 +125,8 @@ def evaluate(
                 mean = over_seeds([scores[name] for name in names])
                 over_runs.append(SeedMean(names, list(group), *cell, *mean, 1 / size))
 
-    report = Evaluation(record, list(itertools.chain(*results.values())), differences, over_runs)
+    pooled = [PooledBehaviour(name, tally.behaviour(0)) for name, tally in tallies.items()]
+    report = Evaluation(record, list(itertools.chain(*results.values())), differences, over_runs, pooled)
     report.save(json=json, csv=csv, html=html)
     if plot is not None:
         report.plot(plot)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from bluff_envs.agents.seating import Seating
+from bluff_envs.arena.behaviour import Tally
 from bluff_envs.arena.rounds import Watcher
 from bluff_envs.engine.batch import Ints
 from bluff_envs.engine.public_beliefs import Policy, PublicBeliefs
@@ -18,13 +19,15 @@ ASKS = 8
 _GAMES_A_READ_ONE, _FEWEST_GAMES, _MOST_READ = 100, 1000, 250
 
 
-def games_to_read(games: int) -> int:
+def games_to_read(games: int, asked_for: bool = False) -> int:
     """Reading a game takes far longer than playing it, so by default only a few of a result's games are read."""
+    if asked_for:
+        return _MOST_READ
     return 0 if games < _FEWEST_GAMES else min(games // _GAMES_A_READ_ONE, _MOST_READ)
 
 
 class Onlookers(Watcher):
-    """They watch the first agent of a seating, at the tables `rows`."""
+    """They watch the first agent of a seating, at the tables `rows`, in the first game there."""
 
     def __init__(self, seating: Seating, rows: Ints, policy: Policy) -> None:
         self._batch, self._policy, self._beliefs = seating.batch, policy, PublicBeliefs(seating.batch)
@@ -45,17 +48,18 @@ class Onlookers(Watcher):
             goes_on = (self._batch.to_act[watched] >= 0) & self._batch.alive[watched, seats]
             if len(own := (self._moved & goes_on).nonzero()[0]):
                 records = take_records(self._batch.states, watched[own])
-                self._positions.append((records, seats[own], likelihoods[own, seats[own]]))
+                self._positions.append((records, seats[own], likelihoods[own, seats[own]], watched[own]))
             self._rows = watched[goes_on]
 
-    def errors(self) -> tuple[float, float]:
-        """The sums of the squared errors: of the onlooker who knows the policy, and of the one who counts cards."""
+    def add_to(self, tally: Tally, deals: Ints) -> None:
+        """Count the squared errors of the one who counts cards, and how much of them knowing the policy removes."""
         if not self._positions or (facts := self._batch.game.hand_facts) is None:
-            return 0.0, 0.0
+            return
         records, *rest = zip(*self._positions, strict=True)
-        states, (seats, likelihoods) = join_records(records), map(np.concatenate, rest)
+        states, (seats, likelihoods, rows) = join_records(records), map(np.concatenate, rest)
         informed, counting = (
-            float(np.nansum((facts.probabilities(states, seats, each) - facts.truth(states, seats)) ** 2))
+            np.nansum((facts.probabilities(states, seats, each) - facts.truth(states, seats)) ** 2, axis=1)
             for each in (likelihoods, np.ones_like(likelihoods))
         )
-        return informed, counting
+        tally.add("counting_error", 0, deals[rows], counting)
+        tally.add("removed", 0, deals[rows], counting - informed)

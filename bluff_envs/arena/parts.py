@@ -1,7 +1,8 @@
-"""A part of a match: some deals, each played once from every seat. It gives the same games in any process."""
+"""A part of a pairing: some deals, each played once from every seat. It gives the same games in any process."""
 
+from collections import defaultdict
 from collections.abc import Callable, Container, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,14 @@ from bluff_envs.agents.agent import Agent
 from bluff_envs.agents.known_policy import known_policy
 from bluff_envs.agents.seating import VACANT
 from bluff_envs.arena.behaviour import Tally
+from bluff_envs.arena.claims import Claim, claims_in
 from bluff_envs.arena.concurrency import play_apart
 from bluff_envs.arena.giving_away import ASKS, Onlookers
-from bluff_envs.arena.rounds import Recorder, Round, Save
+from bluff_envs.arena.rounds import Recorder, Round, Save, Watcher
 from bluff_envs.engine.batch import Ints
 from bluff_envs.engine.game import Game
 from bluff_envs.engine.state import MAX_SEATS
+from bluff_envs.engine.table import Table
 
 Scores = NDArray[np.float64]
 
@@ -25,32 +28,75 @@ Scores = NDArray[np.float64]
 class Outcomes:
     """One row a deal and one column a place in its lineup, summed over the deal's games."""
 
-    wins: NDArray[np.int8]
+    wins: NDArray[np.int16]
     payouts: Scores
-    truncated: NDArray[np.int8]
+    truncated: NDArray[np.int16]
     """One number a deal."""
+    by_game: NDArray[np.int8]
+    """The first agent's wins, with a column for each game of a match."""
     tally: Tally
     least: float = np.inf
     most: float = -np.inf
     """The least and the most that any seat got from one game."""
+    claims: list[Claim] = field(default_factory=list)
 
     @classmethod
-    def joined(cls, parts: Sequence["Outcomes"]) -> "Outcomes":
-        for each in parts[1:]:
-            parts[0].tally.merge(each.tally)
-        return cls(
-            np.concatenate([each.wins for each in parts]),
-            np.concatenate([each.payouts for each in parts]),
-            np.concatenate([each.truncated for each in parts]),
-            parts[0].tally,
-            min(each.least for each in parts),
-            max(each.most for each in parts),
-        )
+    def empty(cls, game: Game, agents: int, deals: int, players: int, match: int) -> "Outcomes":
+        wins, payouts = np.zeros((deals, players), np.int16), np.zeros((deals, players))
+        by_game = np.zeros((deals, match), np.int8)
+        return cls(wins, payouts, np.zeros(deals, np.int16), by_game, Tally(game, agents, deals))
+
+    def insert(self, part: "Outcomes", first_deal: int) -> None:
+        for name in ("wins", "payouts", "truncated", "by_game"):
+            getattr(self, name)[first_deal : first_deal + len(part.wins)] = getattr(part, name)
+        self.tally.merge(part.tally, first_deal)
+        self.least, self.most = min(self.least, part.least), max(self.most, part.most)
+
+
+class _Scorer(Watcher):
+    """Adds a round's games to the outcomes. Table i plays deal `deals[i]`, with its lineup in the seats `seats[i]`."""
+
+    def __init__(self, found: Outcomes, played: Round, deals: Ints, seats: Ints) -> None:
+        self._found, self._batch, self._deals, self._seats = found, played.seating.batch, deals, seats
+
+    def ended(self, rows: Ints) -> None:
+        found, batch, deals, seats = self._found, self._batch, self._deals[rows], self._seats[rows]
+        paid, won = batch.payouts_of(rows[:, None], seats), seats == batch.states["winner"][rows, None]
+        np.add.at(found.wins, deals, won)
+        np.add.at(found.by_game, (deals, batch.states["earlier_games"][rows]), won[:, 0])
+        np.add.at(found.payouts, deals, paid)
+        np.add.at(found.truncated, deals, batch.truncated[rows])
+        found.least, found.most = min(found.least, float(paid.min())), max(found.most, float(paid.max()))
+
+
+class _ClaimLister(Watcher):
+    """Keeps each table's moves until its game ends, and then lists its claims."""
+
+    def __init__(self, claims: list[Claim], played: Round, names: Sequence[str]) -> None:
+        self._claims, self._played, self._names = claims, played, names
+        self._actions: dict[int, list[int]] = defaultdict(list)
+
+    def before_moves(self, rows: Ints, actions: Ints) -> None:
+        for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
+            self._actions[row].append(action)
+
+    def ended(self, rows: Ints) -> None:
+        played, batch = self._played, self._played.seating.batch
+        for row in rows.tolist():
+            index, who = int(played.indices[row]), played.seating.who[row].tolist()
+            table = Table(batch.game, seed=played.seed, index=index, **played.options)
+            place = {"deal": index // batch.match, "game": index % batch.match + 1, "evaluated_seat": who.index(0)}
+            for claim in claims_in(table, self._actions.pop(row, [])):
+                agent = who[claim["seat"]]
+                self._claims.append(claim | place | {"agent": self._names[agent], "evaluated": int(agent == 0)})
 
 
 @dataclass(frozen=True)
 class Part:
-    """Deal `first_deal + d` seats the agents `lineups[d]` clockwise, moved on by one seat for each of its games."""
+    """Deal `first_deal + d` seats the agents `lineups[d]` clockwise, moved on by one seat for each of its rounds.
+
+    A round is one game, or a match of them.
+    """
 
     game: Game
     options: dict[str, Any]
@@ -63,45 +109,40 @@ class Part:
     """With the seed and its place in `agents`, this fixes an agent's random stream."""
     concurrency: int
     read_games: int = 0
-    """What the first agent gives away is measured in one game of each of the match's first so many deals."""
+    """What the first agent gives away is measured in one game of each of the first so many deals."""
+    match: int = 1
+    claimants: Sequence[str] = ()
+    """The agents' names in a table of claims. Without them none is made."""
+
+    @property
+    def games(self) -> int:
+        return self.lineups.size * self.match
 
     def play(self, save: Save | None, on_move: Callable[[int], None]) -> Outcomes:
         """`save` gets each game's replay. After each move, `on_move` is told how many more games have ended."""
         deals, players = self.lineups.shape
-        tally, first_game = Tally(self.game, len(self.agents)), self.first_deal * players
-        found = Outcomes(
-            np.zeros((deals, players), np.int8), np.zeros((deals, players)), np.zeros(deals, np.int8), tally
-        )
-        turns = np.arange(players)
-        seat_of = (turns[:, None] + turns) % players  # by game of the deal, then by place in the lineup
+        found = Outcomes.empty(self.game, len(self.agents), deals, players, self.match)
+        turns, first_game = np.arange(players), self.first_deal * players
+        seat_of = (turns[:, None] + turns) % players  # by round of the deal, then by place in the lineup
 
         def deal(agents: Sequence[Agent], games: Ints) -> Round:
             rows, seats = games // players, seat_of[games % players]
-            who = np.full((len(games), MAX_SEATS), VACANT)
+            who, indices = np.full((len(games), MAX_SEATS), VACANT), (self.first_deal + rows) * self.match
             np.put_along_axis(who, seats, self.lineups[rows], axis=1)
-            played = Round(self.game, agents, who, self.seed, self.first_deal + rows, self.options, on_move)
+            played = Round(self.game, agents, who, self.seed, indices, self.options, on_move, match=self.match)
             played.seating.first_table = first_game + int(games[0])
-            played.watchers.append(tally.watch(played.seating))
+            played.watchers += [found.tally.watch(played.seating, rows), _Scorer(found, played, rows, seats)]
+            if self.claimants:
+                played.watchers.append(_ClaimLister(found.claims, played, self.claimants))
             return played
 
-        def score(played: Round, games: Ints) -> None:
-            batch, rows, seats = played.seating.batch, games // players, seat_of[games % players]
-            paid = np.take_along_axis(batch.payouts, seats, axis=1)
-            np.add.at(found.wins, rows, seats == batch.winners[:, None])
-            np.add.at(found.payouts, rows, paid)
-            np.add.at(found.truncated, rows, batch.truncated)
-            found.least, found.most = min(found.least, float(paid.min())), max(found.most, float(paid.max()))
-
         if any(agent.needs_view for agent in self.agents):
-            # Each game has streams of its own, so the order in which replies come changes nothing.
+            # Each round has streams of its own, so the order in which replies come changes nothing.
             def alone(number: int) -> Round:
                 seated = set(self.lineups[number // players].tolist())
                 return deal(self._seeded((*self.key, first_game + number), seated), np.array([number]))
 
-            def take(number: int, played: Round) -> None:
-                score(played, np.array([number]))
-
-            play_apart(alone, deals * players, self.concurrency, save, self.names, take)
+            play_apart(alone, deals * players, self.concurrency, save, self.names)
         else:
             key, games = (*self.key, first_game) if first_game else self.key, np.arange(deals * players)
             played = deal(self._seeded(key, range(len(self.agents))), games)
@@ -110,13 +151,14 @@ class Part:
             if onlookers := self._onlookers(played):
                 played.watchers.append(onlookers)
             played.finish()
-            score(played, games)
-            tally.errors[0] = onlookers.errors() if onlookers else 0
+            if onlookers:
+                onlookers.add_to(found.tally, games // players)
+        found.claims.sort(key=lambda claim: (claim["deal"], claim["evaluated_seat"], claim["game"]))
         return found
 
     def _onlookers(self, played: Round) -> Onlookers | None:
         deals, players = np.arange(min(len(self.lineups), self.read_games - self.first_deal)), self.lineups.shape[1]
-        if not len(deals) or (policy := known_policy(self.agents[0], ASKS)) is None:
+        if not len(deals) or (policy := known_policy(self.agents[0], ASKS, played.seating.batch.states)) is None:
             return None
         return Onlookers(played.seating, deals * players + (self.first_deal + deals) % players, policy)
 

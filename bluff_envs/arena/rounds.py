@@ -1,5 +1,6 @@
 """Some games that are played to their ends on one batch, while watchers count or record them."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -24,9 +25,15 @@ class Watcher:
     def ended(self, rows: Ints) -> None:
         pass
 
+    def dealt(self) -> None:
+        """The match's next game has begun at every table."""
+
 
 class Round:
-    """Table i plays `Table(game, seed=seed, index=indices[i], **options)`, with `agents[who[i, seat]]` in each seat."""
+    """Table i plays `Table(game, seed=seed, index=indices[i], **options)`, with `agents[who[i, seat]]` in each seat.
+
+    In a match each later game has the next index. It begins when all tables have finished the one before.
+    """
 
     def __init__(
         self,
@@ -38,9 +45,10 @@ class Round:
         options: dict[str, Any],
         count_ended: Callable[[int], None],
         history: int = 0,
+        match: int = 1,
     ) -> None:
         self.seed, self.indices, self.options, self._count_ended = seed, indices, options, count_ended
-        keywords: dict[str, Any] = options | batch_needs(agents, history)
+        keywords: dict[str, Any] = options | batch_needs(agents, history) | {"match": match}
         self.seating = Seating(TableBatch(game, len(indices), seed=seed, indices=indices, **keywords), agents)
         self.rows = np.arange(len(indices))
         """The tables that are still playing."""
@@ -55,7 +63,15 @@ class Round:
                 watcher.ended(self.rows[over])
             self.rows = self.rows[~over]
         self._count_ended(int(over.sum()))
-        return bool(len(self.rows))
+        batch = self.seating.batch
+        if len(self.rows) or batch.game_numbers[0] == batch.match:
+            return bool(len(self.rows))
+        self.rows, self.indices = np.arange(batch.size), self.indices + 1
+        batch.reseed(self.rows, self.seed, self.indices)
+        batch.restart(self.rows)
+        for watcher in self.watchers:
+            watcher.dealt()
+        return self.goes_on()
 
     def decide(self) -> Ints:
         return self.seating.decide(self.rows)
@@ -77,8 +93,8 @@ class Recorder(Watcher):
 
     def __init__(self, save: Save, played: Round, names: Sequence[str]) -> None:
         self._save, self._seating, self._names = save, played.seating, names
-        self._options, self._seed, self._indices = played.options, played.seed, played.indices
-        self._moves: dict[int, list[Move | int]] = {row: [] for row in played.rows.tolist()}
+        self._played = played
+        self._moves: dict[int, list[Move | int]] = defaultdict(list)
 
     def before_moves(self, rows: Ints, actions: Ints) -> None:
         for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
@@ -93,5 +109,5 @@ class Recorder(Watcher):
         game = self._seating.batch.game
         for row in rows.tolist():
             names = [self._names[agent] for agent in self._seating.who[row] if agent != VACANT]
-            index, moves = int(self._indices[row]), self._moves.pop(row)
-            self._save(Replay.from_moves(game, self._options, self._seed, index, names, moves))
+            index, moves = int(self._played.indices[row]), self._moves.pop(row, [])
+            self._save(Replay.from_moves(game, self._played.options, self._played.seed, index, names, moves))

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from bluff_envs.arena.behaviour import Tally
 from bluff_envs.arena.conditions import MAX_GAMES, Conditions, check_conditions
 from bluff_envs.arena.entrants import Entrant, listed, load_checkpoints, load_entrants
-from bluff_envs.arena.matches import Match, open_arena
+from bluff_envs.arena.pairings import Pairing, open_arena
 from bluff_envs.arena.parts import Outcomes
 from bluff_envs.engine.batch import Ints
 from bluff_envs.engine.game import Game
@@ -18,7 +19,7 @@ from bluff_envs.loading import game_for, parse_agent
 from bluff_envs.reports.outputs import check_outputs
 from bluff_envs.reports.ratings import rate
 from bluff_envs.reports.report import Tournament
-from bluff_envs.reports.rows import Rating
+from bluff_envs.reports.rows import PooledBehaviour, Rating
 
 
 def tournament(
@@ -63,32 +64,36 @@ def tournament(
     record = conditions.record("tournament", entrants, [], network)
 
     ratings, cross_play = [], []
-    total = count * (count + 1) * sum(conditions.deals(size) * size for size, _ in conditions.tables)
+    total = count * (count + 1) * conditions.total_games
+    tally = Tally(described, count, count * conditions.deals(min(conditions.players)))
     rngs = [
         np.random.default_rng(np.random.SeedSequence(conditions.seed, spawn_key=(size,)))
         for size, _ in conditions.tables
     ]
     with open_arena(total, replays, progress, jobs, concurrency) as arena:
-        played = arena.play(_matches(conditions, entrants, rngs))
+        played = arena.play(_pairings(conditions, entrants, rngs))
         for rng in rngs:
-            ratings += _ratings(*next(played), rng)
-            cross_play += [match.result(outcomes)[0] for match, outcomes in itertools.islice(played, count**2)]
+            mixed, outcomes = next(played)
+            ratings += _ratings(mixed, outcomes, rng)
+            tally.merge(outcomes.tally)
+            cross_play += [pairing.result(outcomes)[0] for pairing, outcomes in itertools.islice(played, count**2)]
 
-    report = Tournament(record, ratings, cross_play)
+    pooled = {each.name: PooledBehaviour(each.name, tally.behaviour(index)) for index, each in enumerate(entrants)}
+    report = Tournament(record, ratings, cross_play, [pooled[row.agent] for row in ratings[:count]])
     report.save(json=json, csv=csv, html=html)
     return report
 
 
-def _matches(conditions: Conditions, entrants: list[Entrant], rngs: list[np.random.Generator]) -> Iterator[Match]:
+def _pairings(conditions: Conditions, entrants: list[Entrant], rngs: list[np.random.Generator]) -> Iterator[Pairing]:
     """For each table size and variant: the mixed tables, and then the matrix by rows."""
     for (players, variant), rng in zip(conditions.tables, rngs, strict=True):
         lineups = draw_lineups(len(entrants), players, len(entrants) * conditions.deals(players), rng)
-        yield Match(conditions, entrants, lineups, variant)
+        yield Pairing(conditions, entrants, lineups, variant)
         for row, column in itertools.product(entrants, repeat=2):
-            yield Match.of(conditions, row, [column], players, variant)
+            yield Pairing.of(conditions, row, [column], players, variant)
 
 
-def _ratings(mixed: Match, played: Outcomes, rng: np.random.Generator) -> list[Rating]:
+def _ratings(mixed: Pairing, played: Outcomes, rng: np.random.Generator) -> list[Rating]:
     """Best first."""
     entrants, lineups, variant = mixed.entrants, mixed.lineups, mixed.variant
     count, players = len(entrants), lineups.shape[1]

@@ -47,6 +47,9 @@ Concurrency = Annotated[
 Jobs = Annotated[
     int | None, typer.Option(metavar="N", help="Processes that play. Default: one a core, in a long evaluation.")
 ]
+Metric = Annotated[
+    str, typer.Option(metavar="NAME", help="win_rate, or a rate of behaviour such as bluff_rate or challenge_rate.")
+]
 Json = Annotated[str | None, typer.Option(metavar="FILE", help="Write the whole report as JSON.")]
 Csv = Annotated[str | None, typer.Option(metavar="FILE", help="Write the main table as CSV.")]
 Html = Annotated[str | None, typer.Option(metavar="FILE", help="Write one self-contained page with plots.")]

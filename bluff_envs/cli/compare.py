@@ -21,6 +21,8 @@ def command(
     plot: Annotated[str | None, Option(metavar="FILE", help="Draw the learning curves: PNG, SVG or PDF.")] = None,
     x: Annotated[str, Option("--x", metavar="AXIS", help="Draw them over steps or minutes.")] = "steps",
     curves: Annotated[bool, Option("--curves", help="Measure the curves for the JSON, even with no plot.")] = False,
+    metric: flags.Metric = "win_rate",
+    match: Annotated[int | None, Option(metavar="N", help="Games in a match. Default: as the runs trained.")] = None,
     deterministic: flags.Deterministic = False,
     game: flags.Game = None,
     jobs: flags.Jobs = None,
@@ -54,6 +56,8 @@ def command(
         html=html,
         progress=True,
         jobs=jobs,
+        metric=metric,
+        match=match,
     )
     report.show()
     flags.say_written(json, csv, html, plot)

@@ -33,6 +33,10 @@ def command(
     checkpoints: Annotated[
         bool, typer.Option("--checkpoints", help="Measure every checkpoint of each run folder, for its curve.")
     ] = False,
+    metric: flags.Metric = "win_rate",
+    match: Annotated[
+        int, typer.Option(metavar="N", help="The same agents play N games in a row, and recall them.")
+    ] = 1,
     deterministic: flags.Deterministic = False,
     read_games: Annotated[
         int | None,
@@ -49,6 +53,7 @@ def command(
         str | None, typer.Option(metavar="FILE", help="With --checkpoints, draw the curves: PNG, SVG or PDF.")
     ] = None,
     replays: flags.Replays = None,
+    claims: Annotated[str | None, typer.Option(metavar="FILE", help="Write a row for each claim, as CSV.")] = None,
 ) -> None:
     """Measure agents against tables of each opponent, with 95% intervals."""
     from bluff_envs.arena.evaluation import evaluate
@@ -75,9 +80,12 @@ def command(
         deterministic=deterministic,
         plot=plot,
         read_games=read_games,
+        match=match,
+        claims=claims,
+        metric=metric,
     )
     report.show(behaviour=not checkpoints)
-    flags.say_written(json, csv, html, plot, replays)
+    flags.say_written(json, csv, html, plot, replays, claims)
 
 
 def _seats(text: str) -> list[str]:

@@ -1,7 +1,17 @@
 """What every game shares. The names here are the toolkit for writing a game."""
 
 from bluff_envs.engine.compiling import rule
-from bluff_envs.engine.events import FIRST_GAME_EVENT, EventKind, all_but, emit, mark_claim, only
+from bluff_envs.engine.events import (
+    CAUGHT,
+    CHALLENGED,
+    FIRST_GAME_EVENT,
+    UPHELD,
+    EventKind,
+    all_but,
+    emit,
+    mark_claim,
+    only,
+)
 from bluff_envs.engine.game import HIDDEN, Bot, Game, Horizon, Limits, Position
 from bluff_envs.engine.hands import Hands
 from bluff_envs.engine.layout import Field, Layout
@@ -11,9 +21,12 @@ from bluff_envs.engine.scene import Face, Place, Scene
 from bluff_envs.engine.state import NOBODY, State, eliminate, finish, next_living, sit_out, truncate
 
 __all__ = [
+    "CAUGHT",
+    "CHALLENGED",
     "FIRST_GAME_EVENT",
     "HIDDEN",
     "NOBODY",
+    "UPHELD",
     "Bot",
     "EventKind",
     "Face",

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bluff_envs.engine.events import RING_SIZE, stored_since
+from bluff_envs.engine.events import stored_at, stored_earlier, stored_since
 from bluff_envs.engine.game import Game, get_game
 from bluff_envs.engine.history import check_history
 from bluff_envs.engine.kernels import DEAL, FORFEIT
 from bluff_envs.engine.layout import Floats
 from bluff_envs.engine.randomness import check_seed, streams
-from bluff_envs.engine.state import MAX_SEATS, NOBODY
-from bluff_envs.engine.table import Table, as_array, copy_records
+from bluff_envs.engine.state import MAX_SEATS, NOBODY, check_match
+from bluff_envs.engine.table import Table, as_array, copy_records, upgraded
 from bluff_envs.errors import BadInput, IllegalMove, as_list, brief, is_sequence, truth, whole_number
 
 Ints = NDArray[np.int64]
@@ -33,10 +33,12 @@ class TableBatch:
 
     An option takes one value, or a list that is repeated to fill the batch. Table i plays the random stream of
     `seed` and `indices[i]` (by default i), so its games do not depend on the size of the batch or on `threads`.
+    `match` is as for a Table.
 
     The arrays below, and those that `step` returns, are overwritten by the next step: copy what you keep.
     """
 
+    match = 1
     observations: Floats
     """One row a table, for the seat to act."""
     masks: NDArray[np.int8]
@@ -61,6 +63,7 @@ class TableBatch:
         threads: int = 1,
         indices: ArrayLike | None = None,
         keep_events: bool = False,
+        match: int = 1,
         **options: Any,
     ) -> None:
         self.game = get_game(game)
@@ -75,6 +78,8 @@ class TableBatch:
         self._set_options({"num_players": num_players, **options})
         numbers = self._rows if indices is None else _integers("indices", indices, self.size, 0, 2**63 - 1)
         self._states["rng"] = streams(check_seed(seed), numbers)
+        self.match = check_match(match)
+        self._states["later_games"] = self.match - 1
 
         self.observations = np.zeros((self.size, width), np.float32)
         self.masks = np.zeros((self.size, self.game.num_actions), np.int8)
@@ -93,7 +98,16 @@ class TableBatch:
         )
         self._logged = np.zeros(self.size, np.int64)
         self._openings: dict[int, bytes] = {}
+        self._earlier: dict[int, list[list[int]]] = {}
         self.restart(self._rows)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"_earlier": {}} | state)
+        if (old := self._states.dtype) != self.game.dtype:  # pickled by an earlier release
+            self._states = upgraded(self.game, self._states)
+            self._openings = {
+                row: upgraded(self.game, np.frombuffer(each, old)).tobytes() for row, each in self._openings.items()
+            }
 
     def _set_options(self, options: dict[str, Any]) -> None:
         for name, default in self.game.option_values({}).items():
@@ -132,6 +146,15 @@ class TableBatch:
         return np.asarray(self._states["num_players"], np.int64)
 
     @property
+    def game_numbers(self) -> Ints:
+        """The place of each table's game in its match, from 1."""
+        return np.asarray(self._states["earlier_games"] + 1, np.int64)
+
+    def ends_match(self, rows: Ints) -> NDArray[np.bool_]:
+        """Whether the game at each of these tables is the last of its match."""
+        return np.asarray(self._states["later_games"][rows] == 0)
+
+    @property
     def payouts(self) -> NDArray[np.float64]:
         """(size, 6): what each seat is already sure to get from the present game. It is fixed when a seat goes out."""
         return np.array(self._states["payout"])
@@ -152,7 +175,9 @@ class TableBatch:
 
         If any action is illegal, this raises IllegalMove and no table changes.
         """
-        self._advance(self._rows, self._check_actions(self._rows, actions), restart=True)
+        self._advance(self._rows, self._check_actions(self._rows, actions), restart=self.match == 1)
+        if self.match > 1:  # apart, so that a game's last events are logged
+            self.restart(self.done.nonzero()[0])
         return self.rewards, self.done
 
     def play(self, rows: ArrayLike, actions: ArrayLike) -> None:
@@ -172,9 +197,21 @@ class TableBatch:
         self._advance(tables, np.full(len(tables), FORFEIT, np.int64), restart=False)
 
     def restart(self, rows: ArrayLike) -> None:
-        """Deal the next game at `rows`, finished or not. `rewards`, `done` and `truncated` are left as they are."""
+        """Deal the next game at `rows`, finished or not. `rewards`, `done` and `truncated` are left as they are.
+
+        A match goes on only after a game that has ended.
+        """
         tables = self._check_rows(rows)
         self._advance(tables, np.full(len(tables), DEAL, np.int64), restart=False)
+
+    def restart_matches(self, rows: Ints) -> None:
+        """`restart`, with a new match even where a game has ended."""
+        self._states["to_act"][rows] = 0
+        self.restart(rows)
+
+    def reseed(self, rows: Ints, seed: int, indices: Ints) -> None:
+        """Have the next deals at `rows` be those of `Table(game, seed=seed, index=indices[i])`."""
+        self._states["rng"][rows] = streams(seed, indices)
 
     def _check_rows(self, rows: ArrayLike) -> Ints:
         tables = _integers("rows", rows, None)
@@ -215,6 +252,7 @@ class TableBatch:
             for row, is_new in zip(rows.tolist(), dealt.tolist(), strict=True):
                 record = states[row]
                 if is_new:
+                    self._earlier[row] = [*self._earlier[row], *self._logs[row]] if record["earlier_games"] else []
                     self._logs[row], self._openings[row] = [], states[row : row + 1].tobytes()
                 self._logs[row] += stored_since(record, int(self._logged[row]))
                 self._logged[row] = record["event_count"]
@@ -249,19 +287,17 @@ class TableBatch:
         row = whole_number("The table's number", row, 0, len(self) - 1)
         log = stored_since(self._states[row], 0) if self._logs is None else list(self._logs[row])
         states = copy_records(self._states[row : row + 1])
-        return Table.from_record(self.game, states, self.history, log, self._openings.get(row))
+        earlier = self._earlier.get(row, []) if self.keeps_events or self.match == 1 else stored_earlier(states[0])
+        return Table.from_record(self.game, states, self.history, log, self._openings.get(row), earlier)
 
     def stored_events_since(self, counts: Ints) -> tuple[Ints, NDArray[np.int16]]:
         """The tables and stored rows of the events after each table's `counts`th, which is then brought up to date.
 
         Start `counts` at zero and call this after every move, before the ring is overwritten.
         """
-        now = self._states["event_count"]
-        fresh = now - counts
-        tables = np.repeat(self._rows, fresh)
-        numbers = np.arange(len(tables)) - np.repeat(np.cumsum(fresh) - now, fresh)
-        counts[:] = now
-        return tables, self._states["ring"][tables, numbers % RING_SIZE]
+        found = stored_at(self._states, self._rows, counts)
+        counts[:] = self._states["event_count"]
+        return found
 
 
 @functools.cache

@@ -36,9 +36,10 @@ OUT, WIN, TRUNCATION, FORFEITURE, CHALLENGED, CAUGHT, UPHELD, FIRST_GAME_EVENT =
 
 @dataclass(frozen=True)
 class EventKind:
-    """A kind of event and its sentence, with `{seat}`, `{target}`, `{card}` and `{number}` to fill in.
+    """A kind of event and its sentence, with `{seat}`, `{target}`, `{card}`, `{number}` and any option to fill in.
 
-    Sentences are in the past tense, so that a seat may be called "you". `unseen` is for those outside the audience.
+    Sentences are in the past tense, so that a seat may be called "you". `unseen` is for an event without details, as
+    those outside its audience see it.
     """
 
     name: str
@@ -53,9 +54,9 @@ SHARED_EVENTS = (
     EventKind("win", "{seat} won"),
     EventKind("truncation", "the game reached its turn limit and ended without a winner"),
     EventKind("forfeit", "{seat} made an illegal move and forfeited"),
-    EventKind("challenge", "{seat} challenged {target}"),
-    EventKind("caught", "{seat} lost the challenge to {target}"),
-    EventKind("upheld", "{seat} won the challenge against {target}"),
+    EventKind("challenge", "{seat} challenged {target}", "{seat} challenged"),
+    EventKind("caught", "{seat} lost the challenge to {target}", "{seat} lost the challenge"),
+    EventKind("upheld", "{seat} won the challenge against {target}", "{seat} won the challenge"),
 )
 
 
@@ -145,9 +146,25 @@ def decode(row: Sequence[int], kinds: Sequence[EventKind], cards: Sequence[Card]
 
 def stored_since(s: Any, count: int) -> list[list[int]]:
     """The events of the present game that the ring still holds, from the `count`th that the table ever emitted."""
-    stop = int(s["event_count"])
-    start = max(count, int(s["first_event"]), stop - RING_SIZE)
-    return list(s["ring"].take(np.arange(start, stop) % RING_SIZE, axis=0).tolist())
+    return _still_held(s, max(count, int(s["first_event"])), int(s["event_count"]))
+
+
+def stored_earlier(s: Any) -> list[list[int]]:
+    """Those of the match's earlier games."""
+    return _still_held(s, int(s["first_event"] - s["earlier_events"]), int(s["first_event"]))
+
+
+def _still_held(s: Any, start: int, stop: int) -> list[list[int]]:
+    numbers = np.arange(max(start, int(s["event_count"]) - RING_SIZE), stop)
+    return list(s["ring"].take(numbers % RING_SIZE, axis=0).tolist())
+
+
+def stored_at(states: NDArray[Any], rows: NDArray[Any], counts: NDArray[Any]) -> tuple[NDArray[Any], Rows]:
+    """The events of the tables `rows` after each one's `counts`th, with the place in `rows` of each one's table."""
+    now = states["event_count"][rows]
+    places = np.repeat(np.arange(len(rows)), fresh := now - counts)
+    numbers = np.arange(len(places)) - np.repeat(np.cumsum(fresh) - now, fresh)
+    return places, states["ring"][rows[places], numbers % RING_SIZE]
 
 
 def refill_ring(s: Any, rows: Sequence[Sequence[int]] | Rows) -> None:
@@ -155,5 +172,6 @@ def refill_ring(s: Any, rows: Sequence[Sequence[int]] | Rows) -> None:
     kept = rows[-RING_SIZE:]
     stop = int(s["event_count"])
     s["ring"][:] = 0
+    s["earlier_events"] = min(s["earlier_events"], max(len(rows) - (stop - s["first_event"]), 0))
     if len(kept):
         s["ring"][np.arange(stop - len(kept), stop) % RING_SIZE] = kept

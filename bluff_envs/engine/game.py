@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from bluff_envs.engine import history as history_
 from bluff_envs.engine.compiling import rule
-from bluff_envs.engine.events import SHARED_EVENTS, Card, Event, EventKind, Rows
+from bluff_envs.engine.events import SHARED_EVENTS, Card, Event, EventKind, Rows, as_rows
 from bluff_envs.engine.hands import Hands
 from bluff_envs.engine.kernels import Kernels, Rules
 from bluff_envs.engine.layout import Field, Floats, Layout
@@ -31,7 +31,7 @@ HIDDEN = "hidden"
 class Bot:
     """A scripted player: `policy(fields, mask, style, dice)` is a rule that returns a legal action id.
 
-    `style` gives its parameters by name. The policy reads them as attributes.
+    `style` gives its parameters by name. The policy reads them, and the table's options, as its attributes.
     """
 
     policy: Callable[..., int]
@@ -94,6 +94,8 @@ class Evidence:
     """An array of one record."""
     opening: NDArray[Any] | None
     events: Rows
+    earlier: Rows = field(default_factory=lambda: as_rows([]))
+    """The events of the match's earlier games."""
 
 
 Chances = Callable[[NDArray[Any]], NDArray[np.float64]]
@@ -186,6 +188,13 @@ class Game:
     hidden_facts: Callable[[State, int, Sequence[str]], Mapping[str, Mapping[str, bool]]] | None = None
     """What a seat would like to know, by subject, and whether it is so. By default, the entries that are concealed."""
 
+    challenges: Sequence[str] = ("challenge",)
+    """The names of the moves that challenge a claim."""
+    claim_facts: Callable[[Position, int], Mapping[str, Any]] | None = None
+    """Columns for a table of claims, from the position before a claim and its seat. `held` replaces the default."""
+    word_rules: Callable[[Mapping[str, Any]], str] | None = None
+    """`rules` with the numbers of a table's options in them."""
+
     bots: Mapping[str, Bot] = field(default_factory=dict)
     """The ladder after `random`, which every game has."""
     style_policy: Callable[..., int] | None = None
@@ -253,6 +262,19 @@ class Game:
         return {option.name: option for option in (seats, *self.options)}
 
     @cached_property
+    def default_options(self) -> dict[str, OptionValue]:
+        return {name: option.default for name, option in self.all_options.items()}
+
+    @cached_property
+    def challenge_actions(self) -> list[int]:
+        return [action for action, name in enumerate(self.moves) if name in self.challenges]
+
+    def option_columns(self, states: NDArray[Any]) -> NDArray[np.int32]:
+        """A view of an array of records, with a column for each of `options`."""
+        stop = self.dtype.fields["legal"][1] // 4  # type: ignore[index]
+        return states.view(np.int32).reshape(len(states), -1)[:, stop - len(self.options) : stop]
+
+    @cached_property
     def variants(self) -> tuple[str, ...]:
         """The choices of the option `variant`, or just "base"."""
         return self.all_options["variant"].choices if "variant" in self.all_options else ("base",)
@@ -281,7 +303,8 @@ class Game:
         """`rules`, and after them each option that changes what they say."""
         changed = [x for x in self.options if not x.listed and options.get(x.name, x.default) != x.default]
         lines = [f"  {x.name} = {options[x.name]}, not {x.default}: {x.doc}\n" for x in changed]
-        return f"{self.rules.rstrip()}\n\nAt this table:\n{''.join(lines)}" if lines else self.rules
+        text = self.rules if self.word_rules is None else self.word_rules({**self.default_options, **options})
+        return f"{text.rstrip()}\n\nAt this table:\n{''.join(lines)}" if lines else text
 
     def option_values(self, options: Mapping[str, Any]) -> dict[str, OptionValue]:
         """Every option's value, each checked on its own."""

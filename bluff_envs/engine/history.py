@@ -1,5 +1,7 @@
 """The `history=N` part of an observation: the seat's last N events, oldest first, with zeros before the first.
 
+In a match they reach back into its earlier games.
+
 Each event is one-hot kind, one-hot seat, one-hot target, one-hot card, and its number divided by NUMBER_UNIT.
 Seats are counted from the observer, as everywhere in an observation.
 """
@@ -39,7 +41,7 @@ def write_history(s: State, seat: int, out: Any, start: int, kinds: int, size: i
         out[column] = 0
     if seat < 0:
         return
-    for age in range(1, min((len(out) - start) // size, s.event_count - s.first_event) + 1):
+    for age in range(1, min((len(out) - start) // size, s.event_count - s.first_event + s.earlier_events) + 1):
         event = s.ring[(s.event_count - age) % RING_SIZE]
         at = len(out) - age * size
         out[at + int(event[KIND])] = 1

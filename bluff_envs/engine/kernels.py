@@ -16,7 +16,7 @@ from bluff_envs.engine.events import COLUMNS, RING_SIZE, EventKind
 from bluff_envs.engine.history import write_history
 from bluff_envs.engine.layout import Layout
 from bluff_envs.engine.prefetching import prefetch
-from bluff_envs.engine.state import MAX_SEATS, NOBODY, State, forfeit, seat_everyone
+from bluff_envs.engine.state import MAX_SEATS, NOBODY, State, forfeit, seat_everyone, start_match
 
 Kernel = Callable[..., Any]
 
@@ -24,7 +24,7 @@ Kernel = Callable[..., Any]
 DEAL = -1
 """Start a new game."""
 BEGIN = -2
-"""Open the game again, after a setup has changed the deal."""
+"""Open the game again as the first of a match, after a setup has changed the deal."""
 FORFEIT = -3
 REFRESH = -4
 """Only work out the legal moves again."""
@@ -52,6 +52,8 @@ def run_command(s: State, command: int, deal: Any, begin: Any, play: Any, legal:
         if command == DEAL:
             seat_everyone(s)
             deal(s)
+        else:
+            start_match(s)
         s.first_event = s.event_count
         begin(s)
     for action in range(len(s.legal)):

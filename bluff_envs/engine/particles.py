@@ -47,7 +47,8 @@ def rewound(evidence: Evidence, count: int, rng: np.random.Generator) -> tuple[P
     states["ring"] = earlier["ring"]
     tables = Playouts(game, states)
     tables.advance(np.arange(count), np.full(count, BEGIN))
-    states["first_event"] = evidence.present["first_event"]
+    for name in ("first_event", "earlier_games", "later_games"):
+        states[name] = evidence.present[name]
     return tables, start
 
 

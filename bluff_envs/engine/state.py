@@ -7,13 +7,14 @@ import numpy as np
 
 from bluff_envs.engine.compiling import rule
 from bluff_envs.engine.events import COLUMNS, EVERYONE, FORFEITURE, NONE, OUT, RING_SIZE, TRUNCATION, WIN, emit, only
-from bluff_envs.errors import BadInput
+from bluff_envs.errors import BadInput, whole_number
 
 State = Any
 """One record of a game's `state_dtype`. Rules read and write its fields as attributes."""
 
 MAX_SEATS = 6
 NOBODY = -1
+MAX_MATCH = 1000
 
 # The same in every game and at the same offsets, so that code compiled for one game's record fits all.
 _SHARED = [
@@ -21,6 +22,9 @@ _SHARED = [
     ("rng", np.uint64),
     ("event_count", np.int64),
     ("first_event", np.int64),
+    ("earlier_events", np.int64),  # how many the match's earlier games had
+    ("later_games", np.int32),  # how many games of the match follow this one
+    ("earlier_games", np.int32),
     ("payout", np.float64, (MAX_SEATS,)),
     ("num_players", np.int32),
     ("to_act", np.int32),
@@ -135,9 +139,25 @@ def forfeit(s: State) -> None:
     finish(s, NOBODY)
 
 
+def check_match(match: object) -> int:
+    return whole_number("match", match, 1, MAX_MATCH)
+
+
+@rule
+def start_match(s: State) -> None:
+    s.later_games += s.earlier_games
+    s.earlier_games = s.earlier_events = 0
+
+
 @rule
 def seat_everyone(s: State) -> None:
-    """Reset the shared fields for a new game."""
+    """Reset the shared fields for a new game. It is the match's next if the last one was played to its end."""
+    if s.to_act == NOBODY and s.later_games:
+        s.earlier_events += s.event_count - s.first_event
+        s.earlier_games += 1
+        s.later_games -= 1
+    else:
+        start_match(s)
     s.first_event = s.event_count
     s.to_act = 0
     s.winner = NOBODY

@@ -16,8 +16,8 @@ from bluff_envs.engine.kernels import BEGIN, DEAL, FORFEIT, REFRESH, REFUSED
 from bluff_envs.engine.layout import Floats
 from bluff_envs.engine.options import OptionValue
 from bluff_envs.engine.randomness import MAX_SEED, check_seed, streams
-from bluff_envs.engine.state import MAX_SEATS, NOBODY
-from bluff_envs.engine.text import SEAT_NAMES, account, moves_text
+from bluff_envs.engine.state import MAX_SEATS, NOBODY, check_match
+from bluff_envs.engine.text import SEAT_NAMES, account, match_text, moves_text
 from bluff_envs.errors import BadInput, IllegalMove, brief, whole_number
 
 Observation = dict[str, NDArray[Any]]
@@ -33,7 +33,8 @@ class Table:
     """A game of `game`, dealt from `seed`. `options` are the game's own, such as `num_players`.
 
     It is the first game of table `index` in a TableBatch with the same seed. `setup` fixes parts of the opening
-    position, and `history` adds each seat's last events to its observations.
+    position, and `history` adds each seat's last events to its observations. With `match`, so many games in a row
+    belong together: `restart` deals the next, and the seats recall the earlier ones.
     """
 
     def __init__(
@@ -45,11 +46,13 @@ class Table:
         *,
         history: int = 0,
         index: int = 0,
+        match: int = 1,
         **options: Any,
     ) -> None:
         described = get_game(game)
         states = blank_record(described, {"num_players": num_players, **options})
         states["rng"] = streams(check_seed(seed), whole_number("index", index, 0, MAX_SEED))
+        states["later_games"] = check_match(match) - 1
         self._attach(described, states, check_history(history), [])
         self.restart(setup)
 
@@ -61,6 +64,7 @@ class Table:
         """The whole position, hidden cards too, as the array of one record that the compiled rules take."""
         self.record = states[0]
         self._log = log
+        self._earlier: list[list[int]] = []  # the events of the match's earlier games
         self._unread: list[tuple[NDArray[Any], int]] = []  # copies of the record, each with its first unlogged event
         self._logged = int(_read(self.record, "event_count"))
         self._to_act = int(_read(self.record, "to_act"))
@@ -70,17 +74,29 @@ class Table:
 
     @classmethod
     def from_record(
-        cls, game: Game, states: NDArray[Any], history: int, log: list[list[int]], opening: bytes | None = None
+        cls,
+        game: Game,
+        states: NDArray[Any],
+        history: int,
+        log: list[list[int]],
+        opening: bytes | None = None,
+        earlier: Sequence[list[int]] = (),
     ) -> "Table":
         """A table that takes over a one-record array, the stored events so far, and the opening record."""
         if states.dtype is not game.dtype and states.dtype != game.dtype:
             raise BadInput(f"This table was made under other rules than those of {game.id} here.")
         table = cls.__new__(cls)
         table._attach(game, states, history, log)
-        table._opening = opening
+        table._opening, table._earlier = opening, list(earlier)
         return table
 
-    _from_record = from_record  # the name in the pickles of earlier releases
+    @classmethod
+    def _from_record(
+        cls, game: Game, states: NDArray[Any], history: int, log: list[list[int]], opening: bytes | None = None
+    ) -> "Table":
+        """What the pickles of earlier releases call. Their records lack the newer fields."""
+        first = None if opening is None else upgraded(game, np.frombuffer(opening, states.dtype)).tobytes()
+        return cls.from_record(game, upgraded(game, states), history, log, first)
 
     @classmethod
     def _continuing(cls, game: Game, states: NDArray[Any], before: "Table | None", history: int) -> "Table":
@@ -88,13 +104,14 @@ class Table:
         if before is None:
             return cls.from_record(game, states, history, events_.stored_since(states[0], 0), states.tobytes())
         log = [*before.stored_events(), *events_.stored_since(states[0], before._logged)]
-        return cls.from_record(game, states, history, log, before._opening)
+        return cls.from_record(game, states, history, log, before._opening, before._earlier)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Table.from_record, self._copied_parts()
 
-    def _copied_parts(self) -> tuple[Game, NDArray[Any], int, list[list[int]], bytes | None]:
-        return self.game, copy_records(self.records), self.history, list(self.stored_events()), self._opening
+    def _copied_parts(self) -> tuple[Any, ...]:
+        log = list(self.stored_events())
+        return self.game, copy_records(self.records), self.history, log, self._opening, self._earlier
 
     def __repr__(self) -> str:
         return f"<Table {self.game.short_id} {self.options}, to_act={self.to_act}>"
@@ -108,6 +125,20 @@ class Table:
         """Every option's value, `num_players` included."""
         values = ((option, option.decode(self.record[name])) for name, option in self.game.all_options.items())
         return {option.name: value for option, value in values if option.is_listed(value)}
+
+    @property
+    def match(self) -> int:
+        """The number of games in a match."""
+        return self.game_number + int(_read(self.record, "later_games"))
+
+    @property
+    def game_number(self) -> int:
+        """The present game's place in its match, from 1."""
+        return int(_read(self.record, "earlier_games")) + 1
+
+    @property
+    def ends_match(self) -> bool:
+        return not _read(self.record, "later_games")
 
     @property
     def to_act(self) -> int | None:
@@ -190,8 +221,11 @@ class Table:
         self._command(FORFEIT)
 
     def restart(self, setup: Mapping[str, Any] | None = None) -> None:
-        """Deal the next game from this table's random stream. A bad setup changes nothing."""
-        move = self.game.kernels.move
+        """Deal the next game from this table's random stream. A bad setup changes nothing.
+
+        A match goes on only after a game that has ended, and without a setup. Otherwise a new one begins.
+        """
+        move, ended = self.game.kernels.move, [] if self.ends_match else self.stored_events()
         if setup is None:
             self._to_act, _ = move(self.records, DEAL)
         else:
@@ -207,7 +241,13 @@ class Table:
                 raise
             self._to_act, _ = move(self.records, BEGIN)
         self._opening = self.records.tobytes()
+        self._earlier = [*self._earlier, *ended] if ended and self.game_number > 1 else []
         self._log, self._unread, self._logged = [], [], int(_read(self.record, "first_event"))
+
+    def restart_match(self, setup: Mapping[str, Any] | None = None) -> None:
+        """`restart`, with a new match even after a game that has ended."""
+        self.record["to_act"] = 0
+        self.restart(setup)
 
     def next_game(self, setup: Mapping[str, Any] | None = None) -> "Table":
         """A new Table with the game that `restart` would deal here."""
@@ -275,7 +315,13 @@ class Table:
 
     def events(self, seat: int | None = None, *, first: int = 0) -> list[Event]:
         """The events from number `first` as `seat` saw them. With no seat, all shows, and bluffs are marked."""
-        rows = self.stored_events()[whole_number("first", first, 0, 2**31) :]
+        return self._decoded(self.stored_events()[whole_number("first", first, 0, 2**31) :], seat)
+
+    def earlier_events(self, seat: int | None = None) -> list[Event]:
+        """The same for all the match's earlier games."""
+        return self._decoded(self._earlier, seat)
+
+    def _decoded(self, rows: list[list[int]], seat: int | None) -> list[Event]:
         if seat is not None:
             seat = self._seat(seat)
             rows = [events_.seen_by(row, seat) for row in rows]
@@ -290,14 +336,18 @@ class Table:
     def info_key(self, seat: int) -> str:
         """A key that is equal for two games exactly when `seat` cannot tell them apart."""
         seat = self._seat(seat)
-        return json.dumps([seat, self.options, self.snapshot(seat), self.events(seat)], separators=(",", ":"))
+        seen = [*self.earlier_events(seat), *self.events(seat)]
+        return json.dumps([seat, self.options, self.snapshot(seat), seen], separators=(",", ":"))
 
     def describe(self, seat: int | None = None) -> str:
         """All that `seat` has seen, as text. With no seat, the full view."""
         seat = None if seat is None else self._seat(seat)
         options = ", ".join(f"{name}={value}" for name, value in self.options.items())
         heading = f"{self.game.name.capitalize()} ({options})."
-        return account(self.game, heading, self.events(seat), self.snapshot(seat), seat, self.legal_moves())
+        if self.match > 1:
+            heading += f" {match_text(self.game_number, self.match, self.earlier_events(seat))}"
+        position, moves = self.snapshot(seat), self.legal_moves()
+        return account(self.game, self.options, heading, self.events(seat), position, seat, moves)
 
     # Copies
 
@@ -323,12 +373,13 @@ class Table:
         """A copy with no trace of what `seat` cannot see. Its events may rule out the cards that stand in."""
         seat = self._seat(seat)
         log = [events_.seen_by(row, seat) for row in self.stored_events()]
-        twin = Table.from_record(self.game, copy_records(self.records), self.history, log)
-        events_.refill_ring(twin.record, log)
+        earlier = [events_.seen_by(row, seat) for row in self._earlier]
+        twin = Table.from_record(self.game, copy_records(self.records), self.history, log, None, earlier)
+        events_.refill_ring(twin.record, earlier + log)
         twin._redeal(seat, seed)
         if self._opening is not None and self.game.rewind is None:
             opening = _records_of(self._opening, self.game)
-            opening["ring"], opening["rng"] = 0, 0
+            opening["ring"], opening["rng"], opening["earlier_events"] = 0, 0, 0
             self.game.kernels.resample(opening, seat)
             self.game.kernels.move(opening, REFRESH)
             twin._opening = opening.tobytes()
@@ -338,7 +389,7 @@ class Table:
         """All that `seat` knows, as arrays for compiled code. `View` has the same as text and plain data."""
         seen = self._concealed(seat)
         opening = None if seen._opening is None else _records_of(seen._opening, self.game)
-        return Evidence(self.game, int(seat), seen.records, opening, events_.as_rows(seen._log))
+        return Evidence(self.game, int(seat), seen.records, opening, *map(events_.as_rows, (seen._log, seen._earlier)))
 
     def _redeal(self, seat: int, seed: int | None) -> None:
         self.records["rng"] = streams(check_seed(seed), 0)
@@ -354,6 +405,16 @@ def blank_record(game: Game, options: Mapping[str, Any]) -> NDArray[Any]:
     for name, value in values.items():
         states[name] = game.all_options[name].encode(value)
     return states
+
+
+def upgraded(game: Game, states: NDArray[Any]) -> NDArray[Any]:
+    """Records of an earlier release, with the default of each field and option that has been added since."""
+    if not set(states.dtype.descr) - {each for each in states.dtype.descr if not each[0]} <= set(game.dtype.descr):
+        return states
+    newer = take_records(blank_record(game, {}), np.zeros(len(states), np.int64))
+    for name in states.dtype.names or ():
+        newer[name] = states[name]
+    return newer
 
 
 def is_action(value: object) -> bool:

@@ -1,6 +1,7 @@
 """Games in words. This reads only a position and events that have already been filtered for the reader."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from bluff_envs.engine.events import Event
 from bluff_envs.engine.game import Game, Position
@@ -10,16 +11,17 @@ SEAT_NAMES = tuple(f"player_{seat}" for seat in range(MAX_SEATS))
 _SHARED_KEYS = ("to_act", "winner", "truncated", "alive")
 
 
-def event_text(game: Game, event: Event, names: Sequence[str] = SEAT_NAMES) -> str:
-    """One event as a sentence, without a capital or a full stop."""
+def event_text(game: Game, event: Event, names: Sequence[str] = SEAT_NAMES, options: Mapping[str, Any] = {}) -> str:
+    """One event as a sentence, without a capital or a full stop. `options` are the table's."""
     kind = next(kind for kind in game.event_kinds if kind.name == event.kind)
     unseen = kind.unseen and event.target is None and event.card is None and event.number is None
-    text = (kind.unseen if unseen else kind.text).format(
-        seat="" if event.seat is None else names[event.seat],
-        target="" if event.target is None else names[event.target],
-        card=event.card,
-        number=event.number,
-    )
+    details = {
+        "seat": "" if event.seat is None else names[event.seat],
+        "target": "" if event.target is None else names[event.target],
+        "card": event.card,
+        "number": event.number,
+    }
+    text = (kind.unseen if unseen else kind.text).format_map({**game.default_options, **options, **details})
     return f"{text} (a bluff)" if event.bluff else text
 
 
@@ -45,13 +47,24 @@ def position_lines(game: Game, position: Position, names: Sequence[str] = SEAT_N
     return [f"{key}: {value}" for key, value in position.items() if key not in _SHARED_KEYS]
 
 
+def match_text(number: int, games: int, earlier: Sequence[Event]) -> str:
+    winners = [SEAT_NAMES[event.seat] for event in earlier if event.kind == "win" and event.seat is not None]
+    return f"Game {number} of a match of {games}." + f" Winners so far: {', '.join(winners)}." * bool(winners)
+
+
 def account(
-    game: Game, heading: str, events: Sequence[Event], position: Position, seat: int | None, moves: Sequence[str]
+    game: Game,
+    options: Mapping[str, Any],
+    heading: str,
+    events: Sequence[Event],
+    position: Position,
+    seat: int | None,
+    moves: Sequence[str],
 ) -> str:
     """The whole game so far, for `seat` or, with None, for a spectator who sees every card."""
     reader = "You see every card." if seat is None else f"You are {SEAT_NAMES[seat]}."
     lines = [f"{heading} {reader}", "", "So far:"]
-    lines += [f"- {event_text(game, event)}" for event in events]
+    lines += [f"- {event_text(game, event, options=options)}" for event in events]
     lines += ["", "Now:", *position_lines(game, position), ""]
     if position["to_act"] is None:
         winner = position["winner"]

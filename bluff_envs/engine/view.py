@@ -33,6 +33,14 @@ class View:
         return self._table.options
 
     @property
+    def match(self) -> int:
+        return self._table.match
+
+    @property
+    def game_number(self) -> int:
+        return self._table.game_number
+
+    @property
     def rules(self) -> str:
         """The game's rules as text, with any changes that this table's options make."""
         return self.game.rules_with(self.options)
@@ -51,6 +59,10 @@ class View:
 
     def events(self) -> list[Event]:
         return self._table.events(self.seat)
+
+    def earlier_events(self) -> list[Event]:
+        """Those of the match's earlier games."""
+        return self._table.earlier_events(self.seat)
 
     def snapshot(self) -> Position:
         return self._table.snapshot(self.seat)

@@ -9,9 +9,11 @@ from typing import Any, NamedTuple
 
 from bluff_envs.agents.bots import ladder
 from bluff_envs.agents.own_games import load_game
+from bluff_envs.arena.behaviour import check_metric
 from bluff_envs.arena.conditions import Conditions, check_conditions, network_name
 from bluff_envs.arena.entrants import Entrant, checkpoints_of, listed, load_entrants
-from bluff_envs.arena.matches import Arena, Match, open_arena
+from bluff_envs.arena.giving_away import games_to_read
+from bluff_envs.arena.pairings import Arena, Pairing, open_arena
 from bluff_envs.arena.parts import Scores
 from bluff_envs.engine.game import Game, get_game
 from bluff_envs.errors import BadInput, brief, switch, unknown
@@ -21,6 +23,7 @@ from bluff_envs.files import PathLike, pinned
 from bluff_envs.networks.checkpoint import last_name, read_header
 from bluff_envs.reports.intervals import between_recipes, over_seeds
 from bluff_envs.reports.outputs import check_outputs
+from bluff_envs.reports.rows import GIVES_AWAY, WIN_RATE
 
 AXES = ("steps", "minutes")
 MOST_POINTS = 20
@@ -52,11 +55,14 @@ def compare(
     html: PathLike | None = None,
     progress: bool = False,
     jobs: int | None = None,
+    metric: str = WIN_RATE,
+    match: int | None = None,
 ) -> Comparison:
     """Group the runs in some folders by their settings, and measure each group with intervals over its seeds.
 
     `runs` are run folders, or folders that hold them, such as sweeps. With `curves`, a `plot` or `html`, the runs'
     checkpoints are measured too, and drawn over `x`: "steps" or "minutes".
+    `metric` is what is measured: the win rate, or a rate of behaviour such as "bluff_rate".
     `network` may list several classes. The other keywords mean what they do in `evaluate`.
     """
     if not isinstance(x, str) or x not in AXES:
@@ -68,7 +74,8 @@ def compare(
     found, notes = find_runs(given := listed("runs", runs), None if game is None else load_game(game))
     settings, repeats = group_runs(found)
     described = get_game(settings[0].config.game)
-    own = _conditions(settings, described, players, variant, dict(options or {}), games, seed)
+    metric = check_metric(described, metric)
+    own = _conditions(settings, described, players, variant, dict(options or {}), games, seed, match)
     if len({repr(each.options) for each in own}) > 1:
         notes.append("Each setting plays under the options that it trained with. --option sets one for all.")
     if players is None and not all(own[0].players[0] in each.config.players for each in settings):
@@ -89,6 +96,7 @@ def compare(
     record = conditions.record("compare", agents, opponents, None, deterministic=deterministic)
     record["network"] = " ".join(map(network_name, networks)) or None
     flags = {"against": [each.source for each in opponents], "deterministic": deterministic or [], "x": [x]}
+    flags["metric"] = [metric] * (metric != WIN_RATE)
     flags["network"] = list(map(network_name, networks))
     asked = dataclasses.replace(conditions, options=shared | _others(options))
     record |= {
@@ -100,11 +108,12 @@ def compare(
         ],
         "notes": notes + repeats,
         "x": x,
+        "metric": metric,
     }
     del agents  # a thousand networks need not stay in memory
 
     places = [_places(each, curves) for each in settings]
-    a_file = len(opponents) * sum(conditions.deals(size) * size for size, _ in conditions.tables)
+    a_file = len(opponents) * conditions.total_games
     total = a_file * sum(len(saved) for each in places for saved in each)
     groups, points = [], []
     finals: dict[tuple[str, int, str], dict[str, list[Scores]]] = {}
@@ -112,7 +121,7 @@ def compare(
         for setting, played, own_places in zip(settings, own, places, strict=True):
             own_network = _network_of(setting, networks)
             for saved in own_places:
-                scores = _play(arena, played, saved, opponents, own_network, deterministic)
+                scores = _play(arena, played, saved, opponents, own_network, deterministic, metric)
                 place = fmean(each.steps for each in saved), fmean(each.minutes for each in saved)
                 for cell, rows in scores.items() if curves else ():
                     points.append(CurvePoint(setting.label, *cell, len(rows), *place, *over_seeds(rows)))
@@ -120,10 +129,15 @@ def compare(
                 finals.setdefault(cell, {})[setting.label] = rows
                 seeds, rates = [run.config.seed for run in setting.runs], [float(row.mean()) for row in rows]
                 size = cell[1]
-                groups.append(
-                    Group(setting.label, *cell, seeds, rates, len(rows[0]) * size, *over_seeds(rows), 1 / size)
-                )
+                count, par = played.deals(size) * size * played.match, 1 / size if metric == WIN_RATE else None
+                groups.append(Group(setting.label, *cell, seeds, rates, count, *over_seeds(rows), par, metric))
 
+    if not groups:
+        raise BadInput(
+            f"These runs have no {metric}: they give nothing to count, or {described.name} does not mark it."
+        )
+    if len(groups) < len(settings) * len(opponents) * len(conditions.tables):
+        record["notes"].append(f"A setting is left out where one of its runs has no {metric}.")
     report = Comparison(record, groups, _differences(finals), points)
     report.save(json=json, csv=csv, html=html)
     if plot is not None:
@@ -152,16 +166,26 @@ def _others(options: Mapping[str, Any] | None) -> dict[str, Any]:
 
 
 def _conditions(
-    settings: Sequence[Setting], game: Game, players: Any, variant: Any, options: dict[str, Any], games: Any, seed: Any
+    settings: Sequence[Setting],
+    game: Game,
+    players: Any,
+    variant: Any,
+    options: dict[str, Any],
+    games: Any,
+    seed: Any,
+    match: Any,
 ) -> list[Conditions]:
-    """For each setting. By default: a table that all trained at, and its own options."""
+    """For each setting. By default: a table that all trained at, its own options, and the longest of their matches."""
+    match = max(each.config.match for each in settings) if match is None else match
     if players is None and "num_players" not in options:
         common = [n for n in (game.default_players, *game.players) if all(n in x.config.players for x in settings)]
         players = common[0] if common else None
     if variant is None and "variant" not in options:
         variant = [each for each in game.variants if all(each in x.config.variant for x in settings)] or None
     return [
-        check_conditions(game, players, variant, each.config.options | options, games, seed, everywhere=False)
+        check_conditions(
+            game, players, variant, each.config.options | options, games, seed, everywhere=False, match=match
+        )
         for each in settings
     ]
 
@@ -192,14 +216,19 @@ def _play(
     opponents: Sequence[Entrant],
     network: Any,
     deterministic: bool,
+    metric: str,
 ) -> dict[tuple[str, int, str], list[Scores]]:
-    """By opponent and table, each run's share of wins in each deal."""
-    scores: dict[tuple[str, int, str], list[Scores]] = {}
+    """By opponent and table, each run's score in each deal. A cell is left out if a run has none there."""
+    scores: dict[tuple[str, int, str], list[Any]] = {}
     agents = (load_entrants([each.file], conditions.game, network, deterministic)[0] for each in saved)
     cells = list(itertools.product(conditions.tables, opponents))
-    for row, own in arena.results(Match.of(conditions, each, [rival], *at) for each in agents for at, rival in cells):
-        scores.setdefault((row.against, row.players, row.variant), []).append(own)
-    return scores
+    read = games_to_read(conditions.games, asked_for=True) * (metric == GIVES_AWAY)
+    for pairing, played in arena.play(
+        Pairing.of(conditions, x, [rival], *at, read) for x in agents for at, rival in cells
+    ):
+        own = pairing.result(played)[1] if metric == WIN_RATE else played.tally.scores(0, metric, read or None)
+        scores.setdefault((pairing.entrants[1].name, pairing.lineups.shape[1], pairing.variant), []).append(own)
+    return {cell: rows for cell, rows in scores.items() if all(row is not None for row in rows)}
 
 
 def _differences(finals: Mapping[tuple[str, int, str], Mapping[str, list[Scores]]]) -> list[GroupDifference]:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from bluff_envs.experiments.labels import value_text
 from bluff_envs.reports import tables
 from bluff_envs.reports.report import Report
-from bluff_envs.reports.rows import Row
+from bluff_envs.reports.rows import WIN_RATE, Row, metric_name
 from bluff_envs.reports.tables import Cell, TextTable, cells, grouped, percent, side_of, table_name
 
 HIGHER, LOWER, TOO_FEW, UNCLEAR = "higher", "lower", "too few seeds to tell", "no clear difference"
@@ -19,7 +19,7 @@ _MOST_PAIRS = 6  # past this many, only the differences from the first setting a
 
 @dataclass(frozen=True)
 class Group(Row):
-    """The runs of one setting, against tables of one opponent."""
+    """The runs of one setting, against tables of one opponent. `win_rate` holds the comparison's `metric`."""
 
     label: str
     against: str
@@ -33,12 +33,14 @@ class Group(Row):
     win_rate: float
     low: float
     high: float
-    par: float
+    par: float | None
+    """Only a win rate has one."""
+    metric: str = WIN_RATE
 
 
 @dataclass(frozen=True)
 class GroupDifference(Row):
-    """The mean win rate of the setting `label` less that of `baseline`."""
+    """The mean of the setting `label` less that of `baseline`."""
 
     label: str
     baseline: str
@@ -84,18 +86,21 @@ class Comparison(Report):
         return made + [self._differences(*each) for each in grouped(self.differences, _where).items()]
 
     def _groups(self, where: str, rows: list[Group]) -> TextTable:
+        name, par = metric_name(rows[0].metric), rows[0].par
         columns: dict[str, Callable[[Group], Any]] = {
             "setting": lambda row: row.label,
             "seeds": lambda row: str(len(row.seeds)),
-            "win rate": lambda row: Cell(percent(row.win_rate), side_of(row, row.par)),
+            name: lambda row: Cell(percent(row.win_rate), 0 if par is None else side_of(row, par)),
             "95% interval": lambda row: f"{100 * row.low:.1f} to {100 * row.high:.1f}" if row.seeds[1:] else "-",
-            "worst to best": lambda row: f"{100 * min(row.win_rates):.1f} to {100 * max(row.win_rates):.1f}",
+            "lowest to highest" if par is None else "worst to best": lambda row: (
+                f"{100 * min(row.win_rates):.1f} to {100 * max(row.win_rates):.1f}"
+            ),
         }
-        notes = [f"Par is {percent(rows[0].par)}."]
+        notes = [] if par is None else [f"Par is {percent(par)}."]
         if any(len(row.seeds) == 1 for row in rows):
             notes.append("One seed is too few to tell how much runs vary, so it has no interval.")
         lines = [cells(*(read(row) for read in columns.values())) for row in rows]
-        return TextTable("groups", f"Win rate {where}", list(columns), [lines], " ".join(notes))
+        return TextTable("groups", f"{name.capitalize()} {where}", list(columns), [lines], " ".join(notes))
 
     def _differences(self, where: str, rows: list[GroupDifference]) -> TextTable:
         shown = [row for row in rows if len(rows) <= _MOST_PAIRS or row.baseline == rows[0].baseline]
@@ -133,6 +138,7 @@ class Comparison(Report):
         lines = []
         for row in self.groups:
             line = dict(row) | {key: " ".join(map(str, row[key])) for key in ("seeds", "win_rates")}
+            line = {key.replace(WIN_RATE, row.metric): value for key, value in line.items()}
             if (found := apart.get((row.label, _where(row)))) is not None:
                 line |= {"baseline": first, "difference": found.difference, "verdict": found.verdict}
                 line |= {"difference_low": found.low, "difference_high": found.high}

@@ -19,6 +19,7 @@ TABLE = np.dtype(
     [
         ("players", np.int64),
         ("opponent", np.int64),  # the one agent in all other seats, or a negative number
+        ("last", np.bool_),  # whether this game ends its match
         ("playing", np.int8, (MAX_SEATS,)),  # the learner's seats that are not yet paid
         ("latest", np.int64, (MAX_SEATS,)),  # the row of each one's latest sample
         ("decisions", np.int64, (MAX_SEATS,)),
@@ -34,7 +35,7 @@ SAMPLE = np.dtype(
         ("log_probs", np.float32),
         ("values", np.float32),
         ("rewards", np.float32),  # what the seat got before its next decision
-        ("final", np.bool_),  # the seat's last decision of a game
+        ("final", np.bool_),  # the seat's last decision of an episode
     ],
     align=True,
 )
@@ -81,7 +82,7 @@ def leaving(tables: Any, rows: Any, done: Any, alive: Any) -> tuple[Any, Any]:
 
 @_compiled(array(TABLE), array(SAMPLE), _INTS, _INTS, array(np.float64), *[array(np.float64, 2)] * 2, _INT)
 def pay(tables: Any, samples: Any, rows: Any, seats: Any, payouts: Any, scores: Any, recent: Any, paid: int) -> Any:
-    """Pay these seats, and return the tables where the learner has none left.
+    """Pay these seats, and return the tables where the learner has none left, and no game follows.
 
     `scores` gains games, wins and par by opponent. `recent` is a ring of payouts and lengths, with `paid` so far.
     """
@@ -90,15 +91,17 @@ def pay(tables: Any, samples: Any, rows: Any, seats: Any, payouts: Any, scores: 
         table, seat, payout = tables[rows[index]], seats[index], payouts[index]
         if table["latest"][seat] != NO_SAMPLE:
             samples[table["latest"][seat]]["rewards"] += payout
-            samples[table["latest"][seat]]["final"] = True
+            samples[table["latest"][seat]]["final"] = table["last"]
         if table["opponent"] >= 0:
             scores[table["opponent"], 0] += 1
             scores[table["opponent"], 1] += payout > 0
             scores[table["opponent"], 2] += 1 / table["players"]
         slot = (paid + index) % RECENT_EPISODES
         recent[slot, 0], recent[slot, 1] = payout, table["decisions"][seat]
-        table["playing"][seat], table["latest"][seat], table["decisions"][seat] = False, NO_SAMPLE, 0
-        if not table["playing"].any():
+        table["playing"][seat], table["decisions"][seat] = False, 0
+        if table["last"]:
+            table["latest"][seat] = NO_SAMPLE
+        if table["last"] and not table["playing"].any():
             over[count] = rows[index]
             count += 1
     return over[:count]

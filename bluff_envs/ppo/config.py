@@ -13,7 +13,8 @@ from bluff_envs.engine.batch import MAX_TABLES, MAX_THREADS
 from bluff_envs.engine.game import Game, registered_games
 from bluff_envs.engine.history import MAX_HISTORY
 from bluff_envs.engine.randomness import MAX_SEED
-from bluff_envs.engine.state import MAX_SEATS
+from bluff_envs.engine.rewards import MAX_REWARD
+from bluff_envs.engine.state import MAX_MATCH, MAX_SEATS
 from bluff_envs.errors import BadInput, as_list, brief, is_sequence, unknown
 from bluff_envs.networks.checkpoint import MAX_LAYERS, MAX_MEMORY, MAX_WIDTH, Activation, Memory, Shape, input_size
 
@@ -91,6 +92,7 @@ Whole = Annotated[int, BeforeValidator(_whole)]
 Real = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_number)]
 Share = Annotated[Real, Field(ge=0, le=1)]
 Weight = Annotated[Real, Field(ge=0, le=1000)]
+Reward = Annotated[Real, Field(ge=-MAX_REWARD, le=MAX_REWARD)]
 Name = Annotated[str, BeforeValidator(_lower)]
 Schedule = Annotated[
     list[Annotated[Real, Field(ge=0, le=10)]], Field(min_length=2, max_length=2), BeforeValidator(_start_and_end)
@@ -141,6 +143,9 @@ class PartialConfig(BaseModel):
         None, description="variants, all by default"
     )
     options: dict[Name, Annotated[Any, BeforeValidator(_option)]] = Field({}, description="the game's other options")
+    match: Whole = Field(
+        1, ge=1, le=MAX_MATCH, description="games in an episode, with the same players in the same seats"
+    )
     steps: Annotated[Whole, Field(ge=1, le=10**13)] | None = Field(
         None, description="stop after this many of the learner's decisions, rounded up to a whole update"
     )
@@ -226,7 +231,11 @@ class PartialConfig(BaseModel):
     max_grad_norm: Annotated[Real, Field(gt=0)] = Field(1.0, description="gradient clipping")
     target_kl: Annotated[Real, Field(gt=0)] | None = Field(None, description="end an update early past 1.5 times this")
     loss: str | None = Field(None, description="your own loss function as `file.py:name`; never from a config file")
-    shaping: dict[Name, Annotated[Real, Field(ge=-1000, le=1000)]] = Field(
+    event_rewards: dict[Name, Reward] = Field(
+        {}, description="extra reward for each of a seat's own events of a kind, such as `bluff`, in training only"
+    )
+    reward_fn: str | None = Field(None, description="your own function for extra rewards, named as `loss` is")
+    shaping: dict[Name, Reward] = Field(
         {}, description="extra reward for each unit of change in an observation field, in training only"
     )
     by_players: dict[Annotated[Whole, Field(ge=2, le=MAX_SEATS)], TableConfig] = Field(

@@ -11,6 +11,7 @@ import torch
 from bluff_envs.agents.agent import Agent
 from bluff_envs.engine.batch import Ints
 from bluff_envs.engine.game import Game
+from bluff_envs.engine.rewards import Rewards
 from bluff_envs.networks.checkpoint import Arrays
 from bluff_envs.networks.model import ActorCritic, actor_weights
 from bluff_envs.networks.tensors import seed_torch, set_weights, weights_of
@@ -67,12 +68,13 @@ class Learner:
         loss: Loss,
         hardware: Hardware,
         ranks: Ranks,
+        rewards: Rewards | None = None,
     ) -> None:
         self.game, self.config, self.loss, self.hardware, self.ranks = game, config, loss, hardware, ranks
         self.model = model.to(hardware.device).eval()
         self.optimizers = Optimizers(model, config)
         self.league = League(game, config, opponents, hardware)
-        self.rollout = Rollout(game, config, model, self.league, hardware)
+        self.rollout = Rollout(game, config, model, self.league, hardware, rewards)
         self.reference = Reference(model.actor, config, hardware)
         self.average = model.weights()
         """The weights, averaged over recent updates. Checkpoints hold these."""
@@ -81,6 +83,8 @@ class Learner:
         """Hyperparameters that replace the config's."""
         self.win_rates: dict[str, tuple[float, float]] = {}
         """By opponent: the win rate of one learning seat against tables of it in this iteration, and par."""
+        self.recent_win_rates = self.win_rates
+        """The same, over the last few rollouts."""
         self.iteration_steps = 0
         """Moves at each table in the latest iteration."""
         self.between_iterations = True
@@ -135,9 +139,10 @@ class Learner:
                 break
         else:
             hooks.on_rollout_end()
-        gathered = self.ranks.gather((self.rollout.decisions, whole, self.rollout.scores))
-        decisions, wholes, scores = zip(*gathered, strict=True)
-        self.rollout.decisions, self.win_rates = 0, self.league.win_rates(np.sum(scores, axis=0))
+        gathered = self.ranks.gather((self.rollout.decisions, whole, self.rollout.scores, self.rollout.recent_scores()))
+        decisions, wholes, *scores = zip(*gathered, strict=True)
+        self.win_rates, self.recent_win_rates = (self.league.win_rates(np.sum(each, axis=0)) for each in scores)
+        self.rollout.decisions = 0
         return sum(decisions), all(wholes)
 
     @torch.enable_grad()  # whatever a callback has left it at

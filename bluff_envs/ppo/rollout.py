@@ -9,6 +9,7 @@ from bluff_envs.agents.seating import Seating, batch_needs
 from bluff_envs.engine.batch import Ints, TableBatch
 from bluff_envs.engine.game import Game
 from bluff_envs.engine.layout import Floats
+from bluff_envs.engine.rewards import Rewards
 from bluff_envs.engine.state import MAX_SEATS
 from bluff_envs.networks.linear import as_array
 from bluff_envs.networks.model import ActorCritic
@@ -21,20 +22,31 @@ from bluff_envs.ppo.inference import Inference
 from bluff_envs.ppo.league import LEARNER, League
 from bluff_envs.ppo.shaping import shaping_weights
 
+_FADE = 0.6
+"""What is left of a game's weight in the recent scores after each rollout."""
+
 
 class Rollout:
-    def __init__(self, game: Game, config: Config, model: ActorCritic, league: League, hardware: Hardware) -> None:
+    def __init__(
+        self,
+        game: Game,
+        config: Config,
+        model: ActorCritic,
+        league: League,
+        hardware: Hardware,
+        rewards: Rewards | None,
+    ) -> None:
         self.game, self.config, self.model, self.league, self.hardware = game, config, model, league, hardware
         self.buffer = RolloutBuffer(game, config, hardware)
         self.decisions = 0
         """The learner's, since `begin`."""
-        self._shaping = shaping_weights(game, config.shaping)
+        self._shaping, self._rewards = shaping_weights(game, config.shaping), rewards
         self._recent, self._paid = np.zeros((bookkeeping.RECENT_EPISODES, 2)), 0
 
     def deal(self, size: int, rng: np.random.Generator) -> None:
         """Start new games at `size` tables. All that follows depends only on `rng`, the weights and the league."""
         agents, seed = self.league.agents, int(rng.integers(2**63))
-        options = batch_needs(agents, self.config.history) | self.config.table_options
+        options = batch_needs(agents, self.config.history) | self.config.table_options | {"match": self.config.match}
         self.batch = TableBatch(self.game, size, seed=seed, **options)  # type: ignore[arg-type]
         self._rows, (self._rng,) = np.arange(size, dtype=np.int64), rng.spawn(1)
         agents = [each.with_seed(int(self._rng.integers(2**31))) for each in agents]
@@ -47,7 +59,13 @@ class Rollout:
         self._next_opponents, self._drawn = np.zeros(size, np.int64), np.zeros(size, np.bool_)
         self.scores = np.zeros((len(agents), 3))
         """Against tables of each agent of the league, since the deal: games, wins, and the wins that par would give."""
+        self._counted, self._faded = self.scores.copy(), self.scores.copy()
         self._seat(self._rows)
+
+    def recent_scores(self) -> NDArray[np.float64]:
+        """`scores`, in which earlier rollouts count less and less. Call it once after each."""
+        self._faded, self._counted = _FADE * self._faded + self.scores - self._counted, self.scores.copy()
+        return self._faded
 
     @property
     def episodes(self) -> NDArray[np.float64]:
@@ -65,10 +83,16 @@ class Rollout:
         batch = self.batch
         actions = self._seating.decide(self._rows, vacant=self._decide)
         self.inference.see(self._rows, actions)
+        earned = self._rewards.watch(batch.states, self._rows, actions) if self._rewards else None
         self._seating.play(self._rows, actions)
+        if earned is not None:
+            self._reward(earned())
         rows, seats = bookkeeping.leaving(self._tables, self._rows, batch.done, batch.alive)
         if len(rows):
             self._pay(rows, seats)
+        if self.config.match > 1 and len(ended := (batch.to_act < 0).nonzero()[0]):
+            batch.restart(ended)
+            self._begin_games(ended)
 
     def warm_up(self) -> None:
         """Call every kernel once."""
@@ -114,8 +138,14 @@ class Rollout:
         buffer.count, self.decisions = new.stop, self.decisions + len(rows)
         return actions
 
+    def _reward(self, earned: NDArray[np.float64]) -> None:
+        """Add what each seat has earned to its latest decision."""
+        latest = self._tables["latest"]
+        own = (earned != 0) & (latest != bookkeeping.NO_SAMPLE)
+        self.buffer.records["rewards"][latest[own]] += earned[own]
+
     def _pay(self, rows: Ints, seats: Ints) -> None:
-        """Pay these seats, and start a new game where the learner has none left."""
+        """Pay these seats, and start a new episode where the learner has none left in the last game of a match."""
         batch, records = self.batch, self.buffer.records
         if self.config.shaping:
             self._shape(rows, seats, batch.observe(rows, seats))
@@ -141,7 +171,11 @@ class Rollout:
         lineups, self._drawn[rows] = self._lineups[rows], False
         self._seating.seat(rows, lineups)
         self._tables["opponent"][rows] = self._next_opponents[rows]
-        self._tables["playing"][rows] = (lineups == LEARNER) & self.batch.alive[rows]
+        self._begin_games(rows)
+
+    def _begin_games(self, rows: Ints) -> None:
+        self._tables["playing"][rows] = (self._seating.who[rows] == LEARNER) & self.batch.alive[rows]
+        self._tables["last"][rows] = self.batch.ends_match(rows)
 
 
 def _store(out: torch.Tensor, source: Floats, rows: Ints | None = None) -> None:

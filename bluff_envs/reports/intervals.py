@@ -41,6 +41,24 @@ def paired(first: ArrayLike, second: ArrayLike) -> Estimate:
     return over_deals(np.subtract(first, second), -1.0, 1.0, doubt=0.5)
 
 
+def linearised(parts: ArrayLike, wholes: ArrayLike) -> np.ndarray:
+    """For a rate such as bluffs over claims, from both counts of each deal: scores with its mean and its variance.
+
+    A deal counts for more the more claims it has. This is the delta method, so the intervals above serve rates too.
+    """
+    part, whole = np.asarray(parts, np.float64), np.asarray(wholes, np.float64)
+    rate = part.sum() / whole.sum()
+    return np.asarray(rate + (part - rate * whole) / whole.mean())
+
+
+def student(scores: ArrayLike) -> Estimate:
+    """The mean of scores that have no bound but 1, by Student's t."""
+    values = np.asarray(scores, np.float64)
+    mean, count = float(values.mean()), len(values)
+    half = float(stdtrit(count - 1, 1 - TAIL) * values.std(ddof=1) / np.sqrt(count)) if count > 1 else 2.0
+    return Estimate(mean, min(max(mean - half, -1.0), mean), min(mean + half, 1.0))
+
+
 def over_seeds(scores: ArrayLike) -> Estimate:
     """The mean win rate of a recipe, from one row of deals for each of its runs.
 

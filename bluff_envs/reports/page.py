@@ -15,6 +15,7 @@ _HEADINGS = {
     "settings_apart": "Differences",
     "curves": "Over the run",
     "win_rates": "Win rates",
+    "matches": "Through a match",
     "attack": "The attack",
     "over_seeds": "Over seeds",
     "differences": "Paired differences",

@@ -14,8 +14,9 @@ from matplotlib.colors import TwoSlopeNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from bluff_envs.reports.curves import curve_figure, lines_of
+from bluff_envs.reports.curves import curve_figure, lines_of, lines_through_matches
 from bluff_envs.reports.plot_style import COLOURS, MARKERS, NARROW, STYLE, WIDTH, label, picture
+from bluff_envs.reports.rows import RATES, WIN_RATE, measured, metric_name
 from bluff_envs.reports.tables import attack_name, grouped, table_name
 
 Rows = list[dict[str, Any]]
@@ -23,6 +24,7 @@ Planned = tuple[str, str, Callable[[bool], Figure]]
 """A topic, a caption, and what draws the figure, narrow or not."""
 
 _MOST_LABELLED_CELLS = 24
+_PAR = " The dashed line is par."
 
 
 class Plot(NamedTuple):
@@ -48,23 +50,28 @@ def attack_picture(report: dict[str, Any], form: str) -> bytes:
 
 def _of_comparison(report: dict[str, Any]) -> Iterator[Planned]:
     if lines := lines_of(report):
-        caption = "Each setting's mean win rate as it trained, with 95% intervals over seeds. The dashed line is par."
-        yield "groups", caption, partial(curve_figure, lines, report["x"])
+        metric = report.get("metric", WIN_RATE)
+        caption = f"Each setting's mean {metric_name(metric)} as it trained, with 95% intervals over seeds."
+        yield "groups", caption + _PAR * (metric == WIN_RATE), partial(curve_figure, lines, report["x"], metric=metric)
 
 
 def _of_evaluation(report: dict[str, Any]) -> Iterator[Planned]:
     earlier = {name for run in report.get("curves", {}).values() for name in list(run)[:-1]}
     results = [row for row in report["results"] if row["agent"] not in earlier]
     if lines := lines_of(report):
-        caption = "Win rate over each run, with 95% intervals. The dashed line is par."
-        yield "curves", caption, partial(curve_figure, lines, "steps")
+        metric = report.get("metric", WIN_RATE)
+        caption = f"The {metric_name(metric)} over each run, with 95% intervals."
+        yield "curves", caption + _PAR * (metric == WIN_RATE), partial(curve_figure, lines, "steps", metric=metric)
     for variant, rows in grouped(results, lambda row: row["variant"]).items():
         where = f", in the {variant} game" if report["variants"] != ["base"] else ""
         caption = f"Win rate of one seat against a table of each opponent{where}, with 95% intervals over deals."
         yield "win_rates", f"{caption} The dashed line is par.", partial(_win_rates, rows)
     if report.get("exploit", {}).get("attacks"):
         yield "attack", "Each attacker's win rate as it trained, with 95% intervals.", partial(_attacks, report)
-    yield from _of_behaviour(results)
+    if in_matches := [row for row in results if row["by_game"]]:
+        caption = "Win rate at each place in a match, with 95% intervals over matches. The dashed line is par."
+        yield "matches", caption, partial(curve_figure, lines_through_matches(in_matches), "game")
+    yield from _of_behaviour([row for row in report["behaviour"] if row["agent"] not in earlier])
 
 
 def _of_tournament(report: dict[str, Any]) -> Iterator[Planned]:
@@ -76,12 +83,12 @@ def _of_tournament(report: dict[str, Any]) -> Iterator[Planned]:
         yield "ratings", f"Ratings at {where}, with 95% intervals from resampled deals.", partial(_ratings, rows)
         caption = f"Win rate in % of the row's agent against a table of the column's, at {where}. White is par."
         yield "cross_play", caption, partial(_matrix, [row["agent"] for row in rows], cells[where])
-    yield from _of_behaviour(report["ratings"])
+    yield from _of_behaviour(report["behaviour"])
 
 
 def _of_behaviour(rows: Rows) -> Iterator[Planned]:
     if any(row["behaviour"]["claims"] or row["behaviour"]["challenges"] for row in rows):
-        yield "behaviour", "How each agent bluffed and challenged.", partial(_behaviour, rows)
+        yield "behaviour", "How each agent bluffed and challenged, with 95% intervals.", partial(_behaviour, rows)
 
 
 def _win_rates(rows: Rows, narrow: bool) -> Figure:
@@ -160,20 +167,13 @@ def _matrix(agents: list[str], cells: Rows, narrow: bool) -> Figure:
 
 
 def _behaviour(rows: Rows, narrow: bool) -> Figure:
-    agents = grouped(rows, _key("agent"))
-    rates = {
-        "bluffs, of claims": ("bluffs", "claims"),
-        "caught, of bluffs": ("caught", "bluffs"),
-        "challenges, of opportunities": ("challenges", "chances"),
-        "right, of challenges": ("right", "challenges"),
-    }
-    figure, panels = _panels(len(rates), (0.4 if narrow else 0.7) + 0.3 * len(agents), narrow)
-    for panel, (title, counts) in zip(panels, rates.items(), strict=True):
-        sums = [[sum(row["behaviour"][name] for row in own) for name in counts] for own in agents.values()]
-        shares = [part / max(whole, 1) for part, whole in sums]
-        bars = panel.barh(range(len(agents)), shares, height=0.6, color=COLOURS[0])
-        panel.bar_label(bars, [f"{part / whole:.1%}" if whole else "-" for part, whole in sums], padding=3)
-        _name_lines(panel, list(agents), narrow)
+    figure, panels = _panels(len(RATES), (0.4 if narrow else 0.7) + 0.3 * len(rows), narrow)
+    for panel, (name, rate) in zip(panels, RATES.items(), strict=True):
+        found, title = [measured(row, name) for row in rows], rate.label
+        shares, low, high = np.nan_to_num(np.array(found, float)).T
+        bars = panel.barh(range(len(rows)), shares, 0.6, xerr=(shares - low, high - shares), color=COLOURS[0])
+        panel.bar_label(bars, ["-" if each[0] is None else f"{each[0]:.1%}" for each in found], padding=3)
+        _name_lines(panel, [row["agent"] for row in rows], narrow)
         panel.set(xlim=(0, 1.35), xticks=[])
         panel.set_title(title, loc="left")
         panel.spines["bottom"].set_visible(False)

@@ -14,10 +14,11 @@ from bluff_envs.errors import csv_cell, printable
 from bluff_envs.files import PathLike, write_whole
 from bluff_envs.reports import tables
 from bluff_envs.reports.outputs import check_outputs, picture_format
-from bluff_envs.reports.rows import Difference, Rating, Result, Row, SeedMean
+from bluff_envs.reports.rows import WIN_RATE, Difference, PooledBehaviour, Rating, Result, Row, SeedMean
 from bluff_envs.reports.terminal import print_tables
 
 FORMAT_VERSION = 1
+_NESTED = ("behaviour", "by_card", "by_game", "adaptation")
 
 
 @dataclass(frozen=True, repr=False)
@@ -77,7 +78,7 @@ class Report:
             "format_version": FORMAT_VERSION,
             **{key: record[key] for key in ("game", "game_version", "seed", "network")},
             **{key: json_.dumps(record[key]) for key in ("options", "versions")},
-            **{key: record[key] for key in ("deterministic",) if key in record},
+            **{key: record[key] for key in ("deterministic", "match") if key in record},
         }
         rows = self._csv_rows()
         for row in rows:
@@ -100,6 +101,7 @@ class Report:
     def _summary(self) -> str:
         record = self.record
         options = "".join(f", {key}={str(value).lower()}" for key, value in record["options"].items())
+        options += f", matches of {record['match']} games" if "match" in record else ""
         options += ", likeliest moves" if record.get("deterministic") else ""
         return f"{record['game']} v{record['game_version']}, seed {record['seed']}{options}"
 
@@ -119,20 +121,22 @@ class Evaluation(Report):
     results: list[Result]
     differences: list[Difference]
     over_seeds: list[SeedMean]
+    behaviour: list[PooledBehaviour]
 
     def _tables(self) -> list[tables.TextTable]:
         curves = self.record.get("curves", {})
         steps = {name: steps for run in curves.values() for name, steps in run.items()}
         on_curves = [row for row in self.over_seeds if row.agents[0] in steps]
         return [
-            *tables.curves(curves, self.results, on_curves),
+            *tables.curves(curves, self.results, on_curves, self.record.get("metric", WIN_RATE)),
             *tables.win_rates([row for row in self.results if row.agent not in steps]),
+            *tables.matches([row for row in self.results if row.agent not in steps]),
             *tables.over_seeds([row for row in self.over_seeds if row.agents[0] not in steps]),
             *tables.differences(self.differences),
         ]
 
     def _behaviour_tables(self) -> list[tables.TextTable]:
-        return tables.behaviour(self.results, "Behaviour over all these games")
+        return tables.behaviour(self.behaviour, "Behaviour over all these games")
 
     def _csv_rows(self) -> list[dict[str, Any]]:
         curves = self.record.get("curves", {})
@@ -145,12 +149,13 @@ class Tournament(Report):
     kind: ClassVar[str] = "tournament"
     ratings: list[Rating]
     cross_play: list[Result]
+    behaviour: list[PooledBehaviour]
 
     def _tables(self) -> list[tables.TextTable]:
         return tables.standings(self.ratings, self.cross_play)
 
     def _behaviour_tables(self) -> list[tables.TextTable]:
-        return tables.behaviour(self.ratings, "Behaviour at the mixed tables")
+        return tables.behaviour(self.behaviour, "Behaviour at the mixed tables")
 
     def _csv_rows(self) -> list[dict[str, Any]]:
         rows = {(row["agent"], row["players"], row["variant"]): row for row in _flat(self.ratings)}
@@ -164,7 +169,11 @@ def _flat(rows: list[Result] | list[Rating]) -> list[dict[str, Any]]:
     cards = sorted({card for row in rows for card in row.behaviour.by_card})
 
     def plain(row: Row) -> dict[str, Any]:
-        return {key: value for key, value in dict(row).items() if key not in ("behaviour", "by_card")}
+        own = {key: value for key, value in dict(row).items() if key not in _NESTED}
+        if isinstance(row, Result) and (gain := row.adaptation) is not None:
+            own |= {"adaptation": gain.gain, "adaptation_low": gain.low, "adaptation_high": gain.high}
+            own |= {f"win_rate_game_{place.game}": place.win_rate for place in row.by_game}
+        return own
 
     return [
         plain(row)

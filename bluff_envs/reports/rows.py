@@ -1,11 +1,27 @@
 """The rows of the reports. Their fields are the keys of the JSON, and `docs/reference/evaluation.md` describes them."""
 
 import dataclasses
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 COUNTS = ("claims", "bluffs", "caught", "chances", "challenges", "right")
+WIN_RATE, GIVES_AWAY = "win_rate", "gives_away"
+
+
+class Rate(NamedTuple):
+    """One count as a share of another."""
+
+    part: str
+    whole: str
+    label: str
+
+
+RATES = {
+    "bluff_rate": Rate("bluffs", "claims", "bluffs, of claims"),
+    "caught_rate": Rate("caught", "bluffs", "caught, of bluffs"),
+    "challenge_rate": Rate("challenges", "chances", "challenges, of opportunities"),
+    "right_rate": Rate("right", "challenges", "right, of challenges"),
+}
 
 
 @dataclass(frozen=True)
@@ -29,11 +45,13 @@ class CardClaims(Row):
     claims: int
     bluffs: int
     bluff_rate: float | None
+    bluff_rate_low: float | None
+    bluff_rate_high: float | None
 
 
 @dataclass(frozen=True)
 class Behaviour(Row):
-    """How an agent played. A rate is None where there was nothing to count it over."""
+    """How an agent played. A rate is None where there was nothing to count it over, or the game does not mark it."""
 
     claims: int
     bluffs: int
@@ -56,6 +74,43 @@ class Behaviour(Row):
     """The squared errors in guessing its hand, summed, of an onlooker who knows its policy."""
     counting_error: float | None = None
     """The same for one who only counts cards."""
+    bluff_rate_low: float | None = None
+    bluff_rate_high: float | None = None
+    caught_rate_low: float | None = None
+    caught_rate_high: float | None = None
+    challenge_rate_low: float | None = None
+    challenge_rate_high: float | None = None
+    right_rate_low: float | None = None
+    right_rate_high: float | None = None
+    gives_away_low: float | None = None
+    gives_away_high: float | None = None
+
+
+@dataclass(frozen=True)
+class PooledBehaviour(Row):
+    """Over all of an agent's games in a report."""
+
+    agent: str
+    behaviour: Behaviour
+
+
+@dataclass(frozen=True)
+class Place(Row):
+    """The games at one place in a match, from 1."""
+
+    game: int
+    win_rate: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Adaptation(Row):
+    """The win rate in the later half of a match's games, less that in its first game."""
+
+    gain: float
+    low: float
+    high: float
 
 
 @dataclass(frozen=True)
@@ -80,6 +135,9 @@ class Result(Row):
     replaced: int
     opponent_replaced: int
     behaviour: Behaviour
+    by_game: list[Place] = dataclasses.field(default_factory=list)
+    adaptation: Adaptation | None = None
+    """These two are only for matches."""
 
 
 @dataclass(frozen=True)
@@ -131,31 +189,15 @@ class Rating(Row):
     behaviour: Behaviour
 
 
-def pooled(parts: Sequence[Behaviour]) -> Behaviour:
-    """The behaviour over all the games of these parts."""
-    by_card: dict[str, tuple[int, int]] = {}
-    for part in parts:
-        for card, more in part.by_card.items():
-            claims, bluffs = by_card.get(card, (0, 0))
-            by_card[card] = claims + more.claims, bluffs + more.bluffs
-    errors = [sum(part[name] or 0 for part in parts) for name in ("informed_error", "counting_error")]
-    return behaviour_of({name: sum(part[name] for part in parts) for name in COUNTS}, by_card, errors)
+def measured(result: Any, metric: str) -> tuple[Any, Any, Any]:
+    """A result's value of a metric, and its interval. The result may be a row, or the same as plain data."""
+    if metric == WIN_RATE:
+        return result["win_rate"], result["low"], result["high"]
+    own, key = result["behaviour"], metric
+    if metric not in own:
+        own, key = own["by_card"].get(metric.removeprefix("bluff_rate_")), "bluff_rate"
+    return (None, None, None) if own is None else (own[key], own[f"{key}_low"], own[f"{key}_high"])
 
 
-def behaviour_of(counts: dict[str, int], by_card: dict[str, tuple[int, int]], errors: Sequence[float]) -> Behaviour:
-    informed, counting = (round(error, 2) for error in errors)
-    return Behaviour(
-        **counts,
-        bluff_rate=_rate(counts["bluffs"], counts["claims"]),
-        caught_rate=_rate(counts["caught"], counts["bluffs"]),
-        challenge_rate=_rate(counts["challenges"], counts["chances"]),
-        right_rate=_rate(counts["right"], counts["challenges"]),
-        by_card={card: CardClaims(claims, lies, _rate(lies, claims)) for card, (claims, lies) in by_card.items()},
-        gives_away=1 - informed / counting if counting else None,
-        informed_error=informed if counting else None,
-        counting_error=counting or None,
-    )
-
-
-def _rate(part: int, whole: int) -> float | None:
-    return part / whole if whole else None
+def metric_name(metric: str) -> str:
+    return "share given away" if metric == GIVES_AWAY else metric.replace("rate_", "rate for ").replace("_", " ")

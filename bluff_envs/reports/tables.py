@@ -5,7 +5,18 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from bluff_envs.reports.rows import Difference, Rating, Result, SeedMean, pooled
+from bluff_envs.reports.rows import (
+    GIVES_AWAY,
+    RATES,
+    WIN_RATE,
+    Difference,
+    PooledBehaviour,
+    Rating,
+    Result,
+    SeedMean,
+    measured,
+    metric_name,
+)
 
 _VERDICTS = {1: "clearly higher", -1: "clearly lower", 0: "no clear difference"}
 _PHONE = 42  # characters that fit across one
@@ -28,7 +39,7 @@ class TextTable:
     note: str = ""
 
     def is_name(self, column: int) -> bool:
-        return self.columns[column] in ("agent", "against", "variant", "players", "start", "setting", "verdict")
+        return self.columns[column] in ("agent", "against", "variant", "players", "start", "setting", "verdict", "game")
 
     @property
     def fits_a_phone(self) -> bool:
@@ -60,13 +71,14 @@ def win_rates(results: Sequence[Result]) -> list[TextTable]:
 
 
 def curves(
-    runs: Mapping[str, Mapping[str, int]], results: Sequence[Result], means: Sequence[SeedMean]
+    runs: Mapping[str, Mapping[str, int]], results: Sequence[Result], means: Sequence[SeedMean], metric: str
 ) -> list[TextTable]:
     """For each run, and each set of runs that differ only by seed: a block an opponent, and a row a checkpoint."""
     steps = {name: count for own in runs.values() for name, count in own.items()}
     run_of = {name: run for run, own in runs.items() for name in own}
     made = [
-        _over_steps(run, [(steps[row.agent], row) for row in results if row.agent in own]) for run, own in runs.items()
+        _over_steps(run, [(steps[row.agent], row) for row in results if row.agent in own], metric)
+        for run, own in runs.items()
     ]
     for names, rows in grouped(means, lambda row: tuple(run_of.get(name, name) for name in row.agents)).items():
         points = [(round(fmean(steps[name] for name in row.agents if name in steps)), row) for row in rows]
@@ -74,16 +86,39 @@ def curves(
     return made
 
 
-def _over_steps(title: str, points: Sequence[tuple[int, Any]]) -> TextTable:
+def _over_steps(title: str, points: Sequence[tuple[int, Any]], metric: str = WIN_RATE) -> TextTable:
+    own = {
+        metric_name(metric): lambda row: percent(measured(row, metric)[0]),
+        "95% interval": lambda row: span(*measured(row, metric)[1:]),
+    }
+    figures = RATE if metric == WIN_RATE else own
     places = ["variant"] * any(row.variant != "base" for _, row in points) + ["players", "against"]
     blocks = [
         [
-            cells(*("" if line else str(row[key]) for key in places), f"{steps:,}", *(x(row) for x in RATE.values()))
+            cells(*("" if line else str(row[key]) for key in places), f"{steps:,}", *(x(row) for x in figures.values()))
             for line, (steps, row) in enumerate(sorted(block, key=lambda point: point[0]))
         ]
         for block in grouped(points, lambda point: tuple(point[1][key] for key in places)).values()
     ]
-    return TextTable("curves", title, [*places, "steps", *RATE], blocks)
+    return TextTable("curves", title, [*places, "steps", *figures], blocks)
+
+
+def matches(results: Sequence[Result]) -> list[TextTable]:
+    """For each result of matches: a row for each place in the match."""
+    made = []
+    for row in results:
+        if (gain := row.adaptation) is not None:
+            lines = [
+                cells(str(x.game), Cell(percent(x.win_rate), side_of(x, row.par)), span(x.low, x.high))
+                for x in row.by_game
+            ]
+            note = (
+                f"The last {len(lines) // 2} against the first game: {signed(100 * gain.gain)} points "
+                f"({signed(100 * gain.low)} to {signed(100 * gain.high)}), {_VERDICTS[side_of(gain, 0)]}."
+            )
+            title = f"{row.agent} against {row.against} at {table_name(row.players, row.variant)}, through a match"
+            made.append(TextTable("matches", title, ["game", "win rate", "95% interval"], [lines], note))
+    return made
 
 
 def over_seeds(means: Sequence[SeedMean]) -> list[TextTable]:
@@ -112,31 +147,30 @@ def attack_name(attack: dict[str, Any]) -> str:
     return f"reader, {attack['start']}" if attack.get("attacker") == "reader" else str(attack["start"])
 
 
-def behaviour(rows: Sequence[Result] | Sequence[Rating], title: str) -> list[TextTable]:
-    agents = {
-        agent: pooled([row.behaviour for row in own]) for agent, own in grouped(rows, lambda row: row.agent).items()
-    }
-    if not any(each.claims or each.challenges for each in agents.values()):
+def behaviour(rows: Sequence[PooledBehaviour], title: str) -> list[TextTable]:
+    if not any(row.behaviour.claims or row.behaviour.challenges for row in rows):
         return []
-    rates = {"bluffs": "bluff_rate", "caught": "caught_rate", "challenges": "challenge_rate", "right": "right_rate"}
-    note = (
-        "Each is a share: bluffs of claims, caught of bluffs, challenges of opportunities to challenge, "
-        "right of challenges."
-    )
-    if any(each.gives_away is not None for each in agents.values()):
-        rates["gives away"] = "gives_away"
-        note += " Gives away: how much of a card counter's error about its hand goes if one knows its policy."
-    lines = [
-        cells(agent, f"{each.claims:,}", *(percent(each[rate]) for rate in rates.values()))
-        for agent, each in agents.items()
-    ]
-    made = [TextTable("behaviour", title, ["agent", "claims", *rates], [lines], note)]
-    if cards := sorted({card for each in agents.values() for card in each.by_card}):
-        lines = [
-            cells(agent, *(percent(each.by_card[x].bluff_rate if x in each.by_card else None) for x in cards))
-            for agent, each in agents.items()
+
+    def block(row: PooledBehaviour, metrics: Iterable[str], *counts: str) -> list[list[Cell]]:
+        found = [measured(row, metric) for metric in metrics]
+        return [
+            cells(row.agent, *counts, *(percent(each[0]) for each in found)),
+            cells("", *[""] * len(counts), *(span(*each[1:]) for each in found)),
         ]
-        made.append(TextTable("behaviour", "Bluffs, as a share of the claims to each card", ["agent", *cards], [lines]))
+
+    rates = {rate.part: name for name, rate in RATES.items()}
+    note = (
+        "Each is a share, above its 95% interval: bluffs of claims, caught of bluffs, challenges of opportunities to "
+        "challenge, right of challenges. A dash means nothing to count, or a game that does not mark it."
+    )
+    if any(row.behaviour.gives_away is not None for row in rows):
+        rates["gives away"] = GIVES_AWAY
+        note += " Gives away: how much of a card counter's error about its hand goes if one knows its policy."
+    blocks = [block(row, rates.values(), f"{row.behaviour.claims:,}") for row in rows]
+    made = [TextTable("behaviour", title, ["agent", "claims", *rates], blocks, note)]
+    if cards := sorted({card for row in rows for card in row.behaviour.by_card}):
+        blocks = [block(row, [f"bluff_rate_{card}" for card in cards]) for row in rows]
+        made.append(TextTable("behaviour", "Bluffs, as a share of the claims to each card", ["agent", *cards], blocks))
     return made
 
 
@@ -226,12 +260,16 @@ def percent(rate: float | None) -> str:
     return "-" if rate is None else f"{rate:z.1%}"
 
 
+def span(low: float | None, high: float | None) -> str:
+    return "-" if low is None or high is None else f"{100 * low:z.1f} to {100 * high:z.1f}"
+
+
 def side_of(row: Any, mark: float) -> int:
     return int(row.low > mark) - int(row.high < mark)
 
 
 RATE: dict[str, Callable[[Any], Any]] = {
     "win rate": lambda row: Cell(percent(row.win_rate), side_of(row, row.par)),
-    "95% interval": lambda row: f"{100 * row.low:.1f} to {100 * row.high:.1f}",
+    "95% interval": lambda row: span(row.low, row.high),
     "par": lambda row: percent(row.par),
 }

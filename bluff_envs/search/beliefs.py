@@ -102,7 +102,7 @@ class Beliefs:
             inputs = self.agent.inputs(seen.observations, beliefs, np.arange(len(states)))
             chances = once_each(self.agent.frequencies_from, inputs, seen.masks)
         else:
-            chances = self.agent.action_frequencies(seen.observations, seen.masks)
+            chances = self.agent.under(states).action_frequencies(seen.observations, seen.masks)
         chances *= 1 - slips
         chances += seen.masks * (slips / np.count_nonzero(seen.masks, axis=1))[:, None]
         return chances

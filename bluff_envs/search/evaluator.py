@@ -56,7 +56,7 @@ class Evaluator:
             return actions_at(self.prior(positions), positions.masks, draws)[0]
         if self.agent.is_network:
             return np.asarray(np.where(positions.masks, self.prior(positions), -np.inf).argmax(axis=1), np.int64)
-        seeded: Agent = self.agent.with_seed(int(rng.integers(2**31)))
+        seeded: Agent = self.agent.under(positions.tables.states).with_seed(int(rng.integers(2**31)))
         return seeded.decide_rows(positions.observations, positions.masks)
 
     def _inputs(self, positions: Positions) -> Any:

@@ -105,7 +105,7 @@ def _claims(table: Table, origins: list[tuple[str, str | None]], names: list[str
         counts[event.seat, stand_in] += 1
         if event.bluff:
             told = [stand_in if stand_in and at == event.seat else name for at, name in enumerate(names)]
-            text = sentence(event_text(table.game, event._replace(bluff=None), told))
+            text = sentence(event_text(table.game, event._replace(bluff=None), told, table.options))
             bluffs[(event.seat, stand_in) if stand_in else None].append([event.seat, when, text])
     stand_ins = [
         {"seat": seat, "agent": agent, "claims": count, "bluffs": bluffs[seat, agent]}

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback, CallbackList, ConvertCallback, ProgressBarCallback
 
 from bluff_envs.errors import BadInput, as_list, brief, is_sequence
@@ -76,14 +77,29 @@ class Callbacks(Hooks):
 
     def on_step(self) -> bool:
         batch, before = self._learner.rollout.batch, self._users.num_timesteps
-        self._users.update_locals({"batch": batch, "rewards": batch.rewards, "dones": batch.done, "infos": self._infos})
+        if self._model is not None:
+            shown = {"rewards": batch.rewards.copy(), "dones": batch.done.copy()}
+            self._users.update_locals({"batch": batch, "infos": self._infos, **shown})
         go_on = self._call(self._users.on_step)
+        self._refuse_edits()
         for bar in self._bars:  # it counts every table's move, but only the learner's are steps
             bar.pbar.update(self._users.num_timesteps - before - len(batch))
         return go_on and not self._must_stop()
 
     def on_rollout_end(self) -> None:
         self._call(self._users.on_rollout_end)
+        self._refuse_edits()
+
+    def _refuse_edits(self) -> None:
+        """A seat is paid as soon as it is out, so its samples may be gone when `rewards` shows its payout."""
+        batch = self._learner.rollout.batch
+        for each in _flattened(self._users.callbacks):
+            for key, values in (("rewards", batch.rewards), ("dones", batch.done)):
+                if not np.array_equal(each.locals.get(key, values), values):
+                    raise BadInput(
+                        f"A callback changed locals[{key!r}], which training does not read back. "
+                        "To change the rewards, give train event_rewards or a reward_fn."
+                    )
 
     def on_update(self, metrics: dict[str, float]) -> bool:
         self._recorder.log(metrics)

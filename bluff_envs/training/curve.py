@@ -1,5 +1,6 @@
 """The picture of a run's learning curve."""
 
+from statistics import fmean
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -9,6 +10,7 @@ from matplotlib.ticker import EngFormatter, PercentFormatter
 from bluff_envs.ppo.config import Config
 from bluff_envs.reports.curves import draw_line
 from bluff_envs.reports.plot_style import label, line_style, picture
+from bluff_envs.reports.rows import RATES
 from bluff_envs.reports.tables import grouped, table_name
 from bluff_envs.training.evaluations import RunEvaluation
 from bluff_envs.training.state import PAR, SECONDS, STEPS, WIN_RATE, Row
@@ -20,11 +22,15 @@ _PAR: dict[str, Any] = {"color": "0.45", "linestyle": "--", "linewidth": 1}
 
 def draw_curve(rows: list[Row], evaluations: list[RunEvaluation], config: Config) -> bytes:
     """A PNG of the evaluations, if there are any, above the win rates at the training tables."""
+    behaves = any(result.behaviour for each in evaluations for result in each.results)
+    count = 1 + bool(evaluations) + behaves
 
     def draw() -> Figure:
-        figure = Figure(figsize=(8, 7.2 if evaluations else 4.4), layout="constrained")
-        panels = figure.subplots(2 if evaluations else 1, squeeze=False, sharex=True)[:, 0]
+        figure = Figure(figsize=(8, 1.6 + 2.8 * count), layout="constrained")
+        panels = figure.subplots(count, squeeze=False, sharex=True)[:, 0]
         styles = _evaluations(panels[0], evaluations) if evaluations else []
+        if behaves:
+            _behaviour(panels[1], evaluations)
         _training_tables(panels[-1], rows, styles)
         minutes = max((row.get(SECONDS, 0) for row in rows), default=0) / 60
         sizes = ", ".join(map(str, sorted(set(config.players))))
@@ -51,6 +57,16 @@ def _evaluations(panel: Axes, evaluations: list[RunEvaluation]) -> list[str]:
     panel.set(ylim=(0, 1.01), ylabel=f"evaluated win rate{where}, with 95% intervals")
     panel.yaxis.set_major_formatter(PercentFormatter(1))
     return [against for against, _ in lines]
+
+
+def _behaviour(panel: Axes, evaluations: list[RunEvaluation]) -> None:
+    for index, (rate, title) in enumerate(RATES.items()):
+        found = [(each.steps, [x.behaviour[rate] for x in each.results if rate in x.behaviour]) for each in evaluations]
+        if points := [(steps, fmean(values)) for steps, values in found if values]:
+            panel.plot(*zip(*points, strict=True), marker=".", label=title.label, **line_style(index))
+    panel.legend(**_LEGEND | {"title": None})
+    panel.set(ylim=(0, 1.01), ylabel="behaviour, as a mean over those results")
+    panel.yaxis.set_major_formatter(PercentFormatter(1))
 
 
 def _training_tables(panel: Axes, rows: list[Row], styles: list[str]) -> None:

@@ -8,8 +8,10 @@ from statistics import fmean
 from pydantic import BaseModel, Field
 
 from bluff_envs.errors import csv_cell
+from bluff_envs.reports.rows import RATES, Result
 
 FORMAT_VERSION = 1
+_BEHAVIOUR = [rate + end for rate in RATES for end in ("", "_low", "_high")]
 
 
 class Outcome(BaseModel, frozen=True):
@@ -24,6 +26,16 @@ class Outcome(BaseModel, frozen=True):
     high: float
     par: float
     payout: float
+    behaviour: dict[str, float] = {}
+    """Each rate that was seen, and its interval: `bluff_rate`, `bluff_rate_low`, `bluff_rate_high` and so on."""
+
+    @classmethod
+    def of(cls, result: Result) -> "Outcome":
+        seen = {key: result.behaviour[key] for key in _BEHAVIOUR if result.behaviour[key] is not None}
+        return cls(**{key: result[key] for key in _COLUMNS}, behaviour=seen)
+
+
+_COLUMNS = [key for key in Outcome.model_fields if key != "behaviour"]
 
 
 class RunEvaluation(BaseModel, frozen=True):
@@ -50,15 +62,17 @@ class RunEvaluation(BaseModel, frozen=True):
         yield "eval/score", self.score
         for each in self.results:
             variant = "" if each.variant == "base" else f"_{each.variant}"
-            yield f"eval/{each.against}/{each.players}_players{variant}", each.win_rate
+            table = f"{each.against}/{each.players}_players{variant}"
+            yield f"eval/{table}", each.win_rate
+            yield from ((f"{rate}/{table}", each.behaviour[rate]) for rate in RATES if rate in each.behaviour)
 
 
 def evaluations_csv(evaluations: Sequence[RunEvaluation]) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(["steps", "trained_steps", "minutes", *Outcome.model_fields, "score", "format_version"])
+    writer.writerow(["steps", "trained_steps", "minutes", *_COLUMNS, "score", "format_version", *_BEHAVIOUR])
     for each in evaluations:
         for result in each.results:
-            own = map(csv_cell, result.model_dump().values())
-            writer.writerow([each.steps, each.trained_steps, each.minutes, *own, each.score, FORMAT_VERSION])
+            own, rates = (csv_cell(getattr(result, key)) for key in _COLUMNS), map(result.behaviour.get, _BEHAVIOUR)
+            writer.writerow([each.steps, each.trained_steps, each.minutes, *own, each.score, FORMAT_VERSION, *rates])
     return text.getvalue()

@@ -35,6 +35,7 @@ def _tables(config: Config) -> dict[str, Any]:
         "variant": list(dict.fromkeys(config.variant)),
         "options": config.options,
         "read_games": 0,
+        "match": config.match,
     }
 
 
@@ -63,7 +64,7 @@ class Evaluator:
         with torch_defaults():  # an opponent of a user's may draw from the generators that training uses
             agent = NetworkAgent(learner.game, "the learner", learner.model.frozen(learner.average).cpu(), 0)
             report = evaluate(agent, against=self._opponents, games=self._games, seed=DEALS, jobs=1, **self._tables)
-        results = [Outcome(**{key: row[key] for key in Outcome.model_fields}) for row in report.results]
+        results = [Outcome.of(row) for row in report.results]
         steps, minutes = learner.progress.steps, round(learner.progress.seconds / 60, 3)
         return [RunEvaluation(steps=each, trained_steps=steps, minutes=minutes, results=results) for each in points]
 

@@ -68,6 +68,8 @@ class Recorder:
         early = progress.iterations == 1 and progress.updates.bit_count() == 1  # so that a short run has a curve
         if learner.between_iterations or early:
             self.write_row(progress.steps, progress.seconds)
+        if progress.iterations == 1 or 4 * learner.iteration_steps >= self._config.stage_length:  # as in write_row
+            self._rates = learner.recent_win_rates or self._rates
         self._display.show(progress.share(self._config), progress.steps, progress.seconds, self._rates)
 
     def write_row(self, steps: int, seconds: float) -> None:
@@ -78,7 +80,6 @@ class Recorder:
         # Early in an iteration only its shortest games have ended: they would put a false dip in the curve.
         far_enough = learner.progress.iterations == 1 or 2 * learner.iteration_steps >= self._config.stage_length
         if far_enough and (rates := learner.win_rates):
-            self._rates = rates
             for name, (rate, _) in rates.items():
                 logger.record(WIN_RATE + name, round(rate, 4))
             logger.record(PAR, round(sum(par for _, par in rates.values()) / len(rates), 4))

@@ -23,7 +23,7 @@ from bluff_envs.training.config_file import check_version, key_name, parse_yaml,
 from bluff_envs.training.resolving import resolved
 from bluff_envs.training.rl_zoo import in_our_words
 
-_CODE = {"network": "--network ", "loss": "--set loss="}
+_CODE = {"network": "--network ", "loss": "--set loss=", "reward_fn": "--set reward_fn="}
 """The keys that always name code, and how a command gives each."""
 _BUDGET = ("steps", "minutes")
 _AGENTS = {"opponent": "--opponent ", "init": "--set init=", "eval_against": "--set eval_against="}
@@ -152,7 +152,7 @@ class Request:
             key, dot, entry = path.partition(".")
             key = key_name(key)
             if dot and key != "by_game":  # which `_add` refuses
-                if key not in ("bots", "options", "shaping", "by_players"):
+                if key not in ("bots", "options", "shaping", "event_rewards", "by_players"):
                     raise unknown(f"config key{source}:", path, Config.model_fields)
                 current = layer.get(key, self.settings.get(key))
                 if current is None and key == "bots":

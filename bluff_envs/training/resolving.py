@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from bluff_envs.agents.bots import is_bot, load_bot
 from bluff_envs.engine.game import Game
+from bluff_envs.engine.rewards import Rewards
 from bluff_envs.errors import BadInput, unknown
 from bluff_envs.loading import options_of
 from bluff_envs.ppo.config import (
@@ -61,11 +62,15 @@ def resolved(given: Settings, game: Game, version: int, saved: Config | None) ->
 
 
 def _since_version_3(given: Settings) -> Settings:
-    """A run against the clock trades samples for speed, and turns more cores into larger batches."""
+    """A run against the clock trades samples for speed, and turns more cores into larger batches.
+
+    An iteration drops the episodes in progress, so it grows with a match.
+    """
     return {
         "sample_share": 1.0
         if any(given.get(key) for key in ("steps", "beliefs", "memory", "loss"))
         else DEFAULT_SAMPLE_SHARE,
+        "stage_length": min(PartialConfig.model_fields["stage_length"].default * given.get("match", 1), 2**20),
         "per_process": not any(given.get(key) for key in ("steps", "n_envs", "batch_size")),
     }
 
@@ -118,6 +123,7 @@ def _check_against(game: Game, config: Config) -> None:
     if config.memory == "own" and config.network is None:
         raise BadInput("memory: own needs the class of your cell. Give it with --network or network=.")
     shaping_weights(game, config.shaping)
+    Rewards(game, config.event_rewards)
     for size in config.players:
         weights = [config.at(size, "self_play"), config.at(size, "past"), *config.at(size, "bots").values()]
         if not any(weights) and not (config.opponent and config.opponent_weight):

@@ -7,6 +7,7 @@ from bluff_envs.agents.agent import Agent
 from bluff_envs.agents.by_players import network_at
 from bluff_envs.agents.network import NetworkAgent
 from bluff_envs.engine.game import Game, get_game
+from bluff_envs.engine.rewards import Rewards
 from bluff_envs.errors import BadInput, brief
 from bluff_envs.loading import load_agent, parse_agent
 from bluff_envs.networks.checkpoint import MAX_FILE_BYTES, Shape, state_size
@@ -21,7 +22,7 @@ from bluff_envs.ppo.ranks import Ranks
 from bluff_envs.ppo.soap import basis_size
 from bluff_envs.training.request import Request
 from bluff_envs.training.state import TrainerState
-from bluff_envs.training.users_loss import try_out, users_loss
+from bluff_envs.training.users_loss import try_out, try_out_rewards, users_loss
 
 _MOST_TABLES_FOR_SEARCH = 64
 
@@ -88,6 +89,9 @@ def build_learner(state: TrainerState, request: Request, ranks: Ranks) -> Learne
         loss = users_loss(request.trusted[config.loss], config.loss)
         try_out(loss, game, config, hardware.device)
 
+    rewards = Rewards(game, config.event_rewards, config.reward_fn and request.trusted[config.reward_fn])
+    try_out_rewards(rewards, game, config)
+
     seed_torch(config.seed)
     own = users_module(game, config.shape, network) if config.network else None
     seen = getattr(own, "features_dim", game.observation_size(config.history))
@@ -100,7 +104,7 @@ def build_learner(state: TrainerState, request: Request, ranks: Ranks) -> Learne
         if "init" in state.groups:
             new_memory = {name: x for name, x in weights_of(model.actor).items() if name.startswith("memory.")}
             set_weights(model.actor, new_memory | state.groups["init"])
-        learner = Learner(game, config, model, opponents, loss, hardware, ranks)
+        learner = Learner(game, config, model, opponents, loss, hardware, ranks, rewards)
         if "model" in state.groups:
             learner.load_state_dict(vars(state))
     except (RuntimeError, KeyError) as error:

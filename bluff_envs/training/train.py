@@ -80,8 +80,8 @@ def train(
     """Train an agent by PPO self-play, and write it to a run folder.
 
     `config` is a YAML file or a dict, and `settings` override it with the same keys. `opponent` and `init` also take
-    agent objects, `network` a class and `loss` a function. `callback` is an SB3 callback, an object with
-    `on_evaluation`, or a list of them.
+    agent objects, `network` a class, and `loss` and `reward_fn` a function.
+    `callback` is an SB3 callback, an object with `on_evaluation`, or a list of them.
     """
     return run_request(Request.of(config, (), settings), resume=resume, callback=callback, quiet=quiet)
 

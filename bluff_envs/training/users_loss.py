@@ -1,4 +1,4 @@
-"""A user's own loss function, with its mistakes put into words."""
+"""A user's own loss or reward function, with its mistakes put into words."""
 
 import inspect
 from typing import Any
@@ -8,6 +8,7 @@ import torch
 
 from bluff_envs.engine.batch import TableBatch
 from bluff_envs.engine.game import Game
+from bluff_envs.engine.rewards import Rewards
 from bluff_envs.errors import BadInput, brief
 from bluff_envs.importing import import_named
 from bluff_envs.networks.checkpoint import state_size
@@ -70,3 +71,12 @@ def try_out(loss: Loss, game: Game, config: Config, device: torch.device) -> Non
         players == 2,
     )
     loss(Output(logits, values, beliefs if config.belief_coef else None), batch, Hyperparameters.at(0, config, {}))
+
+
+def try_out_rewards(rewards: Rewards, game: Game, config: Config) -> None:
+    """The same for a reward function, with one move at each of a few tables."""
+    if config.reward_fn is not None:
+        tables, rows = TableBatch(game, 16, seed=0, **config.table_options), np.arange(16)
+        earned = rewards.watch(tables.states, rows, actions := tables.masks.argmax(axis=1))
+        tables.play(rows, actions)
+        earned()

@@ -1,9 +1,9 @@
 """One viewer's view of a table. Pictures, the terminal and the page get their cards and events only from here."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from bluff_envs.engine.events import Event
 from bluff_envs.engine.game import Game, Position
@@ -35,6 +35,7 @@ class Board:
     winner: int | None
     status: str
     """Who must do what, or how the game ended."""
+    options: Mapping[str, Any]
 
     @property
     def view(self) -> str:
@@ -68,7 +69,7 @@ def board_at(table: Table, position: Position, viewer: int | None, names: Sequen
     else:
         status = "Game over: the turn limit was reached." if position["truncated"] else "Game over, with no winner."
     title += f", {scene.stage}" if scene.stage else ""
-    return Board(title, viewer, names, scene, facts, position["alive"], to_act, winner, status)
+    return Board(title, viewer, names, scene, facts, position["alive"], to_act, winner, status, table.options)
 
 
 def recent_lines(table: Table, board: Board) -> list[Line]:
@@ -83,16 +84,16 @@ def lines_of(game: Game, events: Sequence[Event], board: Board) -> list[Line]:
         run = list(group)
         if any(event.bluff is not None or event.number is not None for event in run):
             for event in run:
-                text = event_text(game, event, board.names) + (" (true)" if event.bluff is False else "")
+                text = event_text(game, event, board.names, board.options) + (" (true)" if event.bluff is False else "")
                 lines.append(Line(sentence(text), event.bluff))
         else:
-            lines.append(Line(sentence("; ".join(_clauses(game, run, board.names)))))
+            lines.append(Line(sentence("; ".join(_clauses(game, run, board)))))
     return lines
 
 
-def _clauses(game: Game, run: Sequence[Event], names: Sequence[str]) -> Iterator[str]:
+def _clauses(game: Game, run: Sequence[Event], board: Board) -> Iterator[str]:
     """One clause for the seats that did the same thing, as often, one after the other."""
-    counted = [(event, len(list(same))) for event, same in groupby(run)]
+    names, counted = board.names, [(event, len(list(same))) for event, same in groupby(run)]
     for (deed, times), alike in groupby(counted, lambda pair: (pair[0]._replace(seat=None), pair[1])):
         turns: list[list[str]] = [[]]
         for name in (names[event.seat] for event, _ in alike if event.seat is not None):
@@ -100,7 +101,8 @@ def _clauses(game: Game, run: Sequence[Event], names: Sequence[str]) -> Iterator
                 turns.append([])
             turns[-1].append(name)
         for together in turns:  # they stand in as one more seat
-            yield repeated(event_text(game, deed._replace(seat=len(names)), [*names, listed(together)]), times)
+            text = event_text(game, deed._replace(seat=len(names)), [*names, listed(together)], board.options)
+            yield repeated(text, times)
 
 
 def move_label(move: str, names: Sequence[str]) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from bluff_envs.agents.agent import Agent
 from bluff_envs.agents.known_policy import known_policy
 from bluff_envs.engine.playouts import Playouts
-from bluff_envs.engine.public_beliefs import PublicBeliefs
+from bluff_envs.engine.public_beliefs import Policy, PublicBeliefs
 from bluff_envs.engine.table import Table, copy_records, take_records
 
 _ASKS = 32
@@ -24,7 +24,7 @@ class Onlooker:
     def __init__(self, seated: Sequence[Agent | None], otherwise: Agent | None = None) -> None:
         choices = [[each.without_search for each in (agent, otherwise) if each is not None] for agent in seated]
         self.models = [next((each for each in own if known_policy(each, _ASKS)), None) for own in choices]
-        self._policies = [model and known_policy(model, _ASKS) for model in self.models]
+        self._policies: list[Policy | None] = []
         self._beliefs: PublicBeliefs | None = None
 
     def heading(self, labels: dict[str, str]) -> dict[str, Any] | None:
@@ -35,8 +35,9 @@ class Onlooker:
 
     def looks(self, table: Table, move: str | None) -> list[Look]:
         """One for each seat. Call it at every position in turn, with the move that was made there."""
-        if (facts := table.game.hand_facts) is None or not any(self._policies):
+        if (facts := table.game.hand_facts) is None or not any(self.models):
             return []
+        self._policies = self._policies or [x and known_policy(x, _ASKS, table.records) for x in self.models]
         self._beliefs = beliefs = self._beliefs or PublicBeliefs(Playouts(table.game, copy_records(table.records)))
         beliefs.tables.states[:], beliefs.tables.to_act[0] = table.records, table.record["to_act"]
         seats = np.arange(table.num_players)

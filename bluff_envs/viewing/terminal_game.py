@@ -141,7 +141,8 @@ class TerminalGame:
         self._say(f"Who was bluffing{meaning}:" if claims else "Nobody made a claim.", "bold")
         for seat in range(self.table.num_players if claims else 0):
             own = [event for event in claims if event.seat == seat]
-            bluffs = Counter(event_text(game, each._replace(bluff=None), self._names) for each in own if each.bluff)
+            lies = (each._replace(bluff=None) for each in own if each.bluff)
+            bluffs = Counter(event_text(game, each, self._names, self.table.options) for each in lies)
             count = f"{len(own)} claim{'' if len(own) == 1 else 's'}"
             verdict = f"bluffed in {bluffs.total()} of {count}" if bluffs else f"never bluffed, in {count}"
             self._say("  " + sentence(f"{self._names[seat]} {verdict if own else 'made no claim'}"))

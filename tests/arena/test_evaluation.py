@@ -6,7 +6,7 @@ import pytest
 import bluff_envs
 from bluff_envs import BadInput, evaluate, load_agent
 from bluff_envs.agents.bots import ladder
-from bluff_envs.arena import matches
+from bluff_envs.arena import pairings
 from bluff_envs.replays.storage import read_replays
 
 
@@ -69,7 +69,7 @@ def test_intervals_from_real_games_cover_par():
     ],
 )
 def test_every_figure_agrees_with_the_saved_games(agent, table, tmp_path, monkeypatch):
-    monkeypatch.setattr(matches, "_TABLES", 32)  # several batches, the last one short
+    monkeypatch.setattr(pairings, "_TABLES", 32)  # several batches, the last one short
     row = only(agent, against="bluffer", players=3, games=100, replays=tmp_path / "games.jsonl", **table)
     counts, cards, deals = Counter(), Counter(), defaultdict(list)
     for replay in read_replays(tmp_path / "games.jsonl"):

@@ -8,10 +8,10 @@ from small_runs import new_learner
 
 from bluff_envs import BadInput, Table, evaluate, load_agent
 from bluff_envs.agents.network import NetworkAgent
-from bluff_envs.arena import matches
-from bluff_envs.reports.rows import pooled
+from bluff_envs.arena import pairings
 
 ABSENT = {"gives_away": None, "informed_error": None, "counting_error": None}
+ABSENT |= {"gives_away_low": None, "gives_away_high": None}
 
 
 def report(agent, game="coup", games=120, **keywords):
@@ -36,11 +36,11 @@ def test_reading_changes_nothing_else():
 
 
 def test_the_parts_of_a_match_read_only_its_first_deals(monkeypatch):
-    monkeypatch.setattr(matches, "_TABLES", 12)
+    monkeypatch.setattr(pairings, "_TABLES", 12)
     four, six, six_of_more = (behaviour("honest", games=n, read_games=k) for n, k in ((24, 4), (24, 6), (48, 6)))
     assert four.counting_error < six.counting_error == six_of_more.counting_error
-    errors = [sum(each[name] for each in (four, six)) for name in ("informed_error", "counting_error")]
-    assert pooled([four, six]).gives_away == pytest.approx(1 - errors[0] / errors[1])
+    assert six.gives_away == pytest.approx(1 - six.informed_error / six.counting_error, abs=1e-3)
+    assert six.gives_away_low < six.gives_away < six.gives_away_high
 
 
 def test_by_default_only_a_large_result_is_read_and_the_report_shows_it():

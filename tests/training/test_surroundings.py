@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from small_runs import ROOT, SMALL, metrics_without_the_clock, same_weights, small_run, state_of
+from small_runs import ROOT, SMALL, metrics_without_the_clock, new_learner, same_weights, small_run, state_of, updates
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import bluff_envs
@@ -245,3 +245,13 @@ def test_a_name_outside_the_plot_font_gives_no_warning(tmp_path, alone):
         warnings.simplefilter("error", UserWarning)
         run = bluff_envs.train(out=tmp_path / "run", opponent=rival, quiet=True, **SMALL | {"steps": STEPS})
     assert any(f"win_rate/{rival}" in row for row in state_of(run).metrics)
+
+
+def test_the_progress_line_forgets_the_early_games():
+    learner = new_learner(players=2, stage_length=10**4, self_play=0, past=0, bots={"honest": 1}, n_envs=256)
+    updates(learner, 30)
+    (whole, _), (recent, _) = learner.win_rates["honest"], learner.recent_win_rates["honest"]
+    now = bluff_envs.evaluate(
+        learner.league.network("now", learner.model, learner.model.weights()), against="honest", players=2, games=900
+    )
+    assert abs(recent - now.results[0].win_rate) < abs(whole - now.results[0].win_rate)

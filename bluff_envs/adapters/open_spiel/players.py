@@ -36,7 +36,10 @@ class _AgentPolicy(Policy):
         if agent.state_size:
             chances = agent.frequencies_at(state.node.shared_table)
         else:
-            seen = observe(state.node.shared_table, seat, agent.history)
+            seen, agent = (
+                observe(state.node.shared_table, seat, agent.history),
+                agent.under(state.node.shared_table.records),
+            )
             chances = agent.action_frequencies(seen["observation"][None], seen["action_mask"][None])[0]
         return {action: float(chances[action] / chances.sum()) for action in state.legal_actions()}
 

@@ -1,24 +1,26 @@
 """Coup, for 2 to 6 players."""
 
-from importlib.resources import files
-
 from bluff_envs.engine.game import Bot, Game
 from bluff_envs.engine.options import Option
 from bluff_envs.games.coup import beliefs, bots, expert, hands, observation, picture, position, rules, state, text
 from bluff_envs.games.coup.hand_facts import HAND_FACTS
 
+OPTIONS = (
+    Option("max_turns", 500, "declared actions before the game is truncated", low=1, high=1_000_000),
+    Option("duel_handicap", False, "at a table of two, the first player starts with one coin fewer"),
+    Option("starting_coins", state.STARTING_COINS, "each seat's coins", high=state.MAX_COINS, listed=False),
+    Option("copies", state.COPIES, "cards of each character", low=1, high=state.MAX_COPIES, listed=False),
+    *(Option(name, *rule, high=state.MAX_PRICE, listed=False) for name, rule in state.HOUSE_RULES.items()),
+)
+
 COUP = Game(
     name="coup",
     version=0,
-    rules=files(__name__).joinpath("rules.txt").read_text(encoding="utf-8"),
+    rules=text.word_rules({each.name: each.default for each in OPTIONS}),
+    word_rules=text.word_rules,
     players=range(2, 7),
     default_players=4,
-    options=(
-        Option("max_turns", 500, "declared actions before the game is truncated", low=1, high=1_000_000),
-        Option("duel_handicap", False, "at a table of two, the first player starts with one coin fewer"),
-        Option("starting_coins", state.STARTING_COINS, "each seat's coins", high=state.MAX_COINS, listed=False),
-        Option("copies", state.COPIES, "cards of each character", low=1, high=state.MAX_COPIES, listed=False),
-    ),
+    options=OPTIONS,
     check_table=position.check_table,
     cards=state.CARDS,
     moves=text.MOVES,
@@ -45,6 +47,7 @@ COUP = Game(
     mend_deal=beliefs.mend_deal,
     infer=beliefs.infer,
     hidden_facts=position.hidden_facts,
+    claim_facts=position.claim_facts,
     describe=text.describe,
     scene=picture.scene,
     name_moves=text.name_moves,

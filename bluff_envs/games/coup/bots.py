@@ -1,6 +1,6 @@
 """Coup's family of styles: `honest`, `bluffer` and `skeptic` are three settings of one script.
 
-A bot reads `o`, the fields of its observation, in which place 0 is itself.
+A bot reads `o`, the fields of its observation, in which place 0 is itself. `style` also has the table's options.
 """
 
 from typing import Any
@@ -26,7 +26,6 @@ from bluff_envs.games.coup.state import (
     CHALLENGE,
     CHARACTERS,
     CONTESSA,
-    COST,
     COUP,
     DUKE,
     EXCHANGE,
@@ -103,17 +102,18 @@ def _choose_action(o: Any, mask: Any, style: Any, dice: Any) -> int:
         if o.can_coup[0]:
             return targeted(COUP, _choose_target(o, COUP, wary, style, dice))
 
-    taxes = o.hand[DUKE] > 0 or pretended == DUKE
+    taxes = (o.hand[DUKE] > 0 or pretended == DUKE) and style.tax_gain > style.income_gain
     if o.hand[CAPTAIN] or pretended == CAPTAIN:
         victim = _choose_target(o, STEAL, wary, style, dice)
-        duel = not o.alive[2]  # with one opponent, two coins taken are worth more than three from the treasury
-        if victim != _NO_TARGET and (duel or not taxes or chance(dice, style.whim / 2)):
+        swing = style.steal_gain * (1 if o.alive[2] else 2)  # with one opponent, its loss is a gain too
+        if victim != _NO_TARGET and (swing > style.tax_gain or not taxes or chance(dice, style.whim / 2)):
             return targeted(STEAL, victim)
     if taxes:
         return TAX
     if o.hand[AMBASSADOR] and not (o.hand[ASSASSIN] or o.hand[CAPTAIN]) and chance(dice, style.exchange):
         return EXCHANGE
-    if chance(dice, style.aid) and not (wary and _anyone_claims(o, DUKE)):
+    aid_pays = style.foreign_aid_gain > style.income_gain
+    if chance(dice, style.aid) and aid_pays and not (wary and _anyone_claims(o, DUKE)):
         return FOREIGN_AID
     return INCOME
 
@@ -133,13 +133,13 @@ def _choose_target(o: Any, action: int, wary: bool, style: Any, dice: Any) -> in
     focused = chance(dice, style.focus)
     best, best_score = _NO_TARGET, -1.0
     for place in range(1, MAX_SEATS):
-        if not o.alive[place] or (action == STEAL and o.coins[place] < 2):
+        if not o.alive[place] or (action == STEAL and o.coins[place] < max(style.steal_gain, 1)):
             continue
         if wary and action == STEAL and (o.claims[place, CAPTAIN] or o.claims[place, AMBASSADOR]):
             continue
         if wary and action == ASSASSINATE and o.claims[place, CONTESSA]:
             continue
-        strength = o.coins[place] + (0 if action == STEAL else COST[COUP] * o.influence[place])
+        strength = o.coins[place] + (0 if action == STEAL else style.coup_cost * o.influence[place])
         score = (strength if focused else 0.0) + uniform(dice)
         if score > best_score:
             best, best_score = place, score
@@ -158,7 +158,7 @@ def _anyone_claims(o: Any, card: int) -> bool:
 def _challenges(o: Any, style: Any, dice: Any) -> bool:
     if o.claim_unseen[0]:
         return True
-    if _passing_is_fatal(o):
+    if _passing_is_fatal(o, style):
         stalls = o.action[ASSASSINATE] and chance(dice, style.block_bluff)  # it may try a false contessa instead
         return not stalls and chance(dice, style.last_stand)
     doubt = 1.6 if o.claim_unseen[1] else 1.0 if o.claim_unseen[2] else 0.7
@@ -167,7 +167,7 @@ def _challenges(o: Any, style: Any, dice: Any) -> bool:
 
 
 @rule
-def _passing_is_fatal(o: Any) -> bool:
+def _passing_is_fatal(o: Any, style: Any) -> bool:
     """Its last card is being assassinated, or its last opponent is reaching a coup that it cannot forestall."""
     if o.influence[0] > 1 or not o.phase[ASK_CHALLENGE_ACTION]:
         return False
@@ -175,13 +175,14 @@ def _passing_is_fatal(o: Any) -> bool:
         return bool(o.target[0] and not o.hand[CONTESSA])
     if o.alive[2]:
         return False
-    gain = 3.0 if o.action[TAX] else 0.0
+    gain = style.tax_gain if o.action[TAX] else 0.0
     if o.action[STEAL] and not (o.hand[CAPTAIN] or o.hand[AMBASSADOR]):
-        gain = min(2.0, o.coins[0])
+        gain = min(style.steal_gain, o.coins[0])
     left = o.coins[0] - (gain if o.action[STEAL] else 0.0)
-    strikes_first = o.influence[1] == 1 and (left >= COST[COUP] or (left >= COST[ASSASSINATE] and o.hand[ASSASSIN] > 0))
-    stolen_back = 2 if o.hand[CAPTAIN] else 0
-    return gain > 0 and o.coins[1] + gain - stolen_back >= COST[COUP] and not strikes_first
+    can_strike = left >= style.coup_cost or (left >= style.assassination_cost and o.hand[ASSASSIN] > 0)
+    strikes_first = o.influence[1] == 1 and can_strike
+    stolen_back = style.steal_gain if o.hand[CAPTAIN] else 0
+    return gain > 0 and o.coins[1] + gain - stolen_back >= style.coup_cost and not strikes_first
 
 
 @rule

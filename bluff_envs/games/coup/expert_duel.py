@@ -17,6 +17,7 @@ from bluff_envs.games.coup.expert_beliefs import (
     suspicion,
 )
 from bluff_envs.games.coup.observation import copies_in_play
+from bluff_envs.games.coup.rules import cost, from_treasury
 from bluff_envs.games.coup.state import (
     ACTIONS,
     AMBASSADOR,
@@ -27,11 +28,9 @@ from bluff_envs.games.coup.state import (
     CHARACTERS,
     CLAIMS,
     CONTESSA,
-    COST,
     COUP,
     DUKE,
     EXCHANGE,
-    FORCED_COUP,
     FOREIGN_AID,
     INCOME,
     NO_CARD,
@@ -41,7 +40,6 @@ from bluff_envs.games.coup.state import (
 
 BLOCKED_BY = (0, 1 << DUKE, 0, 0, 1 << CAPTAIN | 1 << AMBASSADOR, 1 << CONTESSA, 0)
 """By action, the set of characters that block it."""
-_GAINS = (1, 2, 3, 0, 0, 0, 0)
 _BEST_FIRST = (CAPTAIN, DUKE, ASSASSIN, CONTESSA, AMBASSADOR)
 _LONGEST_RACE = 40
 _UNLIKELY = 0.015  # hands below this chance are not played out
@@ -79,36 +77,36 @@ def _hit(side: Side) -> Side:
 
 
 @rule
-def _resolved(action: int, actor: Side, other: Side) -> tuple[Side, Side]:
+def _resolved(action: int, actor: Side, other: Side, style: Any) -> tuple[Side, Side]:
     """Both sides after an action, already paid for, takes effect."""
     if action >= ASSASSINATE:
         return actor, _hit(other)
-    taken = min(other.coins, 2) if action == STEAL else 0
-    return _paid(actor, _GAINS[action] + taken), _paid(other, -taken)
+    taken = min(other.coins, int(style.steal_gain)) if action == STEAL else 0
+    return _paid(actor, from_treasury(style, action) + taken), _paid(other, -taken)
 
 
 @rule
-def _is_fatal(action: int, actor: Side, other: Side) -> bool:
+def _is_fatal(action: int, actor: Side, other: Side, style: Any) -> bool:
     """Whether the other side has nothing to lose by challenging."""
-    gain = 2 if action == STEAL else _GAINS[action]
-    return other.influence == 1 and (action == ASSASSINATE or (gain > 0 and actor.coins + gain >= COST[COUP]))
+    gain = int(style.steal_gain) if action == STEAL else from_treasury(style, action)
+    return other.influence == 1 and (action == ASSASSINATE or (gain > 0 and actor.coins + gain >= style.coup_cost))
 
 
 @rule
-def _racing_action(actor: Side, other: Side, fakes: int, blocks: int) -> int:
+def _racing_action(actor: Side, other: Side, fakes: int, blocks: int, style: Any) -> int:
     """The quickest way on for a side that may also fake some characters, against these blocking characters."""
     plays = actor.cards | fakes
     desperate = other.influence == 1
-    if actor.coins >= COST[COUP] and (desperate or actor.coins >= FORCED_COUP):
+    if actor.coins >= style.coup_cost and (desperate or actor.coins >= style.forced_coup):
         return COUP
-    if actor.coins >= COST[ASSASSINATE] and has(actor.cards, ASSASSIN) and not blocks & BLOCKED_BY[ASSASSINATE]:
+    if actor.coins >= style.assassination_cost and has(actor.cards, ASSASSIN) and not blocks & BLOCKED_BY[ASSASSINATE]:
         return ASSASSINATE
-    if actor.coins >= COST[COUP]:
+    if actor.coins >= style.coup_cost:
         return COUP
-    robs = other.coins >= 2 and not blocks & BLOCKED_BY[STEAL]
-    if robs and has(actor.cards if _is_fatal(STEAL, actor, other) else plays, CAPTAIN):
+    robs = other.coins >= max(style.steal_gain, 1) and not blocks & BLOCKED_BY[STEAL]
+    if robs and has(actor.cards if _is_fatal(STEAL, actor, other, style) else plays, CAPTAIN):
         return STEAL
-    if has(actor.cards if _is_fatal(TAX, actor, other) else plays, DUKE):
+    if has(actor.cards if _is_fatal(TAX, actor, other, style) else plays, DUKE):
         return TAX
     return INCOME if blocks & BLOCKED_BY[FOREIGN_AID] else FOREIGN_AID
 
@@ -121,22 +119,22 @@ def _race(me: Side, rival: Side, my_turn: bool, fakes: int, style: Any) -> tuple
         if me.influence <= 0 or rival.influence <= 0:
             break
         if my_turn:
-            action = _racing_action(me, rival, fakes, rival.cards)
+            action = _racing_action(me, rival, fakes, rival.cards, style)
             lies += CLAIMS[action] != NO_CARD and not has(me.cards, CLAIMS[action])
-            me, rival = _resolved(action, _paid(me, -COST[action]), rival)
+            me, rival = _resolved(action, _paid(me, -cost(style, action)), rival, style)
         else:
-            action = _racing_action(rival, me, 0, me.cards)
+            action = _racing_action(rival, me, 0, me.cards, style)
             if BLOCKED_BY[action] & fakes and action != FOREIGN_AID:
                 lies += 1
                 fakes_known = Side(me.cards | BLOCKED_BY[action] & fakes & ~(1 << CAPTAIN), me.influence, me.coins)
-                me, rival = fakes_known, _paid(rival, -COST[action])
+                me, rival = fakes_known, _paid(rival, -cost(style, action))
             else:
-                rival, me = _resolved(action, _paid(rival, -COST[action]), me)
+                rival, me = _resolved(action, _paid(rival, -cost(style, action)), me, style)
         my_turn = not my_turn
     if (me.influence > 0) == (rival.influence > 0):
         return 0.5, lies
     winner, loser = (me, rival) if me.influence > 0 else (rival, me)
-    margin = max(COST[COUP] * winner.influence - loser.coins, 0) + style.race_floor
+    margin = max(style.coup_cost * winner.influence - loser.coins, 0) + style.race_floor
     upset = 0.5 / (1 + style.race_margin * margin)
     return (1 - upset if me.influence > 0 else upset), lies
 
@@ -196,19 +194,23 @@ def duel_action(o: Any, style: Any, dice: Any) -> int:
         caught = _worth(_hit(me), rival, False, fakes, risk, style)
         for action in range(len(ACTIONS)):
             card = CLAIMS[action]
-            if me.coins < COST[action] or (action == EXCHANGE and not has(me.cards, AMBASSADOR)):
+            if me.coins < cost(style, action) or (action == EXCHANGE and not has(me.cards, AMBASSADOR)):
                 continue
-            mine, theirs = _paid(me, -COST[action]), rival
+            mine, theirs = _paid(me, -cost(style, action)), rival
             if not rival.cards & BLOCKED_BY[action]:
-                mine, theirs = _resolved(action, mine, rival)
+                mine, theirs = _resolved(action, mine, rival, style)
             worth = _worth(mine, theirs, False, fakes, risk, style)
             if action == EXCHANGE:
                 worth = _exchanged(o, me, rival, worth, fakes, risk, style)
             if card != NO_CARD:
-                fatal = _is_fatal(action, me, rival) and not rival.cards & BLOCKED_BY[action]
+                fatal = _is_fatal(action, me, rival, style) and not rival.cards & BLOCKED_BY[action]
                 doubted = _challenged(o, card, HANDS[index], fatal, style)
                 worth += doubted * (style.duel_proof * (1 - worth) if has(me.cards, card) else caught - worth)
-            if action == EXCHANGE or rival.cards & BLOCKED_BY[action] or (action == STEAL and rival.coins < 2):
+            if (
+                action == EXCHANGE
+                or rival.cards & BLOCKED_BY[action]
+                or (action == STEAL and rival.coins < style.steal_gain)
+            ):
                 worth *= 0.5 + 0.5 * patience(o)  # it gets nowhere
             worths[action] += odds[index] * worth
     best, best_worth = COUP, -1.0
@@ -232,7 +234,7 @@ def _exchanged(o: Any, me: Side, rival: Side, unchanged: float, fakes: int, risk
 def _suffered(action: int, me: Side, rival: Side, fakes: int, risk: float, style: Any) -> float:
     """Its chance to win once the opponent's action, which it blocks if it truly can, is over."""
     if not me.cards & BLOCKED_BY[action]:
-        rival, me = _resolved(action, rival, me)
+        rival, me = _resolved(action, rival, me, style)
     return _worth(me, rival, True, fakes, risk, style)
 
 
@@ -268,10 +270,10 @@ def duel_challenge_gain(o: Any, false_block_gain: float, style: Any) -> float:
             if true:
                 challenged = _suffered(action, _hit(me), rival, fakes, risk, style)
             else:
-                challenged = _worth(me, _paid(exposed, COST[action]), True, fakes, risk, style)
+                challenged = _worth(me, _paid(exposed, cost(style, action)), True, fakes, risk, style)
         else:
             passed = _worth(me, rival, False, fakes, risk, style)
-            mine, theirs = (_hit(me), rival) if true else _resolved(action, me, exposed)
+            mine, theirs = (_hit(me), rival) if true else _resolved(action, me, exposed, style)
             challenged = _worth(mine, theirs, False, fakes, risk, style)
         gain += odds[index] * (challenged - passed)
     return float(gain)

@@ -18,7 +18,7 @@ from bluff_envs.games.coup.expert_beliefs import (
 )
 from bluff_envs.games.coup.expert_duel import BLOCKED_BY, Side, duel_worth, own_side
 from bluff_envs.games.coup.observation import copies_in_play
-from bluff_envs.games.coup.rules import targeted
+from bluff_envs.games.coup.rules import cost, targeted
 from bluff_envs.games.coup.state import (
     ASK_CHALLENGE_ACTION,
     ASSASSIN,
@@ -26,7 +26,6 @@ from bluff_envs.games.coup.state import (
     CAPTAIN,
     CLAIMS,
     CONTESSA,
-    COST,
     COUP,
     DUKE,
     EXCHANGE,
@@ -69,7 +68,7 @@ def _blocked(o: Any, place: int, action: int, style: Any) -> float:
 
 
 @rule
-def _hit_gain(o: Any, place: int, cost: int, style: Any) -> float:
+def _hit_gain(o: Any, place: int, price: int, style: Any) -> float:
     """What it is worth that an opponent loses a card."""
     rivals = count_rivals(o)
     gain = style.hit + style.hit_share / rivals + style.hit_coins * o.coins[place]
@@ -80,7 +79,7 @@ def _hit_gain(o: Any, place: int, cost: int, style: Any) -> float:
     gain += style.hit_last_coins * o.coins[place]
     if rivals == 2:  # this would start the duel, with the other opponent to move
         me = own_side(o)
-        after = Side(me.cards, me.influence, me.coins - cost)
+        after = Side(me.cards, me.influence, me.coins - price)
         gain += style.hit_duel * (duel_worth(o, 3 - place, after, False, style) - style.hit_duel_par)
     return float(gain)
 
@@ -98,8 +97,8 @@ def _exposure(o: Any, coins: float, victim: int, style: Any) -> float:
         for other in range(1, rivals + 1):
             cards = o.influence[other] - (other == victim)
             if other != striker and cards > 0:
-                strongest = max(strongest, o.coins[other] + COST[COUP] * cards)
-        lead = coins + COST[COUP] * o.influence[0] - strongest
+                strongest = max(strongest, o.coins[other] + style.coup_cost * cards)
+        lead = coins + style.coup_cost * o.influence[0] - strongest
         spared *= 1 - armed * min(max(0.5 + lead / style.focus_width, 0.0), 1.0)
     return float((1 - spared) * (style.exposure if o.influence[0] > 1 else style.exposure_last))
 
@@ -128,30 +127,30 @@ def table_action(o: Any, mask: Any, style: Any, dice: Any) -> int:
 
 @rule
 def _action_gain(o: Any, action: int, place: int, style: Any) -> float:
-    coins, extra = -float(COST[action]), 0.0
+    coins, extra = -float(cost(style, action)), 0.0
     if action == INCOME:
-        coins = 1.0
+        coins = style.income_gain
     elif action == FOREIGN_AID:
-        coins = 2.0
+        coins = style.foreign_aid_gain
         for other in range(1, count_rivals(o) + 1):
             coins *= 1 - _blocked(o, other, action, style)
     elif action == TAX:
-        coins = 3.0
+        coins = style.tax_gain
     elif action == EXCHANGE:
         content = style.has_duke * o.hand[DUKE] + style.has_captain * o.hand[CAPTAIN] + style.has_tried * o.exchanges[0]
         extra = style.exchange / (1 + content + style.has_other * (o.hand[ASSASSIN] + o.hand[CONTESSA]))
     elif action == STEAL:
-        coins = min(o.coins[place], 2.0) * (1 - _blocked(o, place, action, style))
+        coins = min(o.coins[place], style.steal_gain) * (1 - _blocked(o, place, action, style))
         extra = coins * style.theft / count_rivals(o)
     elif action == ASSASSINATE:
         lands = style.assassination * (1 - _blocked(o, place, action, style))
-        extra = lands * _hit_gain(o, place, COST[action], style) - style.assassin_cost
+        extra = lands * _hit_gain(o, place, cost(style, action), style) - style.assassin_cost
     else:
-        extra = _hit_gain(o, place, COST[action], style)
+        extra = _hit_gain(o, place, cost(style, action), style)
     if action < ASSASSINATE and coins < 0.5:  # it gets nowhere
         extra -= (1 - patience(o)) * style.last_card
     after = o.coins[0] + coins
-    extra += style.ready * (after >= COST[COUP]) / count_rivals(o)
+    extra += style.ready * (after >= style.coup_cost) / count_rivals(o)
     return float(coins + extra - _exposure(o, after, place if action >= ASSASSINATE else 0, style))
 
 
@@ -162,7 +161,8 @@ def table_block_gain(o: Any, card: int, style: Any) -> float:
     if o.action[ASSASSINATE]:
         at_stake = style.last_card if o.influence[0] > 1 else 0.0
         return float((1 - doubted) * _card_price(o, style) - doubted * style.false_contessa * at_stake)
-    saved = style.block_steal * min(o.coins[0], 2.0) if o.action[STEAL] else style.block_aid / count_rivals(o)
+    at_risk = min(o.coins[0], style.steal_gain)
+    saved = style.block_steal * at_risk if o.action[STEAL] else style.block_aid / count_rivals(o)
     return float((1 - doubted) * saved - doubted * _card_price(o, style) - style.block_cost)
 
 
@@ -177,7 +177,7 @@ def table_challenge_gain(o: Any, false_block_gain: float, style: Any) -> float:
                 if_right += _card_price(o, style)
                 if_wrong = style.last_card if o.influence[0] > 1 else 0.0
             else:
-                if_right += style.block_steal * min(o.coins[0], 2.0)
+                if_right += style.block_steal * min(o.coins[0], style.steal_gain)
     elif o.actor[0]:
         if_right += style.catch_contessa if o.action[ASSASSINATE] else style.catch_blocker
     return float((1 - true) * if_right - true * if_wrong - false_block_gain)

@@ -16,11 +16,8 @@ from bluff_envs.games.coup.state import (
     ASK_ACTION,
     ASK_CHALLENGE_ACTION,
     ASK_CHALLENGE_BLOCK,
-    ASSASSINATE,
     CHARACTERS,
     COPIES,
-    COST,
-    COUP,
     MAX_COINS,
     NO_CARD,
     PHASES,
@@ -63,8 +60,8 @@ OBSERVATION = Layout(
         Field("alive", "1 for each place that holds a living seat", _SEATS),
         Field("influence", "hidden cards, not counting an exchange's extra two", _SEATS, high=2, unit=1),
         Field("coins", "coins", _SEATS, high=MAX_COINS, unit=4),
-        Field("can_assassinate", "1 with 3 coins or more", _SEATS),
-        Field("can_coup", "1 with 7 coins or more", _SEATS),
+        Field("can_assassinate", "1 with the coins for an assassination", _SEATS),
+        Field("can_coup", "1 with the coins for a coup", _SEATS),
         Field("coin_steps", "for the observer and the next seat: 1 for each of its first 9 coins", (2, _COIN_STEPS)),
         Field("claims", "claims of each character since that card last left the hand", _BOTH, high=4, unit=2),
         Field("claimed_kinds", "how many different characters those are", _SEATS, high=CHARACTERS, unit=2),
@@ -107,7 +104,7 @@ def observe(s: State, seat: int, o: Any) -> None:
     for place in range(count_living(s) + 1 - s.alive[seat]):
         _observe_seat(s, seat_at(s, seat, place), place, o)
     for place in range(2):
-        coins = int(o.coins[place])
+        coins = min(int(o.coins[place]), MAX_COINS)
         for step in range(_COIN_STEPS):
             o.coin_steps[place, step] = _AT_LEAST[coins, step + 1]
     challenges = _of_others(s.challenges, seat)
@@ -144,8 +141,8 @@ def _observe_seat(s: State, seat: int, place: int, o: Any) -> None:
     o.alive[place] = s.alive[seat]
     o.influence[place] = s.influence[seat]
     o.coins[place] = coins
-    o.can_assassinate[place] = _AT_LEAST[coins, COST[ASSASSINATE]]
-    o.can_coup[place] = _AT_LEAST[coins, COST[COUP]]
+    o.can_assassinate[place] = min(max(coins - s.assassination_cost + 1, 0), 1)
+    o.can_coup[place] = min(max(coins - s.coup_cost + 1, 0), 1)
     kinds = 0
     for card in range(CHARACTERS):
         o.claims[place, card] = s.claims[seat, card]

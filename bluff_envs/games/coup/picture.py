@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from bluff_envs.engine.game import HIDDEN, Position
 from bluff_envs.engine.scene import Face, Place, Scene
-from bluff_envs.games.coup.text import QUESTIONS, standing
+from bluff_envs.games.coup.state import HOUSE_RULES
+from bluff_envs.games.coup.text import QUESTIONS, coins, standing
 
 _CROWN = ((0, 2), (3, 5), (5, 1), (7, 5), (10, 2), (9, 9), (1, 9))
 _DAGGER = ((4.3, 0), (5.7, 0), (5.7, 2), (8, 2), (8, 3), (6.2, 3), (5, 10), (3.8, 3), (2, 3), (2, 2), (4.3, 2))
@@ -21,16 +22,16 @@ _FACES = {
     "contessa": Face("contessa", colour="#b8324a", emblem=_SHIELD),
 }
 _CLAIMS = {
-    "tax": ("duke", "take 3 coins"),
+    "tax": ("duke", "take {coins[tax_gain]}"),
     "exchange": ("ambassador", "draw 2 cards, return any 2"),
-    "steal": ("captain", "take up to 2 of their coins"),
-    "assassinate": ("assassin", "pay 3, and they lose a card"),
+    "steal": ("captain", "take up to {steal_gain} of their coins"),
+    "assassinate": ("assassin", "pay {assassination_cost}, and they lose a card"),
     **{f"block {card}": (card, "stop the action") for card in ("duke", "captain", "ambassador", "contessa")},
 }
 _HELP = {
-    "income": "take 1 coin",
-    "foreign_aid": "take 2 coins, unless a duke blocks it",
-    "coup": "pay 7, and they lose a card",
+    "income": "take {coins[income_gain]}",
+    "foreign_aid": "take {coins[foreign_aid_gain]}, unless a duke blocks it",
+    "coup": "pay {coup_cost}, and they lose a card",
     "pass": "let it stand",
     "challenge": "call it a bluff: whoever is wrong loses a card",
     "reveal": "lose this card",
@@ -68,4 +69,7 @@ def _move_help(position: Position) -> dict[str, str]:
         for move, (card, effect) in _CLAIMS.items()
     }
     proof = {f"reveal {position['claim']}": "prove your claim, and draw a new card"}
-    return _HELP | claims | (proof if position["phase"] == "prove" else {})
+    texts = _HELP | claims | (proof if position["phase"] == "prove" else {})
+    numbers = {name: default for name, (default, _) in HOUSE_RULES.items()} | position.get("house_rules", {})
+    amounts = {name: coins(number) for name, number in numbers.items()}
+    return {move: text.format(**numbers, coins=amounts) for move, text in texts.items()}

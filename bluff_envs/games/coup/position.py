@@ -19,6 +19,7 @@ from bluff_envs.games.coup.state import (
     CHARACTERS,
     EXCHANGED,
     HAND_SIZE,
+    HOUSE_RULES,
     MAX_COINS,
     NO_CARD,
     PHASES,
@@ -37,6 +38,12 @@ def check_table(options: Mapping[str, Any]) -> None:
         )
     if options["duel_handicap"] and seats == 2 and not options["starting_coins"]:
         raise BadInput("duel_handicap takes a coin from the first player, so starting_coins must be at least 1.")
+    if options["coup_cost"] > options["forced_coup"]:
+        raise BadInput(
+            f"With coup_cost={options['coup_cost']} and forced_coup={options['forced_coup']}, a player with "
+            f"{options['forced_coup']} coins must launch a coup and cannot pay for it. "
+            "Make forced_coup at least coup_cost."
+        )
 
 
 def limits(options: Mapping[str, Any]) -> Limits:
@@ -74,7 +81,7 @@ def arrange(s: State, setup: Mapping[str, Any]) -> None:
     start_turn(s, choose_start(s, setup))
     apply_handicap(s)
     for seat, coins in enumerate(per_seat(s, setup, "coins") or []):
-        s.coins[seat] = whole_number("setup: coins", coins, 0, MAX_COINS)
+        s.coins[seat] = whole_number("setup: coins", coins, 0, max(MAX_COINS, int(s.forced_coup)))
 
 
 def snapshot(s: State) -> Position:
@@ -85,6 +92,7 @@ def snapshot(s: State) -> Position:
     def seat(field: str) -> int | None:
         return int(s[field]) if playing and s[field] != NOBODY else None
 
+    changed = {name: int(s[name]) for name, (default, _) in HOUSE_RULES.items() if s[name] != default}
     return {
         "hands": [_spelled(hand) for hand in s["hands"][:seats].tolist()],
         "lost": [[CARDS[card] for card in s["lost"][each, : s["lost_count"][each]]] for each in range(seats)],
@@ -98,6 +106,7 @@ def snapshot(s: State) -> Position:
         "claimant": seat("claimant"),
         "claim": CARDS[s["claim"]] if playing and s["claim"] != NO_CARD else None,
         "challenger": seat("challenger"),
+        **({"house_rules": changed} if changed else {}),
     }
 
 
@@ -116,6 +125,17 @@ def hidden_facts(s: State, seat: int, names: Sequence[str]) -> dict[str, dict[st
     if s["to_act"] != NOBODY and s["phase"] in (ASK_CHALLENGE_ACTION, ASK_CHALLENGE_BLOCK) and s["claimant"] != seat:
         return {"the claim": {"is true": hands[s["claimant"]][s["claim"]] > 0}} | facts
     return facts
+
+
+def claim_facts(position: Position, seat: int) -> dict[str, Any]:
+    rivals = [other for other, alive in enumerate(position["alive"]) if alive and other != seat]
+    return {
+        "held": " ".join(position["hands"][seat]),
+        "cards": len(position["hands"][seat]),
+        "coins": position["coins"][seat],
+        "most_rival_cards": max(len(position["hands"][other]) for other in rivals),
+        "most_rival_coins": max(position["coins"][other] for other in rivals),
+    }
 
 
 def _counts(cards: list[int]) -> np.ndarray:

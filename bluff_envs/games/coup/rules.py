@@ -24,7 +24,6 @@ from bluff_envs.games.coup.state import (
     CHALLENGE,
     CHARACTERS,
     CLAIMS,
-    COST,
     COUP,
     DEALT,
     DECLARED,
@@ -35,7 +34,6 @@ from bluff_envs.games.coup.state import (
     FIRST_RETURN,
     FIRST_REVEAL,
     FIRST_TARGETED,
-    FORCED_COUP,
     FOREIGN_AID,
     GAINED,
     HAND_SIZE,
@@ -94,15 +92,29 @@ def targeted(action: int, place: int) -> int:
 
 
 @rule
+def cost(options: State, action: int) -> int:
+    """`options` is a table's record, or a bot's style."""
+    return int(options.coup_cost if action == COUP else options.assassination_cost if action == ASSASSINATE else 0)
+
+
+@rule
+def from_treasury(options: State, action: int) -> int:
+    if action == INCOME:
+        return int(options.income_gain)
+    return int(options.foreign_aid_gain if action == FOREIGN_AID else options.tax_gain if action == TAX else 0)
+
+
+@rule
 def legal(s: State) -> None:
     if s.phase == ASK_ACTION:
         coins = s.coins[s.actor]
+        free, assassinates, coups = coins < s.forced_coup, coins >= s.assassination_cost, coins >= s.coup_cost
         for action in range(STEAL):
-            s.legal[action] = coins < FORCED_COUP
+            s.legal[action] = free
         for place in range(1, count_living(s)):
-            s.legal[targeted(STEAL, place)] = coins < FORCED_COUP
-            s.legal[targeted(ASSASSINATE, place)] = COST[ASSASSINATE] <= coins < FORCED_COUP
-            s.legal[targeted(COUP, place)] = coins >= COST[COUP]
+            s.legal[targeted(STEAL, place)] = free
+            s.legal[targeted(ASSASSINATE, place)] = free & assassinates
+            s.legal[targeted(COUP, place)] = coups
     elif s.phase == ASK_CHALLENGE_ACTION or s.phase == ASK_CHALLENGE_BLOCK:
         s.legal[PASS] = s.legal[CHALLENGE] = 1
     elif s.phase == ASK_BLOCK:
@@ -158,7 +170,7 @@ def declare(s: State, move: int) -> None:
     if move >= FIRST_TARGETED:
         s.action = STEAL + (move - FIRST_TARGETED) // TARGETS
         s.target = seat_at(s, s.actor, 1 + (move - FIRST_TARGETED) % TARGETS)
-    s.coins[s.actor] -= COST[s.action]
+    s.coins[s.actor] -= cost(s, int(s.action))
     card = CLAIMS[s.action]
     emit(s, DECLARED + s.action, s.actor, s.target, NONE if card == NO_CARD else card)
     memory.note_action(s)
@@ -236,9 +248,9 @@ def claim_stands(s: State) -> None:
 @rule
 def claim_falls(s: State) -> None:
     if s.claimant == s.actor:
-        if COST[s.action]:
-            s.coins[s.actor] += COST[s.action]
-            emit(s, REFUNDED, s.actor, NONE, NONE, COST[s.action])
+        if fee := cost(s, int(s.action)):
+            s.coins[s.actor] += fee
+            emit(s, REFUNDED, s.actor, NONE, NONE, fee)
         end_turn(s)
     else:
         take_effect(s)  # the first block ended the asking
@@ -276,14 +288,10 @@ def answer_action(s: State, move: int) -> None:
 
 @rule
 def take_effect(s: State) -> None:
-    if s.action == INCOME:
-        gain(s, 1)
-    elif s.action == FOREIGN_AID:
-        gain(s, 2)
-    elif s.action == TAX:
-        gain(s, 3)
+    if s.action <= TAX:
+        gain(s, from_treasury(s, int(s.action)))
     elif s.action == STEAL:
-        taken = min(2, s.coins[s.target])
+        taken = min(s.steal_gain, s.coins[s.target])
         s.coins[s.target] -= taken
         s.coins[s.actor] += taken
         emit(s, STOLE, s.actor, s.target, NONE, taken)

@@ -16,12 +16,21 @@ EXCHANGED = 2
 HAND_SIZE = 2
 
 STARTING_COINS = 2  # by default
-FORCED_COUP = 10
-MAX_COINS = 12  # tax on nine
+MAX_COINS = 12  # tax on nine, and the most that an observation counts
+HOUSE_RULES = {
+    "coup_cost": (7, "the price of a coup"),
+    "assassination_cost": (3, "the price of an assassination"),
+    "forced_coup": (10, "a turn that starts with so many coins must be a coup"),
+    "income_gain": (1, "coins from income"),
+    "foreign_aid_gain": (2, "coins from foreign aid"),
+    "tax_gain": (3, "coins from tax"),
+    "steal_gain": (2, "the most coins that a steal takes"),
+}
+"""Options, each with its default and its meaning."""
+MAX_PRICE = 30
 
 ACTIONS = ("income", "foreign_aid", "tax", "exchange", "steal", "assassinate", "coup")
 INCOME, FOREIGN_AID, TAX, EXCHANGE, STEAL, ASSASSINATE, COUP = range(7)
-COST = (0, 0, 0, 0, 0, 3, 7)
 CLAIMS = (NO_CARD, NO_CARD, DUKE, AMBASSADOR, CAPTAIN, ASSASSIN, NO_CARD)
 
 # Move ids. The four actions without a target keep their numbers. The others have one id for each living opponent,

@@ -1,14 +1,16 @@
 """Coup in words: the names of moves, events and positions."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from importlib.resources import files
+from typing import Any
 
 from bluff_envs.engine.events import EventKind
 from bluff_envs.engine.game import Position
 from bluff_envs.engine.state import State
 from bluff_envs.engine.text import SEAT_NAMES
 from bluff_envs.games.coup.rules import targeted
-from bluff_envs.games.coup.state import ACTIONS, BLOCKERS, CARDS, STEAL, TARGETS
+from bluff_envs.games.coup.state import ACTIONS, BLOCKERS, CARDS, HOUSE_RULES, STEAL, TARGETS
 
 MOVES = (
     *ACTIONS[:STEAL],
@@ -26,8 +28,8 @@ EVENTS = (
     EventKind("tax", "{seat} claimed {card} to take tax"),
     EventKind("exchange", "{seat} claimed {card} to exchange cards"),
     EventKind("steal", "{seat} claimed {card} to steal from {target}"),
-    EventKind("assassinate", "{seat} paid 3 and claimed {card} to assassinate {target}"),
-    EventKind("coup", "{seat} paid 7 for a coup against {target}"),
+    EventKind("assassinate", "{seat} paid {assassination_cost} and claimed {card} to assassinate {target}"),
+    EventKind("coup", "{seat} paid {coup_cost} for a coup against {target}"),
     EventKind("deal", "{seat} started with {card}", "{seat} started with a hidden card", any_order=True),
     EventKind("pass", "{seat} passed"),
     EventKind("block", "{seat} claimed {card} to block {target}"),
@@ -50,6 +52,17 @@ QUESTIONS = {
     "hit": "give up a card",
     "return": "return a card to the deck",
 }
+
+
+def coins(count: int) -> str:
+    return "1 coin" if count == 1 else f"{count} coins"
+
+
+def word_rules(options: Mapping[str, Any]) -> str:
+    text = files("bluff_envs.games.coup").joinpath("rules.txt").read_text(encoding="utf-8")
+    amounts = {f"coins_{name}": coins(options[name]) for name in (*HOUSE_RULES, "starting_coins")}
+    words = {"start": "two coins" if options["starting_coins"] == 2 else amounts["coins_starting_coins"]}
+    return text.format(**options, **amounts, **words, each="three" if options["copies"] == 3 else options["copies"])
 
 
 def name_moves(s: State) -> Sequence[str]:
@@ -84,10 +97,8 @@ def standing(position: Position, names: Sequence[str]) -> str:
 
 def describe(position: Position, names: Sequence[str]) -> list[str]:
     lines = []
-    for seat, (hand, lost, coins) in enumerate(
-        zip(*(position[key] for key in ("hands", "lost", "coins")), strict=True)
-    ):
-        held = f"{coins} coin{'' if coins == 1 else 's'}; cards: {', '.join(hand)}" if hand else "out"
+    for seat, (hand, lost) in enumerate(zip(position["hands"], position["lost"], strict=True)):
+        held = f"{coins(position['coins'][seat])}; cards: {', '.join(hand)}" if hand else "out"
         lines.append(f"{names[seat]}: {held}" + (f"; lost: {', '.join(lost)}" if lost else ""))
     lines.append(f"The deck holds {len(position['deck'])} cards.")
     if position["action"] is not None:

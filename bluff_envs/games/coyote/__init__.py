@@ -39,6 +39,7 @@ COYOTE = Game(
     rewind=position.rewind,
     horizon=prospects.HORIZON,
     hidden_facts=position.hidden_facts,
+    claim_facts=position.claim_facts,
     describe=text.describe,
     scene=picture.scene,
     showdown=picture.showdown,

@@ -168,3 +168,14 @@ def _card(card: int) -> Card | None:
 
 def _seat(seat: int) -> int | None:
     return None if seat == NOBODY else int(seat)
+
+
+def claim_facts(position: Position, seat: int) -> dict[str, Any]:
+    lives = [sum(pair) for pair in zip(position["open"], position["closed"], strict=True)]
+    return {
+        "held": position["cards"][seat],
+        "sees": " ".join(str(card) for at, card in enumerate(position["cards"]) if at != seat and card is not None),
+        "standing_bid": position["bid"],
+        "lives": lives[seat],
+        "most_rival_lives": max(lives[:seat] + lives[seat + 1 :]),
+    }
