@@ -260,7 +260,9 @@ def stock_training(game: str, seconds: float) -> Figures:
     import bluff_envs  # noqa: F401  (registers the environments)
 
     def new_model() -> MaskablePPO:
-        return MaskablePPO("MlpPolicy", gymnasium.make(f"bluff_envs/{game.title()}-v0", num_players=PLAYERS), seed=0)
+        return MaskablePPO(
+            "MlpPolicy", gymnasium.make(f"bluff_envs/{game.title().replace('_', '')}-v0", num_players=PLAYERS), seed=0
+        )
 
     new_model().learn(1)  # start-up and compiling are left out here, as they are for our trainer
     model, start = new_model(), time.perf_counter()

@@ -62,6 +62,12 @@ def batch(game: str, args: argparse.Namespace) -> Iterator[Row]:
     yield against("1,024 tables / PettingZoo Leduc", ours, measure("pettingzoo_leduc", args.seconds))
 
 
+def beside_coup(game: str, args: argparse.Namespace) -> Iterator[Row]:
+    if game != "coup":
+        yield against("env() / Coup's", *(measure("env", each, args.seconds) for each in (game, "coup")), 1)
+        yield against("1,024 tables / Coup's", *(measure("batch", x, 1024, args.seconds) for x in (game, "coup")), 1)
+
+
 def threads(game: str, args: argparse.Namespace) -> Iterator[Row]:
     found = measure("threads", game, args.seconds)
     yield against("16,384 tables, two threads / one", {"rate": found["two"]}, {"rate": found["one"]}, 1.6)
@@ -95,13 +101,13 @@ def start(game: str, args: argparse.Namespace) -> Iterator[Row]:
                 yield Row(f"{what}, {form}", f"{took:.2f} s", f"under {limit} s", took < limit)
 
 
-SECTIONS = {section.__name__: section for section in (env, batch, threads, scale, training, start)}
+SECTIONS = {section.__name__: section for section in (env, batch, beside_coup, threads, scale, training, start)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=list(SECTIONS), help="the sections to run")
-    parser.add_argument("--game", nargs="+", choices=GAMES, default=GAMES)
+    parser.add_argument("--game", nargs="+", choices=(*GAMES, "liars_dice", "skull"), default=GAMES)
     parser.add_argument("--seconds", type=float, default=2.0, help="for each measurement (default 2)")
     parser.add_argument("--train-seconds", type=float, help="for each training run (default ten times --seconds)")
     args = parser.parse_args()
@@ -109,12 +115,12 @@ def main() -> None:
         parser.error("--seconds and --train-seconds must be above 0 and below a million")
 
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
-    print(f"{'game':<8}{'what':<39}{'measured':<48}target")
+    print(f"{'game':<12}{'what':<39}{'measured':<48}target")
     for name in args.only:
         for game in args.game:
             for row in SECTIONS[name](game, args):
                 verdict = {True: "met", False: "MISSED", None: ""}[row.met]
-                print(f"{game:<8}{row.what:<39}{row.measured:<48}{row.target:<16}{verdict}".rstrip(), flush=True)
+                print(f"{game:<12}{row.what:<39}{row.measured:<48}{row.target:<16}{verdict}".rstrip(), flush=True)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import bluff_envs.games  # registers the games
 import bluff_envs.moved  # noqa: F401
-from bluff_envs import adapters, coup_v0, coyote_v0
+from bluff_envs import adapters, coup_v0, coyote_v0, liars_dice_v0, skull_v0
 from bluff_envs.adapters.registry import register_game
 from bluff_envs.agents.agent import Context
 from bluff_envs.engine.batch import TableBatch
@@ -67,9 +67,11 @@ __all__ = [
     "exploit",
     "export",
     "get_game",
+    "liars_dice_v0",
     "load_agent",
     "register_game",
     "sample_worlds",
+    "skull_v0",
     "sweep",
     "tournament",
     "train",

@@ -64,6 +64,15 @@ def test_the_tutorials_commands_run_on_a_hundredth_of_their_steps(tmp_path, monk
     assert (tmp_path / "curves.png").exists() and (tmp_path / "runs" / "first" / "best.safetensors").exists()
 
 
+@pytest.mark.slow
+def test_the_second_tutorials_commands_run_on_a_thousandth_of_their_steps(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for line in commands(ROOT / "docs" / "tutorial-deception.md"):
+        smaller = ["--set", "n_envs=64", "--set", "checkpoints=1"] if line[0] == "sweep" else ["--games", "20"]
+        assert status_of([*(word.replace("5e6", "5e3") for word in line), *smaller, "--jobs", "1"]) == 0
+    assert (tmp_path / "honesty.png").exists() and (tmp_path / "claims.csv").exists()
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=name)
 def test_commands_have_the_flags_and_files_that_they_name(page):
     """`--help` ends a command once its flags are parsed."""
@@ -84,9 +93,15 @@ def test_the_training_guides_settings_resolve(tmp_path, monkeypatch):
         assert status_of([*words, "--print-config"]) == 0, words
 
 
-def test_the_guide_to_adding_a_game_quotes_its_example():
+def test_the_guide_to_adding_a_game_quotes_its_examples():
     excerpts = blocks(ROOT / "docs" / "guides" / "add-a-game.md", "py")
-    assert excerpts and all(excerpt in text_of(ROOT / "examples" / "kuhn.py") for excerpt in excerpts)
+    sources = text_of(ROOT / "examples" / "kuhn.py") + text_of(ROOT / "bluff_envs/games/liars_dice/rules.py")
+    assert excerpts and all(excerpt in sources for excerpt in excerpts)
+
+
+def test_the_toolkit_is_in_its_reference():
+    page = text_of(ROOT / "docs" / "reference" / "games.md")
+    assert [each for each in bluff_envs.engine.__all__ if not re.search(rf"`[^`]*\b{each}\b[^`]*`", page)] == []
 
 
 def test_install_lines_name_the_clone_and_what_it_has():

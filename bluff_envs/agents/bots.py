@@ -3,6 +3,7 @@
 import copy
 import functools
 from collections.abc import Callable, Mapping
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from bluff_envs.engine.game import Bot, Game
 from bluff_envs.engine.layout import Floats
 from bluff_envs.engine.randomness import DICE, any_legal
 from bluff_envs.engine.table import Table
+from bluff_envs.engine.tree import outcomes_of
 from bluff_envs.errors import BadInput, brief, real_number, unknown
 
 RANDOM = "random"
@@ -66,6 +68,21 @@ class BotAgent(Agent):
             return np.asarray(masks / masks.sum(axis=1, keepdims=True))
         return super().action_frequencies(observations, masks)
 
+    def exact_probabilities(self, observations: Floats, masks: Masks) -> NDArray[np.float64]:
+        """Runs the script as plain Python with each outcome of its draws. Raises BadInput if it calls `uniform`."""
+        if self.name == RANDOM:
+            return self.action_frequencies(observations, masks)
+        layout, found = self.game.observation, np.zeros(masks.shape)
+        options = _default_options(self.game) if self._options is None else self._options
+        names = (option.name for option in self.game.options)
+        style = SimpleNamespace(**dict(zip(names, options[0].astype(float), strict=True)) | self.style)
+        seen = (observations[:, : layout.size] * layout.divisors).view(layout.dtype)[:, 0]
+        for fields, mask, row in zip(seen, masks, found, strict=True):
+            for action, probability in outcomes_of(functools.partial(self._policy, fields, mask, style, None)):
+                is_legal = 0 <= action < len(mask) and mask[action]
+                row += probability * (np.arange(len(mask)) == action if is_legal else mask / mask.sum())
+        return found
+
     def decide(self, observations: Floats, masks: Masks) -> Ints:
         return self.decide_in_styles(observations, masks)
 
@@ -98,6 +115,10 @@ class StyleAgent(BotAgent):
         self._skew = np.array([x.skew if ranges[x.name] == (x.low, x.high) else 1.0 for x in game.traits])
         super().__init__(game, name, Bot(game.style_policy, {trait.name: 0.0 for trait in game.traits}), seed)
         self.style = self._one_style()
+
+    @property
+    def draws_a_style(self) -> bool:
+        return bool((self._low != self._high).any())
 
     def seed(self, seed: int | None) -> None:
         """Also draws the style that `act` plays, as loading the bot with this seed would."""

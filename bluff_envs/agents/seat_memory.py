@@ -10,6 +10,7 @@ from bluff_envs.engine.batch import Ints, TableBatch
 from bluff_envs.engine.events import MOST_EVENTS_A_MOVE, RING_SIZE
 from bluff_envs.engine.game import Evidence
 from bluff_envs.engine.layout import Floats
+from bluff_envs.engine.playouts import Playouts
 from bluff_envs.engine.state import MAX_SEATS
 from bluff_envs.networks.memory import encode_events, ranges, unroll
 from bluff_envs.networks.model import Actor
@@ -29,17 +30,17 @@ class Reading(NamedTuple):
 class SeatMemory:
     """A seat reads its new events when it is to act. A new game starts from zeros, unless it goes on with a match."""
 
-    def __init__(self, batch: TableBatch, actor: Actor) -> None:
+    def __init__(self, batch: TableBatch | Playouts, actor: Actor) -> None:
         self._batch, self._actor = batch, actor
-        self._states = np.zeros((batch.size, MAX_SEATS, actor.memory_size), np.float32)
-        self._unread = np.zeros((batch.size, MAX_SEATS), np.int64)
+        self._states = np.zeros((len(batch.states), MAX_SEATS, actor.memory_size), np.float32)
+        self._unread = np.zeros((len(batch.states), MAX_SEATS), np.int64)
 
     def see(self, rows: Ints, actions: Ints) -> None:
         """A record keeps only its latest events, so a seat that has long had no turn reads them now."""
         records = self._batch.states
         unread = np.maximum(self._unread[rows], self._begun(rows)[:, None])
         waiting = records["event_count"][rows, None] - unread
-        returns = ~self._batch.ends_match(rows)[:, None] & (np.arange(MAX_SEATS) < records["num_players"][rows, None])
+        returns = (records["later_games"][rows, None] > 0) & (np.arange(MAX_SEATS) < records["num_players"][rows, None])
         tables, seats = np.nonzero((waiting > RING_SIZE - MOST_EVENTS_A_MOVE) & (self._batch.alive[rows] | returns))
         if len(tables):
             self.read(rows[tables], seats)
@@ -59,7 +60,7 @@ class SeatMemory:
         before = self._states[rows, seats] * (unread > begun)[:, None]
         tables, viewers = np.repeat(rows, lengths := stop - first), np.repeat(seats, lengths)
         stored = records["ring"][tables, ranges(first, lengths) % RING_SIZE]
-        events = encode_events(self._batch.game, stored, viewers, self._batch.num_players[tables])
+        events = encode_events(self._batch.game, stored, viewers, records["num_players"][tables])
         self._states[rows, seats] = states = _after(self._actor, before, events, lengths)
         self._unread[rows, seats] = stop
         return states, Reading(before, first, lengths, events)

@@ -26,7 +26,10 @@ Games = Annotated[
     int, typer.Option(metavar="N", parser=count, help="Games for each result, rounded up to whole deals.")
 ]
 Game = Annotated[
-    str | None, typer.Option(metavar="NAME", help="coup, coyote or file.py:name. Default: the checkpoint's, or coup.")
+    str | None,
+    typer.Option(
+        metavar="NAME", help="coup, coyote, liars_dice, skull or file.py:name. Default: the checkpoint's, or coup."
+    ),
 ]
 Against = Annotated[
     list[str] | None, typer.Option(metavar="AGENT", help="An opponent. May be repeated. By default every bot.")

@@ -5,10 +5,13 @@ from typing import Annotated
 from typer import Option
 
 Config = Annotated[str | None, Option(metavar="FILE", help="A YAML file of settings.")]
-Game = Annotated[str | None, Option(metavar="G", help="coup, coyote or file.py:name. Default: an opponent's, or coup.")]
+Game = Annotated[
+    str | None,
+    Option(metavar="G", help="coup, coyote, liars_dice, skull or file.py:name. Default: an opponent's, or coup."),
+]
 Players = Annotated[list[str] | None, Option(metavar="N", help="A table size; may be repeated. Default: every size.")]
 Variant = Annotated[
-    list[str] | None, Option(metavar="V", help="base or trickster; may be repeated. Default: every variant.")
+    list[str] | None, Option(metavar="V", help="A variant, such as base; may be repeated. Default: every variant.")
 ]
 Steps = Annotated[str | None, Option(metavar="N", help="Train for this many decisions. Repeats exactly.")]
 Minutes = Annotated[str | None, Option(metavar="M", help="Train for this long. Default: 5.")]

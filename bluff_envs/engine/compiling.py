@@ -22,6 +22,9 @@ from filelock import FileLock
 from numba.core import event
 from numba.extending import register_jitable
 
+from bluff_envs.engine.mistakes import mistake_in_a_rule
+from bluff_envs.errors import BadInput
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parent.parent
@@ -104,6 +107,8 @@ def compile_kernel(
             with contextlib.suppress(Exception), FileLock(folder / "lock"):  # Numba takes no lock of its own
                 try:
                     return _compile(function, signature, folder, nogil)
+                except BadInput:
+                    raise
                 except (pickle.UnpicklingError, EOFError, ValueError, RuntimeError):
                     for damaged in folder.rglob("*.nb[ic]"):
                         damaged.unlink()
@@ -133,8 +138,11 @@ def _compile(function: Function, signature: tuple[Any, ...], folder: Path | None
             kernel.enable_caching()
         finally:
             numba.config.CACHE_DIR = users_folder
-    with _safe_interrupts():
-        kernel.compile(signature)
+    try:
+        with _safe_interrupts():
+            kernel.compile(signature)
+    except (numba.core.errors.NumbaError, numba.core.errors.UnsupportedBytecodeError) as error:
+        raise mistake_in_a_rule(error) from None
     kernel.disable_compile()
     return cast(Function, kernel)
 
@@ -157,7 +165,7 @@ def _cache_folder(name: str, functions: list[Callable[..., Any]]) -> Path | None
 def _files_of(function: Callable[..., Any]) -> list[Path]:
     file = Path(function.__code__.co_filename)
     if file.parent.parent == _PACKAGE / "games":  # its constants come from the files beside it
-        return [file, *(file.with_name(name) for name in ("state.py", "rules.py", "observation.py"))]
+        return [file, *filter(Path.exists, map(file.with_name, ("state.py", "rules.py", "observation.py")))]
     return [file]
 
 
@@ -168,7 +176,7 @@ def _contents(file: Path) -> bytes:
 
 
 def _sources(function: Callable[..., Any]) -> set[Path]:
-    """The file of a function, and of every rule and module that it reaches by name."""
+    """The file of a function, and of every rule and module that it reaches by name or closes over."""
     files: set[Path] = set()
     seen, waiting = set(), [function]
     while waiting:
@@ -177,6 +185,9 @@ def _sources(function: Callable[..., Any]) -> set[Path]:
             continue
         seen.add(current)
         files.update(_files_of(current))
+        waiting.extend(
+            each.cell_contents for each in current.__closure__ or () if inspect.isfunction(each.cell_contents)
+        )
         for name in current.__code__.co_names:
             value = current.__globals__.get(name)
             members = vars(value) if inspect.ismodule(value) and value not in (np, numba) else {}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from gymnasium import spaces
@@ -109,9 +109,110 @@ def _nothing_hidden(s: State, seat: int, out: Any) -> None:
     pass
 
 
+class HiddenPart(Protocol):
+    def parts(self) -> dict[str, Any]:
+        """The parts of a Game that follow from it."""
+
+
+_NO_SECRETS = Layout([Field("nothing", "always 0")])
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Game:
-    """A turn-based game for up to six seats. `docs/reference/architecture.md` is the guide to writing one."""
+class Wording:
+    """The optional parts of a game that put it into words and pictures."""
+
+    title: str = ""
+    """What people call the game. By default its name, with a capital."""
+    describe: Callable[[Position, Sequence[str]], list[str]] | None = None
+    """Lines of text for a position, given the seats' names. By default its entries are listed."""
+    scene: Callable[[Position, Sequence[str]], Scene] | None = None
+    """What a picture of a position shows. By default it shows the lines of `describe`."""
+    showdown: Callable[[Position, Position, Sequence[Event]], tuple[Position, int] | None] | None = None
+    """For a move that shows the cards and then deals again: from the positions before and after it and its events, the
+    position in between, and how many of the events lead there."""
+    name_moves: Callable[[State], Sequence[str]] | None = None
+    """The names of `moves` for the seat to act, where they depend on the position."""
+    word_rules: Callable[[Mapping[str, Any]], str] | None = None
+    """`rules` with the numbers of a table's options in them."""
+    move_notes: str = ""
+    """What the names of `moves` leave unsaid, for people and language models."""
+    observation_notes: str = ""
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Setups:
+    """Those that let a user change a table."""
+
+    options: Sequence[Option] = ()
+    check_table: Callable[[Mapping[str, Any]], None] | None = None
+    """Raise BadInput for options that cannot work together. It gets every option's value, `num_players` included."""
+    limits: Callable[[Mapping[str, Any]], Limits] | None = None
+    """From every option's value. By default they are estimated from random games."""
+    arrange: Callable[[State, Any], None] | None = None
+    """Change a freshly dealt position to a user's `setup`, or raise BadInput."""
+    arrange_redeals: bool = False
+    """Whether `arrange` replaces all that `deal` drew, so that explicit chance may skip those draws."""
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Secrets:
+    """Those that describe what is hidden. Give either `hidden`, or `resample` and any of the others."""
+
+    hidden: HiddenPart | None = None
+    """A HiddenHands. It makes each of the parts below that is not given."""
+    resample: Callable[[State, int], None] = None  # type: ignore[assignment]
+    """A rule: deal anew all that a seat cannot see. For NOBODY, only the cards still to be drawn."""
+    secrets: Layout = _NO_SECRETS
+    """What `observation` hides, for centralised critics."""
+    observe_secrets: Callable[[State, int, Any], None] = _nothing_hidden
+    hands: Hands | None = None
+    """A seat's possible hands, for public beliefs."""
+    hand_facts: HandFacts | None = None
+    """With `hands`: for showing how each hand looks to the table, and measuring what an agent gives away."""
+    hidden_facts: Callable[[State, int, Sequence[str]], Mapping[str, Mapping[str, bool]]] | None = None
+    """What a seat would like to know, by subject, and whether it is so. By default, the entries that are concealed."""
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Searching:
+    """Those that make search quicker or more exact. `docs/reference/games.md` says when a game needs them."""
+
+    rewind: Callable[[NDArray[Any], Rows], int | None] | None = None
+    """Put resampled records back to the latest deal, and count the events before it. None if nothing is hidden."""
+    horizon: Horizon | None = None
+    """By default, search plays to the end of the game."""
+    mend_deal: Callable[[Evidence], None] | None = None
+    """After `resample`: deal the present record again if the events rule its cards out."""
+    infer: Callable[[Evidence, Chances, int, int, np.random.Generator, dict[Any, Any]], Worlds | None] | None = None
+    """The game's own particle filter. It is given the number of particles and of worlds, and a dict for one game."""
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Claims:
+    """Those that say how behaviour is counted."""
+
+    challenges: Sequence[str] = ("challenge",)
+    """The names of the moves that challenge a claim."""
+    claim_facts: Callable[[Position, int], Mapping[str, Any]] | None = None
+    """Columns for a table of claims, from the position before a claim and its seat. `held` replaces the default."""
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Players:
+    """Those that give a game its bots and its training."""
+
+    bots: Mapping[str, Bot] = field(default_factory=dict)
+    """The ladder after `random`, which every game has."""
+    style_policy: Callable[..., int] | None = None
+    traits: Sequence[Trait] = ()
+    """The parameters of `style_policy`."""
+    recipe: Mapping[str, Any] = field(default_factory=dict)
+    """Training settings that replace the defaults for this game."""
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Game(Wording, Setups, Secrets, Searching, Claims, Players):
+    """A turn-based game for up to six seats. Its optional parts are those of its bases, and all are keywords."""
 
     name: str
     version: int = 0
@@ -120,20 +221,14 @@ class Game:
     players: Sequence[int]
     """The table sizes, in order and without gaps."""
     default_players: int
-    options: Sequence[Option] = ()
     cards: Sequence[Card]
     moves: Sequence[str]
     """A name for each action id. The engine adds the no-op after them."""
-    move_notes: str = ""
-    """What the names of `moves` leave unsaid, for people and language models."""
     events: Sequence[EventKind]
     """The game's own kinds of event, numbered from FIRST_GAME_EVENT."""
     state: Sequence[Any]
     """The game's own fields, as for `numpy.dtype`. They are zero when `deal` starts."""
     observation: Layout
-    observation_notes: str = ""
-    secrets: Layout = field(default_factory=lambda: Layout([Field("nothing", "always 0")]))
-    """What `observation` hides, for centralised critics."""
 
     # Compiled: functions marked with `rule`.
     deal: Callable[[State], None]
@@ -146,64 +241,18 @@ class Game:
     """Apply a legal move."""
     observe: Callable[[State, int, Any], None]
     """Write what a seat knows into a zeroed record of `observation`'s fields, in the game's units."""
-    observe_secrets: Callable[[State, int, Any], None] = _nothing_hidden
-    resample: Callable[[State, int], None]
-    """Deal anew all that a seat cannot see. For NOBODY, only the cards still to be drawn."""
 
     # Plain Python.
     snapshot: Callable[[State], Position]
     conceal: Callable[[Position, int], Position]
     """A snapshot's entries that a seat sees differently, with HIDDEN for what it cannot see."""
-    describe: Callable[[Position, Sequence[str]], list[str]] | None = None
-    """Lines of text for a position, given the seats' names. By default its entries are listed."""
-    scene: Callable[[Position, Sequence[str]], Scene] | None = None
-    """What a picture of a position shows. By default it shows the lines of `describe`."""
-    showdown: Callable[[Position, Position, Sequence[Event]], tuple[Position, int] | None] | None = None
-    """For a move that shows the cards and then deals again: from the positions before and after it and its events, the
-    position in between, and how many of the events lead there."""
-    name_moves: Callable[[State], Sequence[str]] | None = None
-    """The names of `moves` for the seat to act, where they depend on the position."""
-    arrange: Callable[[State, Any], None] | None = None
-    """Change a freshly dealt position to a user's `setup`, or raise BadInput."""
-    arrange_redeals: bool = False
-    """Whether `arrange` replaces all that `deal` drew, so that explicit chance may skip those draws."""
-    check_table: Callable[[Mapping[str, Any]], None] | None = None
-    """Raise BadInput for options that cannot work together. It gets every option's value, `num_players` included."""
-    limits: Callable[[Mapping[str, Any]], Limits] | None = None
-    """From every option's value. By default they are estimated from random games."""
-
-    # Beliefs. `docs/reference/search.md` says when a game needs these.
-    hands: Hands | None = None
-    """A seat's possible hands, for public beliefs."""
-    hand_facts: HandFacts | None = None
-    """With `hands`: for showing how each hand looks to the table, and measuring what an agent gives away."""
-    mend_deal: Callable[[Evidence], None] | None = None
-    """After `resample`: deal the present record again if the events rule its cards out."""
-    rewind: Callable[[NDArray[Any], Rows], int | None] | None = None
-    """Put resampled records back to the latest deal, and count the events before it. None if nothing is hidden."""
-    infer: Callable[[Evidence, Chances, int, int, np.random.Generator, dict[Any, Any]], Worlds | None] | None = None
-    """The game's own particle filter. It is given the number of particles and of worlds, and a dict for one game."""
-    horizon: Horizon | None = None
-    """By default, search plays to the end of the game."""
-    hidden_facts: Callable[[State, int, Sequence[str]], Mapping[str, Mapping[str, bool]]] | None = None
-    """What a seat would like to know, by subject, and whether it is so. By default, the entries that are concealed."""
-
-    challenges: Sequence[str] = ("challenge",)
-    """The names of the moves that challenge a claim."""
-    claim_facts: Callable[[Position, int], Mapping[str, Any]] | None = None
-    """Columns for a table of claims, from the position before a claim and its seat. `held` replaces the default."""
-    word_rules: Callable[[Mapping[str, Any]], str] | None = None
-    """`rules` with the numbers of a table's options in them."""
-
-    bots: Mapping[str, Bot] = field(default_factory=dict)
-    """The ladder after `random`, which every game has."""
-    style_policy: Callable[..., int] | None = None
-    traits: Sequence[Trait] = ()
-    """The parameters of `style_policy`."""
-    recipe: Mapping[str, Any] = field(default_factory=dict)
-    """Training settings that replace the defaults for this game."""
 
     def __post_init__(self) -> None:
+        for name, part in ({} if self.hidden is None else self.hidden.parts()).items():
+            if getattr(self, name) is getattr(Secrets, name):
+                object.__setattr__(self, name, part)
+        if self.resample is None:
+            raise BadInput(f"The game {brief(self.name)} must say what is hidden. Give it hidden or resample.")
         if not (isinstance(self.name, str) and self.name.isidentifier() and self.name == self.name.lower()):
             raise BadInput(f"A game's name must be one lower-case word, not {brief(self.name)}.")
         whole_number("A game's version", self.version, 0, 10**9 - 1)
@@ -232,6 +281,10 @@ class Game:
     def id(self) -> str:
         """The name and the version, as in "coup-v0"."""
         return game_id(self.name, self.version)
+
+    @property
+    def shown_name(self) -> str:
+        return self.title or self.name.capitalize()
 
     @property
     def short_id(self) -> str:

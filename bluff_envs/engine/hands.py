@@ -1,6 +1,6 @@
 """How a game describes its hidden part for public beliefs, and the kernels that are compiled from that."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -27,6 +27,16 @@ def _unchanged(s: State, kind: int, seat: int, card: int, likelihoods: Any) -> N
 
 
 @rule
+def _any_hand(s: State, seat: int, out: Any) -> None:
+    pass
+
+
+@rule
+def _no_summary(s: State, seat: int, likelihoods: Any, out: Any) -> None:
+    pass
+
+
+@rule
 def _as_they_are(o: Any, likelihoods: Any, out: Any) -> None:
     for place in range(MAX_SEATS):
         for hand in range(likelihoods.shape[1]):
@@ -45,6 +55,10 @@ class Hands:
     - `read(o, likelihoods, out)` writes the fields of `inputs` from an observation's fields and the likelihoods by
       place. By default the inputs are the likelihoods themselves.
     - `deal(s, seat, likelihoods)` is `resample` with each rival's hand drawn by its likelihood. It speeds up search.
+    - `prior(s, seat, out)` writes 0 for the hands that need not be tried, which is quicker than asking `give`.
+    - `summarise(s, seat, likelihoods, out)` takes the place of `read`, for inputs that follow from the public position.
+
+    `secret_moves` are the action ids that the others cannot tell apart. They change no likelihood.
     """
 
     def __init__(
@@ -56,9 +70,13 @@ class Hands:
         inputs: Layout | None = None,
         read: Callable[[Any, Any, Any], None] = _as_they_are,
         deal: Callable[[State, int, Any], None] | None = None,
+        prior: Callable[[State, int, Any], None] = _any_hand,
+        summarise: Callable[[State, int, Any, Any], None] = _no_summary,
+        secret_moves: Sequence[int] = (),
     ) -> None:
         self.count = whole_number("The count of hands", count, 2, MAX_HANDS)
         self.give, self.carry, self.read, self.deal = give, carry, read, deal
+        self.prior, self.summarise, self.secret_moves = prior, summarise, secret_moves
         self.inputs = inputs or Layout(
             [Field("likelihoods", "less 1, by place and hand", (MAX_SEATS, count), low=-1, high=count, unit=1)]
         )
@@ -144,18 +162,21 @@ class HandKernels:
         read, layout = self._hands.read, self._hands.inputs
         seen_dtype, divisors = self._game.observation.dtype, self._game.observation.divisors
         told_dtype, bounds = layout.dtype, _bounds(layout)
+        summarise, is_public = self._hands.summarise, self._hands.summarise is not _no_summary
 
         def inputs(states: Any, likelihoods: Any, rows: Any, seats: Any, observations: Any, out: Any) -> None:
             seen, told = np.zeros(len(divisors), np.float32), np.zeros(bounds.shape[1], np.float32)
             seen_fields, told_fields = seen.view(seen_dtype)[0], told.view(told_dtype)[0]
             by_place = np.empty(likelihoods.shape[1:], np.float32)
             for index, row in enumerate(rows):
-                _order_by_place(states[row], seats[index], likelihoods[row], by_place)
-                _in_game_units(observations, index, divisors, seen)
-                read(seen_fields, by_place, told_fields)
+                summarise(states[row], seats[index], likelihoods[row], told_fields)
+                if not is_public:
+                    _order_by_place(states[row], seats[index], likelihoods[row], by_place)
+                    _in_game_units(observations, index, divisors, seen)
+                    read(seen_fields, by_place, told_fields)
                 _publish(told, out, index, 0, bounds)
 
-        return self._compile(inputs, (_INTS, _MATRIX, _MATRIX), read)
+        return self._compile(inputs, (_INTS, _MATRIX, _MATRIX), read, summarise)
 
     @cached_property
     def with_each_hand(self) -> Kernel:
@@ -168,6 +189,8 @@ class HandKernels:
         legal, observe, observation = self._game.legal, self._game.observe, self._game.observation
         seen_dtype, divisors, seen_bounds = observation.dtype, observation.divisors, _bounds(observation)
         told_dtype, bounds, count = layout.dtype, _bounds(layout), self._hands.count
+        prior, summarise, is_public = self._hands.prior, self._hands.summarise, self._hands.summarise is not _no_summary
+        is_secret = np.isin(np.arange(self._game.dtype["legal"].shape[0]), self._hands.secret_moves)
 
         def with_each_hand(
             states: Any, likelihoods: Any, rows: Any, actions: Any, negligible: float, reads: bool,
@@ -177,19 +200,24 @@ class HandKernels:
             told, by_place = np.zeros(bounds.shape[1], np.float32), np.empty(likelihoods.shape[1:], np.float32)
             new_fields, seen_fields = fields.view(seen_dtype)[0], seen.view(seen_dtype)[0]
             told_fields, copy, written = told.view(told_dtype)[0], states[:1].copy(), 0
-            s = copy[0]
+            s, possible, summary = copy[0], np.ones(count), np.zeros((1, len(told)), np.float32)
             for index, row in enumerate(rows):
                 if written + count > len(out):
                     return index, written
                 _copy_record(states, row, copy)
                 seat, most = int(s.to_act), 0.0
                 _order_by_place(s, seat, likelihoods[row], by_place)
+                prior(s, seat, possible)
+                if reads and is_public:
+                    summarise(s, seat, likelihoods[row], told_fields)
+                    _publish(told, summary, 0, 0, bounds)
                 for hand in range(count):
+                    by_place[0, hand] *= possible[hand] > 0
                     if by_place[0, hand] > most and give(s, seat, hand):
                         most = by_place[0, hand]
                 for hand in range(count):
                     probabilities[index, hand] = NOT_WEIGHED
-                    if by_place[0, hand] <= negligible * most or not give(s, seat, hand):
+                    if is_secret[actions[index]] or by_place[0, hand] <= negligible * most or not give(s, seat, hand):
                         continue
                     choices = 0
                     for action in range(len(s.legal)):
@@ -202,7 +230,10 @@ class HandKernels:
                     if s.legal[actions[index]] and choices > 1:
                         observe(s, seat, new_fields)
                         _publish(fields, out, written, 0, seen_bounds)
-                        if reads:
+                        if reads and is_public:
+                            for column in range(len(told)):
+                                out[written, out.shape[1] - len(told) + column] = summary[0, column]
+                        elif reads:
                             _in_game_units(out, written, divisors, seen)
                             read(seen_fields, by_place, told_fields)
                             _publish(told, out, written, out.shape[1] - len(told), bounds)
@@ -211,7 +242,7 @@ class HandKernels:
             return len(rows), written
 
         arguments = (_INTS, numba.float64, numba.boolean, _MATRIX, array(np.int8, 2), _INTS, _MATRIX)
-        return self._compile(with_each_hand, arguments, give, read, legal, observe)
+        return self._compile(with_each_hand, arguments, give, read, legal, observe, prior, summarise)
 
     @cached_property
     def deal(self) -> Kernel:

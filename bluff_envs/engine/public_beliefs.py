@@ -119,10 +119,18 @@ class PublicBeliefs:
         self._catch_up(rows)
         return self._likelihoods[rows]
 
-    def begin_with(self, likelihoods: Floats | float, positions: Ints | int = 0) -> "PublicBeliefs":
-        """Take these as the likelihoods of the tables as they stand. `positions` numbers the different ones."""
+    def begin_with(
+        self, likelihoods: Floats | float, positions: Ints | int = 0, events: Ints | None = None
+    ) -> "PublicBeliefs":
+        """Take these as the likelihoods of the tables as they stand, or as they stood after so many `events`.
+
+        `positions` numbers the different ones.
+        """
         self._likelihoods[:], self._counts[:, 2] = likelihoods, positions
-        self._counts[:, 0], self._counts[:, 1] = self._states["first_event"], self._states["event_count"]
+        self._counts[:, 0], self._counts[:, 1] = (
+            self._states["first_event"],
+            self._states["event_count"] if events is None else events,
+        )
         return self
 
     def deal(self) -> None:

@@ -1,8 +1,10 @@
 """What a picture of a position shows, as plain data. Games describe it, and `viewing` draws it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
+
+_ONE = {"coins": "coin", "points": "point", "dice": "die", "discs": "disc"}
 
 
 @dataclass(frozen=True)
@@ -54,3 +56,24 @@ class Scene:
     """Sentences that work out a showdown: the count, and who lost."""
     count: str = ""
     """What the viewer can add up for itself, such as the cards that it sees."""
+
+
+def token_text(kind: str, count: int) -> str:
+    return f"{count} {_ONE.get(kind, kind) if count == 1 else kind}"
+
+
+def described_by(
+    scene: Callable[[dict[str, Any], Sequence[str]], Scene],
+) -> Callable[[dict[str, Any], Sequence[str]], list[str]]:
+    """A game's `describe`, which says in words what its `scene` shows."""
+
+    def describe(position: dict[str, Any], names: Sequence[str]) -> list[str]:
+        shown, lines = scene(position, names), []
+        for name, place, alive in zip(names, shown.places, position["alive"], strict=False):
+            cards = ", ".join(face.label or "hidden" for face in place.cards)
+            facts = [cards, *(token_text(*each) for each in place.tokens.items()), *place.remarks]
+            lines.append(f"{name}: {'; '.join(filter(None, facts)) if alive else 'out'}")
+        lines += [": ".join(filter(None, (shown.stage.capitalize(), shown.standing))) + ".", *shown.reminders]
+        return lines + [f"{names[position['to_act'] or 0]} must {shown.question}."] * bool(shown.question)
+
+    return describe

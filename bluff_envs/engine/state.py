@@ -105,6 +105,14 @@ def eliminate(s: State, seat: int) -> None:
 
 
 @rule
+def win(s: State, winner: int) -> None:
+    """End the game with +1 for this seat. The others share -1."""
+    for seat in range(s.num_players):
+        s.payout[seat] = 1.0 if seat == winner else -1.0 / (s.num_players - 1)
+    finish(s, winner)
+
+
+@rule
 def finish(s: State, winner: int) -> None:
     """End the game with the payouts that stand in `s.payout`. `winner` may be NOBODY."""
     s.winner = winner

@@ -343,7 +343,7 @@ class Table:
         """All that `seat` has seen, as text. With no seat, the full view."""
         seat = None if seat is None else self._seat(seat)
         options = ", ".join(f"{name}={value}" for name, value in self.options.items())
-        heading = f"{self.game.name.capitalize()} ({options})."
+        heading = f"{self.game.shown_name} ({options})."
         if self.match > 1:
             heading += f" {match_text(self.game_number, self.match, self.earlier_events(seat))}"
         position, moves = self.snapshot(seat), self.legal_moves()

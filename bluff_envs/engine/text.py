@@ -1,5 +1,7 @@
 """Games in words. This reads only a position and events that have already been filtered for the reader."""
 
+import itertools
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,6 +10,8 @@ from bluff_envs.engine.game import Game, Position
 from bluff_envs.engine.state import MAX_SEATS
 
 SEAT_NAMES = tuple(f"player_{seat}" for seat in range(MAX_SEATS))
+AMOUNT = re.compile(r"(?<= )-?\d+(?=(?:x\d+)?$)")
+"""In a move's name: the 12 of "bid 12", or the 3 of "bid 3x5"."""
 _SHARED_KEYS = ("to_act", "winner", "truncated", "alive")
 
 
@@ -37,8 +41,7 @@ def moves_text(moves: Sequence[str]) -> str:
 
 
 def _follows(before: str, move: str) -> bool:
-    word, _, number = before.rpartition(" ")
-    return number.removeprefix("-").isdecimal() and move == f"{word} {int(number) + 1}"
+    return move != before and move == AMOUNT.sub(lambda found: str(int(found[0]) + 1), before)
 
 
 def position_lines(game: Game, position: Position, names: Sequence[str] = SEAT_NAMES) -> list[str]:
@@ -64,7 +67,9 @@ def account(
     """The whole game so far, for `seat` or, with None, for a spectator who sees every card."""
     reader = "You see every card." if seat is None else f"You are {SEAT_NAMES[seat]}."
     lines = [f"{heading} {reader}", "", "So far:"]
-    lines += [f"- {event_text(game, event, options=options)}" for event in events]
+    for text, same in itertools.groupby(event_text(game, event, options=options) for event in events):
+        count = len(list(same))
+        lines += [f"- {text}, {count} times"] if count > 2 else [f"- {text}"] * count
     lines += ["", "Now:", *position_lines(game, position), ""]
     if position["to_act"] is None:
         winner = position["winner"]

@@ -6,7 +6,7 @@ where the helpers in `randomness.py` read from a script. They stop at the first 
 
 import copy
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -98,6 +98,22 @@ class _Script:
             left[key] -= 1
 
 
+def outcomes_of(call: Callable[[], Any]) -> Iterator[tuple[Any, float]]:
+    """Each way that plain Python which draws can go: its result, and its probability. Raises BadInput at `uniform`."""
+    waiting: list[tuple[tuple[int, ...], float]] = [((), 1.0)]
+    while waiting:
+        taken, probability = waiting.pop()
+        token = explicit.set(_Script(taken, ()))
+        try:
+            result = call()
+        except _Draw as draw:
+            waiting += [((*taken, each.id), probability * each.chance) for each in draw.outcomes()]
+            continue
+        finally:
+            explicit.reset(token)
+        yield result, probability
+
+
 class Node:
     """A point in a game's tree: a random draw, a seat's decision or the end. It never changes.
 
@@ -147,6 +163,12 @@ class Node:
 
     def __repr__(self) -> str:
         return f"<Node {self.game.short_id}, {'a draw' if self.is_chance else f'to_act={self.to_act}'}>"
+
+    @property
+    def num_players(self) -> int:
+        if self._table is not None:
+            return self._table.num_players
+        return int(self.game.option_values(self._options)["num_players"])
 
     @property
     def is_chance(self) -> bool:

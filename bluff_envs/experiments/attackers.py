@@ -1,5 +1,7 @@
 """The attackers of `exploit`. An attacker takes a target and a budget, and returns the agents that it has made."""
 
+import contextlib
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,19 +13,24 @@ from bluff_envs.agents.agent import Agent
 from bluff_envs.agents.by_players import network_at
 from bluff_envs.agents.network import NetworkAgent
 from bluff_envs.agents.shipped import PRETRAINED, is_shipped
+from bluff_envs.arena.behaviour import Tally
 from bluff_envs.arena.conditions import Conditions
 from bluff_envs.arena.entrants import listed
 from bluff_envs.arena.evaluation import evaluate
 from bluff_envs.engine.randomness import MAX_SEED
+from bluff_envs.engine.tree import Node
 from bluff_envs.errors import BadInput, unknown
 from bluff_envs.files import user_path
 from bluff_envs.loading import load_agent
 from bluff_envs.networks.checkpoint import run_checkpoints, steps_of
 from bluff_envs.ppo import exploiter as attack
 from bluff_envs.reports.report import Evaluation
+from bluff_envs.reports.rows import Result
 from bluff_envs.search.agent import SearchAgent
 from bluff_envs.search.beliefs import check_model
+from bluff_envs.search.exact import best_response, check_target
 from bluff_envs.search.name import Budget as SearchBudget
+from bluff_envs.search.sequence_form import check_size
 from bluff_envs.training.folder import RunFolder
 from bluff_envs.training.request import Request
 from bluff_envs.training.start import first_state
@@ -32,6 +39,7 @@ from bluff_envs.training.train import Run, run_request
 TARGET, RANDOM, INIT, ALL = "target", "random", "init", "all"
 STARTS = (TARGET, PRETRAINED, RANDOM)
 CURVE_POINTS = 8
+BEST_RESPONSE = "the best response"
 _SHAPE = ("network", "history", "net_arch", "activation_fn")
 
 
@@ -46,6 +54,12 @@ class Target:
     progress: bool
     search_games: int
     """The most games that search plays."""
+    setup: Any = None
+
+    @property
+    def root(self) -> Node:
+        at = self.conditions
+        return Node(at.game, at.players[0], self.setup, variant=at.variants[0], **at.options)  # type: ignore[arg-type]
 
     @property
     def table(self) -> dict[str, Any]:
@@ -100,6 +114,20 @@ class Attack:
     curve: list[dict[str, float]] = field(default_factory=list)
     """If it was trained, its win rate over the budget."""
     finished: bool = True
+    result: Result | None = None
+    """If it is known without playing."""
+
+
+def exact(target: Target, budget: Budget) -> list[Attack]:
+    """The best response, from a walk through the whole tree. There is no agent to play, and no interval."""
+    began, at = time.monotonic(), target.conditions
+    found = best_response(target.agent, target.root)
+    rates, payouts, unplayed = [found.win_rate] * 3, [found.payout] * 3, Tally(at.game, 1, 1).behaviour(0)
+    result = Result(
+        BEST_RESPONSE, target.agent.name, 2, at.variants[0], 0, 0, 0, 0, *rates, 0.5, *payouts, 0, 0, unplayed
+    )  # type: ignore[call-arg, arg-type]
+    record = {"start": "exact", "init": None, "minutes": (time.monotonic() - began) / 60, "sampled": found.sampled}
+    return [Attack(None, record | {"information_states": found.information_states}, result=result)]
 
 
 def search(target: Target, budget: Budget) -> list[Attack]:
@@ -147,7 +175,12 @@ def _best_responses(target: Target, budget: Budget, beliefs: bool | str) -> list
     return attacks
 
 
-ATTACKERS: dict[str, Callable[[Target, Budget], list[Attack]]] = {"ppo": ppo, "reader": reader, "search": search}
+ATTACKERS: dict[str, Callable[[Target, Budget], list[Attack]]] = {
+    "ppo": ppo,
+    "reader": reader,
+    "search": search,
+    "exact": exact,
+}
 TRAINING, SEARCHING = {"ppo", "reader"}, {"search"}
 """The attackers that take training's settings, and those that take `worlds`."""
 
@@ -157,7 +190,11 @@ def applicable(target: Target) -> list[str]:
     agent, game = target.agent, target.agent.game
     can = {"ppo": True, "reader": agent.is_network and game.hands is not None}
     can["search"] = not (agent.needs_view or agent.has_memory) and (agent.is_network or is_shipped(PRETRAINED, game))
-    return [kind for kind in ATTACKERS if can[kind]]
+    with contextlib.suppress(BadInput):
+        check_target(agent)
+        check_size(target.root)
+        can["exact"] = True
+    return [kind for kind in ATTACKERS if can.get(kind)]
 
 
 def _played(file: Path, run: Run, target: Target) -> Any:

@@ -1,4 +1,4 @@
-"""The per-seat fields that both games' observations have."""
+"""The per-seat fields that the games' observations have."""
 
 from typing import Any
 

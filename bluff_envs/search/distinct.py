@@ -14,10 +14,14 @@ from bluff_envs.engine.layout import Floats
 
 def once_each(function: Callable[[Floats, Masks], NDArray[Any]], inputs: Floats, masks: Masks) -> NDArray[Any]:
     """`function(inputs, masks)`, called on the distinct rows alone. Rows are told apart by a hash."""
+    _, firsts, places = np.unique(row_keys(inputs, masks), return_index=True, return_inverse=True)
+    return function(inputs.take(firsts, axis=0), masks.take(firsts, axis=0)).take(places, axis=0)
+
+
+def row_keys(inputs: Floats, masks: Masks) -> NDArray[np.uint64]:
     keys = np.empty(len(inputs), np.uint64)
     _kernel()(inputs.view(np.uint32), masks, _factors(inputs.shape[1] + masks.shape[1]), keys)
-    _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
-    return function(inputs.take(firsts, axis=0), masks.take(firsts, axis=0)).take(places, axis=0)
+    return keys
 
 
 def _hash(inputs: Any, masks: Any, factors: Any, keys: Any) -> None:

@@ -227,7 +227,7 @@ class Routes:
         moves = [(each.move, each.note, each.replaced) for each in replay.moves]
         seated = [room.agent_in(seat) for seat in range(len(names))]
         _, adviser = self._lobby.catalogue.adviser(room.game)
-        caption = f"{room.game.name.capitalize()}, game {room.record.number} at its table."
+        caption = f"{room.game.shown_name}, game {room.record.number} at its table."
         async with self._thinkers:
             return Response(
                 await apart(page, replay.tables(), moves, labels, seated, [], caption, names, adviser),

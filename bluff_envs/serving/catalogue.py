@@ -84,7 +84,7 @@ class Catalogue:
         return [
             {
                 "id": game.id,
-                "name": game.short_id.capitalize(),
+                "name": game.shown_name + game.short_id.removeprefix(game.name),
                 "variants": game.variants,
                 "players": list(game.players),
                 "default_players": game.default_players,

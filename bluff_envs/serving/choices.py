@@ -13,7 +13,7 @@ from bluff_envs.engine.particles import dealt_anew
 from bluff_envs.engine.playouts import Playouts
 from bluff_envs.engine.scene import Scene
 from bluff_envs.engine.table import Table, copy_records, take_records
-from bluff_envs.engine.text import SEAT_NAMES
+from bluff_envs.engine.text import AMOUNT, SEAT_NAMES
 from bluff_envs.viewing.board import move_label
 
 _DEALS = 50
@@ -34,7 +34,7 @@ def grouped_moves(table: Table, scene: Scene, names: Sequence[str]) -> list[dict
 
     def kind(move: str) -> tuple[str, str]:
         stem, _, last = move.rpartition(" ")
-        varies = stem and (last in SEAT_NAMES or last.removeprefix("-").isdecimal())
+        varies = stem and (last in SEAT_NAMES or AMOUNT.search(move))
         return stem if varies else move, scene.move_help.get(move, scene.move_help.get(move.split()[0], ""))
 
     ids = table.observe(table.to_act or 0, 0)["action_mask"].nonzero()[0].tolist()

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
+from bluff_envs.engine.game import get_game
 from bluff_envs.ppo.config import Config
 from bluff_envs.reports.curves import draw_line
 from bluff_envs.reports.plot_style import label, line_style, picture
@@ -34,7 +35,9 @@ def draw_curve(rows: list[Row], evaluations: list[RunEvaluation], config: Config
         _training_tables(panels[-1], rows, styles)
         minutes = max((row.get(SECONDS, 0) for row in rows), default=0) / 60
         sizes = ", ".join(map(str, sorted(set(config.players))))
-        panels[0].set_title(f"{label(config.game.capitalize())}, tables of {sizes}: {minutes:.1f} minutes of training")
+        panels[0].set_title(
+            f"{label(get_game(config.game).shown_name)}, tables of {sizes}: {minutes:.1f} minutes of training"
+        )
         panels[-1].set(xlabel="the learner's decisions", xlim=(0, None))
         panels[-1].xaxis.set_major_formatter(EngFormatter(sep=""))
         for panel in panels:

@@ -60,7 +60,7 @@ def board_at(table: Table, position: Position, viewer: int | None, names: Sequen
     else:
         scene, facts = Scene([Place([]) for _ in position["alive"]]), position_lines(game, position, names)
     variant = table.options["variant"] if len(game.variants) > 1 else game.variants[0]
-    title = game.name.capitalize() + ("" if variant == game.variants[0] else f" ({variant})")
+    title = game.shown_name + ("" if variant == game.variants[0] else f" ({variant})")
     to_act, winner = position["to_act"], position["winner"]
     if to_act is not None:
         status = sentence(f"{names[to_act]} must {scene.question or 'move'}")
@@ -124,7 +124,3 @@ def sentence(text: str) -> str:
     if not text:
         return ""
     return f"{text}." if text.startswith(SEAT_NAMES) else f"{text[0].upper()}{text[1:]}."
-
-
-def token_text(kind: str, count: int) -> str:
-    return "1 coin" if (kind, count) == ("coins", 1) else f"{count} {kind}"

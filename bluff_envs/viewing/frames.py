@@ -5,9 +5,10 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from bluff_envs.engine.game import Position
+from bluff_envs.engine.scene import token_text
 from bluff_envs.engine.table import Table
 from bluff_envs.engine.text import SEAT_NAMES
-from bluff_envs.viewing.board import Board, Line, board_at, lines_of, sentence, token_text
+from bluff_envs.viewing.board import Board, Line, board_at, lines_of, sentence
 
 
 class Frame(NamedTuple):

@@ -68,7 +68,7 @@ def page(
     }
     return _fill(
         data,
-        title=table.game.name.capitalize(),
+        title=table.game.shown_name,
         caption=caption,
         bluff=shots[0][-1].board.scene.bluff,
         rules=table.game.rules_with(table.options),

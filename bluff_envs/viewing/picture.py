@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from bluff_envs.engine.scene import Face
+from bluff_envs.engine.scene import Face, token_text
 from bluff_envs.engine.table import Table
 from bluff_envs.viewing import art
 from bluff_envs.viewing.art import BLUFF, EDGE, FAINT, FELT, GOLD, INK, NIGHT, PANEL, TRUTH, put, write
-from bluff_envs.viewing.board import Board, Line, board_of, recent_lines, sentence, token_text
+from bluff_envs.viewing.board import Board, Line, board_of, recent_lines, sentence
 
 WIDTH, HEIGHT = 1152, 656
 _GAP, _TOP = 12, 52

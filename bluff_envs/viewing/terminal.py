@@ -10,10 +10,10 @@ from rich.table import Column
 from rich.table import Table as Grid
 from rich.text import Text
 
-from bluff_envs.engine.scene import Face
+from bluff_envs.engine.scene import Face, token_text
 from bluff_envs.engine.table import Table
 from bluff_envs.errors import printable
-from bluff_envs.viewing.board import Board, Line, board_of, recent_lines, sentence, token_text
+from bluff_envs.viewing.board import Board, Line, board_of, recent_lines, sentence
 
 _LAST_LINES = 6
 _LONGEST_NAME = 18

@@ -51,7 +51,7 @@ class TerminalGame:
     def run(self) -> None:
         """Play until the game is over or the person leaves."""
         try:
-            self._say(f"You are {SEAT_NAMES[self.seat]}. New to {self.table.game.name.capitalize()}? Type rules.")
+            self._say(f"You are {SEAT_NAMES[self.seat]}. New to {self.table.game.shown_name}? Type rules.")
             self._play()
         except (EOFError, KeyboardInterrupt):
             self._console.print()

@@ -158,7 +158,7 @@ def test_a_network_enters_another_game_with_the_same_spaces_only_when_told(share
     vars(edited)["kernels"] = coup.kernels
     monkeypatch.setitem(registry._GAMES, edited.id, edited)
     for name in (str(run.path), "pretrained", "champion-v1"):
-        with pytest.raises(BadInput, match="write .*@coup"):
+        with pytest.raises(BadInput, match=r"write .*@coup"):
             bluff_envs.load_agent(name, edited)
         entered, seen = bluff_envs.load_agent(f"{name}@coup", edited), bluff_envs.Table("coup", 2, 0, {"start": 0})
         assert (entered.game, entered.name) == (edited, f"{name}@coup")

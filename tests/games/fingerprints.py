@@ -14,6 +14,8 @@ from bluff_envs import TableBatch
 OPTIONS = {
     "coup": {"num_players": [2, 3, 4, 5, 6], "duel_handicap": [False, True], "max_turns": [500, 500, 9]},
     "coyote": {"num_players": [3, 4, 5, 6], "variant": ["base"] * 4 + ["trickster"] * 4},
+    "liars_dice": {"num_players": [2, 3, 4, 5, 6], "variant": ["base", "perudo"], "faces": [6, 6, 3]},
+    "skull": {"num_players": [2, 3, 4, 5, 6]},
 }
 
 

@@ -8,7 +8,7 @@ import pytest
 from bluff_envs import get_game
 from bluff_envs.engine import FIRST_GAME_EVENT
 
-GAMES = ("coup", "coyote")
+GAMES = ("coup", "coyote", "liars_dice", "skull")
 DOCS = Path(__file__).parents[2] / "docs" / "reference"
 
 

@@ -8,7 +8,7 @@ from bluff_envs import IllegalMove, Table
 
 CASES = [
     case
-    for name in ("scenarios.yaml", "rulings.yaml")
+    for name in ("scenarios.yaml", "rulings.yaml", "dice_and_discs.yaml")
     for case in yaml.safe_load(Path(__file__).with_name(name).read_text(encoding="utf-8"))
 ]
 

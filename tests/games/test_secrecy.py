@@ -16,6 +16,8 @@ from bluff_envs.engine.events import EVERYONE
 from bluff_envs.engine.view import View
 from bluff_envs.games.coup import rules as coup_rules
 from bluff_envs.games.coyote import rules as coyote_rules
+from bluff_envs.games.liars_dice import rules as dice_rules
+from bluff_envs.games.skull import rules as skull_rules
 
 
 def through_a_view(table, seat):
@@ -147,6 +149,33 @@ SECRETS = {
         2,
         lambda s: s.guess[2] == 1,
     ),
+    "a roll": Secret(
+        "liars_dice",
+        {"num_players": 3},
+        tuple({"start": 0, "rolls": [[2, 3], roll, [4]]} for roll in ([1, 5], [6, 6])),
+        ["bid 1x2", "bid 2x5", "bid 3x4", "bid 3x5"],
+        [0, 2],
+        1,
+        lambda s: s.hands[1, 5] > 0,
+    ),
+    "a disc that is laid, and never turned up": Secret(
+        "skull",
+        {"num_players": 3},
+        ({"start": 1},) * 2,
+        ["place flower|place skull", "place flower", "place flower", "bid 1", "bid 2", "pass", "pass", "flip player_0"],
+        [0, 2],
+        1,
+        lambda s: s.hands[1, 0] > 0,
+    ),
+    "a disc that is lost": Secret(
+        "skull",
+        {"num_players": 3},
+        ({"start": 1},) * 2,
+        ["place skull", "place flower", "place flower", "bid 3", "discard flower|discard skull", "place flower"],
+        [0, 2],
+        1,
+        lambda s: not s.hands[1].any(),
+    ),
 }
 every_secret = pytest.mark.parametrize("secret", SECRETS.values(), ids=list(SECRETS))
 
@@ -177,8 +206,8 @@ def test_the_insider_can(secret):
 
 
 def public_events(secret, monkeypatch):
-    monkeypatch.setattr(coup_rules, "only", lambda seat: EVERYONE)
-    monkeypatch.setattr(coyote_rules, "only", lambda seat: EVERYONE)
+    for rules in (coup_rules, coyote_rules, dice_rules, skull_rules):
+        monkeypatch.setattr(rules, "only", lambda seat: EVERYONE)
     monkeypatch.setattr(coyote_rules, "all_but", lambda seat: EVERYONE)
     return {}, {"history", "describe", "events", "info_key", "view"}
 

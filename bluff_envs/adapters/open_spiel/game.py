@@ -37,7 +37,7 @@ def _defaults(game: Game) -> dict[str, Any]:
 def _game_type(game: Game, zero_sum: bool) -> Any:
     return _Kind(
         short_name=_name(game),
-        long_name=f"{game.name.capitalize()} (bluff_envs)",
+        long_name=f"{game.shown_name} (bluff_envs)",
         dynamics=_Kind.Dynamics.SEQUENTIAL,
         chance_mode=_Kind.ChanceMode.EXPLICIT_STOCHASTIC,
         information=_Kind.Information.IMPERFECT_INFORMATION,

@@ -248,7 +248,8 @@ def claim_stands(s: State) -> None:
 @rule
 def claim_falls(s: State) -> None:
     if s.claimant == s.actor:
-        if fee := cost(s, int(s.action)):
+        fee = cost(s, int(s.action))
+        if fee:
             s.coins[s.actor] += fee
             emit(s, REFUNDED, s.actor, NONE, NONE, fee)
         end_turn(s)
