@@ -141,8 +141,10 @@ def _compile(function: Function, signature: tuple[Any, ...], folder: Path | None
     try:
         with _safe_interrupts():
             kernel.compile(signature)
-    except (numba.core.errors.NumbaError, numba.core.errors.UnsupportedBytecodeError) as error:
-        raise mistake_in_a_rule(error) from None
+    except Exception as error:
+        if (mistake := mistake_in_a_rule(error)) is None:
+            raise
+        raise mistake from None
     kernel.disable_compile()
     return cast(Function, kernel)
 

@@ -2,6 +2,7 @@
 
 import linecache
 import re
+import traceback
 from pathlib import Path
 
 from bluff_envs.errors import BadInput
@@ -21,22 +22,31 @@ _CAUSES = {
 }
 
 
-def mistake_in_a_rule(error: Exception) -> BadInput:
-    """The innermost fault comes first in Numba's report, and its causes are listed before its place."""
+def mistake_in_a_rule(error: Exception) -> BadInput | None:
+    """None for a fault of another kind. The innermost fault comes first in Numba's report, and then its place."""
+    if isinstance(error, KeyError):  # how Numba says that a record lacks a field
+        frames = (frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__))
+        found = [each.loc for each in frames if type(each).__name__ == "GetAttrConstraint"]  # type: ignore[union-attr]
+        return _at(found[-1].filename, found[-1].line, f"there is no field {error}") if found else None
+    if not type(error).__module__.startswith("numba."):
+        return None
     report = re.sub(r"\x1b\[\d*m", "", str(error))
-    places = [(found, found[1] or found[3], int(found[2] or found[4])) for found in _PLACE.finditer(report)]
-    own = next((each for each in places if not any(part in str(Path(each[1]).resolve()) for part in _OURS)), None)
-    before = report if own is None else report[: own[0].end()]
-    innermost = before.rpartition("Failed in nopython mode pipeline")[2]
-    lines = [line.strip() for line in innermost.splitlines()[innermost != before :] if line.strip()]
-    cause = lines[0][:300].rstrip(".") if lines else type(error).__name__
-    for pattern, words in _CAUSES.items():
-        if found := re.search(pattern, innermost):
-            cause = words.format(next(filter(None, found.groups())))
-            break
-    if own is None:
+    places = [
+        (each.end(), Path(each[1] or each[3]).resolve(), int(each[2] or each[4])) for each in _PLACE.finditer(report)
+    ]
+    end, file, number = next((x for x in places if not any(part in str(x[1]) for part in _OURS)), (None, None, 0))
+    _, nested, innermost = report[:end].rpartition("Failed in nopython mode pipeline")
+    lines = [line.strip() for line in innermost.splitlines()[bool(nested) :] if line.strip()]
+    causes = (words.format(x[x.lastindex or 0]) for key, words in _CAUSES.items() if (x := re.search(key, innermost)))
+    cause = next(causes, lines[0][:300].rstrip(".") if lines else type(error).__name__)
+    if file is None:
         return BadInput(f"A rule cannot be compiled: {cause}.")
-    file, number = str(Path(own[1]).resolve()), own[2]
-    return BadInput(
-        f"A rule cannot be compiled. {file}, line {number}, `{linecache.getline(file, number).strip()}`: {cause}."
-    )
+    if name := re.fullmatch(r"name '(\w+)' is not defined", cause):  # Numba names only the line that calls its rule
+        source = enumerate(linecache.getlines(str(file)), 1)
+        number = next((at for at, line in source if re.search(rf"^[^#\"]*(?<![\w.]){name[1]}\b", line)), number)
+    return _at(str(file), number, cause)
+
+
+def _at(file: str, number: int, cause: str) -> BadInput:
+    line = linecache.getline(file, number).strip()
+    return BadInput(f"A rule cannot be compiled. {file}, line {number}, `{line}`: {cause}.")

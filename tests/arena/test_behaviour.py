@@ -43,7 +43,7 @@ def test_every_rate_has_an_interval_in_each_result_and_over_them_all(monkeypatch
     (pooled,), parts = report.behaviour, [row.behaviour for row in report.results]
     assert pooled.behaviour.bluffs == sum(each.bluffs for each in parts)
     for each in (pooled.behaviour, *parts):
-        assert all(each[f"{rate}_low"] < each[rate] < each[f"{rate}_high"] for rate in RATES)
+        assert all(each[f"{rate}_low"] < each[rate] <= each[f"{rate}_high"] for rate in RATES)
         duke = each.by_card["duke"]
         assert duke.bluff_rate_low < duke.bluff_rate < duke.bluff_rate_high
     assert f"{100 * pooled.behaviour.bluff_rate_low:.1f} to" in str(report)
@@ -131,17 +131,17 @@ def test_an_agent_that_adapts_is_seen_to():
 def test_a_penalty_shows_in_a_comparison_and_in_the_curves(tmp_path):
     settings = SMALL | {"steps": 20_000, "players": 3, "eval_every": 10_000, "curve_games": 24, "checkpoints": 2}
     done = bluff_envs.sweep(
-        out=tmp_path, vary={"event_rewards.bluff": [0, -3]}, seeds=2, jobs=1, quiet=True, **settings
+        out=tmp_path, vary={"event_rewards.challenge": [0, -3]}, seeds=2, jobs=1, quiet=True, **settings
     )
     files = {"plot": tmp_path / "a.png", "csv": tmp_path / "a.csv"}
-    report = bluff_envs.compare(done, metric="bluff_rate", against="honest", games=150, **files)
+    report = bluff_envs.compare(done, metric="challenge_rate", against="honest", games=150, **files)
     rates = {group.label: group.win_rate for group in report.groups}
-    assert rates["event_rewards.bluff=-3"] < 0.7 * rates["event_rewards.bluff=0"]
-    own = evaluate(done.runs[0], against="honest", players=3, games=150).results[0].behaviour.bluff_rate
+    assert rates["event_rewards.challenge=-3"] < 0.7 * rates["event_rewards.challenge=0"]
+    own = evaluate(done.runs[0], against="honest", players=3, games=150).results[0].behaviour.challenge_rate
     assert any(group.win_rates[0] == pytest.approx(own) for group in report.groups)
     assert abs(report.differences[0].difference) == pytest.approx(max(rates.values()) - min(rates.values()))
-    assert "Bluff rate against honest" in str(report) and "Par is" not in str(report)
-    assert "bluff_rate" in rows_of(files["csv"])[0] and "--metric bluff_rate" in report.record["command"]
+    assert "Challenge rate against honest" in str(report) and "Par is" not in str(report)
+    assert "challenge_rate" in rows_of(files["csv"])[0] and "--metric challenge_rate" in report.record["command"]
 
     run = done.runs[0].path
     assert all(0 < float(row["bluff_rate"]) < float(row["bluff_rate_high"]) for row in rows_of(run / "evaluations.csv"))

@@ -22,7 +22,7 @@ STYLES = {
     "honest": HONEST,
     "bluffer": HONEST | {"bluff": 0.5},
     "skeptic": HONEST | {"doubt": 0.4},
-    "expert": {"bluff": 0.05, "doubt": 0.0, "trust": 0.5, "nerve": 0.9, "leap": 0.1},
+    "expert": {"bluff": 0.02, "doubt": 0.0, "trust": 0.79, "nerve": 0.61, "leap": 0.17},
 }
 
 

@@ -33,7 +33,7 @@ STYLES = {
     "honest": HONEST,
     "bluffer": HONEST | {"skull": 0.5, "bluff": 0.5},
     "skeptic": HONEST | {"caution": 0.8},
-    "expert": {"skull": 0.2, "bluff": 0.1, "wait": 0.1, "caution": 0.4, "trust": 0.8, "guard": 0.5, "leap": 0.5},
+    "expert": {"skull": 0.05, "bluff": 0.2, "wait": 0.6, "caution": 0.45, "trust": 0.75, "guard": 0.75, "leap": 0.7},
 }
 
 
