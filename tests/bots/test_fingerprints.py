@@ -21,6 +21,22 @@ FINGERPRINTS = {
     ("coyote", "skeptic"): "d94913802372af7a",
     ("coyote", "expert"): "f351f1f9727417f9",
     ("coyote", "style"): "e3af1831f8442579",
+    ("liars_dice", "random"): "e45e7ed3b7ce5c8f",
+    ("liars_dice", "honest"): "0409e9bd2618151a",
+    ("liars_dice", "bluffer"): "38ba48d4db009fe7",
+    ("liars_dice", "skeptic"): "4403924aef4cb212",
+    ("liars_dice", "expert"): "2a92e87d176ae82a",
+    ("liars_dice", "style"): "0d99ed3a75ddf0e9",
+    ("skull", "random"): "bb2f21b251c0c653",
+    ("skull", "honest"): "4a6ad45f078f98fd",
+    ("skull", "bluffer"): "0ca307fb42819081",
+    ("skull", "skeptic"): "b56c2a8eda266658",
+    ("skull", "expert"): "06a7eb465f504336",
+    ("skull", "style"): "441d748ea463aec4",
+}
+TABLES = TABLES | {
+    "liars_dice": [{"num_players": 2}, {"num_players": 5, "variant": "perudo"}],
+    "skull": [{"num_players": 3}, {"num_players": 6}],
 }
 BOTS = [(game, bot) for game in TABLES for bot in [*LADDER, "style"]]
 
