@@ -72,16 +72,16 @@ class Tally:
     def _count(self, name: str, agent: int) -> NDArray[np.float64]:
         return np.asarray(self._counts[name][agent]) if name in self._counts else np.zeros(self._shape[1])
 
-    def scores(self, agent: int, rate: str, deals: int | None = None) -> NDArray[np.float64] | None:
-        """One for each of the first `deals`, whose mean is the rate. None if there is nothing to count, or no mark."""
+    def scores(self, agent: int, rate: str, deals: Any = slice(None)) -> NDArray[np.float64] | None:
+        """One for each of these `deals`, whose mean is the rate. None if there is nothing to count, or no mark."""
         part, whole = rates_of(self.game)[rate]
         if not self._count(whole, agent).any() or (part in ("caught", "right") and not self._marks_endings):
             return None
-        return linearised(self._count(part, agent)[:deals], self._count(whole, agent)[:deals])
+        return linearised(self._count(part, agent)[deals], self._count(whole, agent)[deals])
 
     def _estimate(self, agent: int, rate: str, key: str) -> dict[str, float | None]:
-        read = len(np.trim_zeros(self._count("counting_error", agent), "b")) if rate == GIVES_AWAY else None
-        if (scores := self.scores(agent, rate, read)) is None:
+        counted = self._count(rates_of(self.game)[rate][1], agent) > 0  # the other deals tell nothing
+        if (scores := self.scores(agent, rate, counted)) is None:
             return dict.fromkeys((key, f"{key}_low", f"{key}_high"))
         part, whole = (float(self._count(name, agent).sum()) for name in rates_of(self.game)[rate])
         _, low, high = student(scores) if rate == GIVES_AWAY else over_deals(scores)
@@ -136,7 +136,8 @@ class _Counter(Watcher):
         claims = ((stored[:, events.BLUFF] != events.NONE) & (seats != events.NONE)).nonzero()[0]
 
         if len(claims):
-            at, who, bluffs, cards = tables[claims], seats[claims], *stored[claims][:, (events.BLUFF, events.CARD)].T
+            at, who = tables[claims], seats[claims]
+            bluffs, cards = stored[claims, events.BLUFF], stored[claims, events.CARD]
             self._bluffing[at, who] = bluffs
             for name, which in (("claims", bluffs >= 0), ("bluffs", bluffs == 1)):
                 self._add(name, at[which], who[which])

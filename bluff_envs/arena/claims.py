@@ -25,7 +25,7 @@ _COLUMNS = [
 
 def claims_in(table: Table, actions: Sequence[int]) -> list[Claim]:
     """Play a game from its deal, and list its claims. What the game does not mark is None."""
-    game, claims, latest = table.game, [], dict[int | None, Claim]()
+    game, claims, latest = table.game, list[Claim](), dict[int | None, Claim]()
     settled = challenged = False
     for number, action in enumerate(actions, 1):
         before, first = table.clone(), table.event_count

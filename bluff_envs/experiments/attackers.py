@@ -122,10 +122,11 @@ def exact(target: Target, budget: Budget) -> list[Attack]:
     """The best response, from a walk through the whole tree. There is no agent to play, and no interval."""
     began, at = time.monotonic(), target.conditions
     found = best_response(target.agent, target.root)
-    rates, payouts, unplayed = [found.win_rate] * 3, [found.payout] * 3, Tally(at.game, 1, 1).behaviour(0)
-    result = Result(
-        BEST_RESPONSE, target.agent.name, 2, at.variants[0], 0, 0, 0, 0, *rates, 0.5, *payouts, 0, 0, unplayed
-    )  # type: ignore[call-arg, arg-type]
+    fields: dict[str, Any] = dict.fromkeys(("games", "deals", "wins", "truncated", "replaced", "opponent_replaced"), 0)
+    fields |= dict.fromkeys(("win_rate", "low", "high"), found.win_rate)
+    fields |= dict.fromkeys(("payout", "payout_low", "payout_high"), found.payout)
+    unplayed = Tally(at.game, 1, 1).behaviour(0)
+    result = Result(BEST_RESPONSE, target.agent.name, 2, at.variants[0], par=0.5, behaviour=unplayed, **fields)
     record = {"start": "exact", "init": None, "minutes": (time.monotonic() - began) / 60, "sampled": found.sampled}
     return [Attack(None, record | {"information_states": found.information_states}, result=result)]
 

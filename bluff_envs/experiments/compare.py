@@ -226,7 +226,7 @@ def _play(
     for pairing, played in arena.play(
         Pairing.of(conditions, x, [rival], *at, read) for x in agents for at, rival in cells
     ):
-        own = pairing.result(played)[1] if metric == WIN_RATE else played.tally.scores(0, metric, read or None)
+        own = pairing.result(played)[1] if metric == WIN_RATE else played.tally.scores(0, metric, slice(read or None))
         scores.setdefault((pairing.entrants[1].name, pairing.lineups.shape[1], pairing.variant), []).append(own)
     return {cell: rows for cell, rows in scores.items() if all(row is not None for row in rows)}
 

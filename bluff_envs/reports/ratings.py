@@ -17,7 +17,7 @@ PRIOR_WINS = 0.5
 _TOLERANCE, _MOST_STEPS = 1e-4, 200
 
 
-def rate(lineups: Ints, wins: NDArray[np.int8], agents: int, rng: np.random.Generator) -> list[Estimate]:
+def rate(lineups: Ints, wins: NDArray[np.int16], agents: int, rng: np.random.Generator) -> list[Estimate]:
     """Each agent's rating. `wins[d, p]` is how many games of deal d were won by the agent `lineups[d, p]`.
 
     0 is the mean strength of the field, which unlike the mean rating is not swayed by an agent that hardly ever wins.

@@ -74,7 +74,7 @@ class Report:
         hashes = {each["name"]: each["sha256"] for each in record["agents"]}
         theirs = {each["name"]: each["sha256"] for each in record.get("against", [])}
         of_lineup = " + ".join(each["sha256"] or "-" for each in record.get("lineup", []))
-        shared = {
+        shared: dict[str, Any] = {
             "format_version": FORMAT_VERSION,
             **{key: record[key] for key in ("game", "game_version", "seed", "network")},
             **{key: json_.dumps(record[key]) for key in ("options", "versions")},

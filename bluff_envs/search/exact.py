@@ -70,7 +70,7 @@ def best_response(agent: Agent, root: Node) -> BestResponse:
 def _best_values(form: SequenceForm) -> Values:
     """The payout and the wins, for each seat. Each information state takes its best move, the deepest first."""
     weights = form.chance[:, None] * form.plans[:, ::-1]
-    values = np.array(
+    values: Values = np.array(
         [np.bincount(form.last.ravel(), (weights * x).ravel(), form.sequences) for x in (form.payouts, form.wins)]
     )
     sequences, sizes = np.arange(2, form.sequences), np.diff(form.firsts, append=form.sequences)

@@ -77,7 +77,7 @@ def card(face: Face, width: int, height: int) -> Image.Image:
     fill, edge = {"up": (face.colour, INK), "hidden": ("#38465a", FAINT), "lost": (NIGHT, EDGE)}[face.state]
     pen.rounded_rectangle((0, 0, right, bottom), 8 * _FINE, fill, edge, 2 * _FINE)
     tall = height > 70
-    if face.state == "hidden":
+    if tall and face.state == "hidden":  # on a low one, the pattern would look like the six of a die
         step = 14 * _FINE
         for x in range((right % step) // 2 + step, right - step // 2, step):
             for y in range((bottom % step) // 2 + step, bottom - step // 2, step):

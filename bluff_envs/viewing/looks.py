@@ -37,7 +37,7 @@ class Onlooker:
         """One for each seat. Call it at every position in turn, with the move that was made there."""
         if (facts := table.game.hand_facts) is None or not any(self.models):
             return []
-        self._policies = self._policies or [x and known_policy(x, _ASKS, table.records) for x in self.models]
+        self._policies = self._policies or [known_policy(x, _ASKS, table.records) if x else None for x in self.models]
         self._beliefs = beliefs = self._beliefs or PublicBeliefs(Playouts(table.game, copy_records(table.records)))
         beliefs.tables.states[:], beliefs.tables.to_act[0] = table.records, table.record["to_act"]
         seats = np.arange(table.num_players)

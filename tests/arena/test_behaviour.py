@@ -43,9 +43,10 @@ def test_every_rate_has_an_interval_in_each_result_and_over_them_all(monkeypatch
     (pooled,), parts = report.behaviour, [row.behaviour for row in report.results]
     assert pooled.behaviour.bluffs == sum(each.bluffs for each in parts)
     for each in (pooled.behaviour, *parts):
-        assert all(each[f"{rate}_low"] < each[rate] <= each[f"{rate}_high"] for rate in RATES)
+        assert all(each[f"{rate}_low"] <= each[rate] < each[f"{rate}_high"] for rate in RATES)
         duke = each.by_card["duke"]
         assert duke.bluff_rate_low < duke.bluff_rate < duke.bluff_rate_high
+    assert parts[0].right == 0 and parts[0].right_rate_high > 3 / parts[0].challenges, "the rule of three"
     assert f"{100 * pooled.behaviour.bluff_rate_low:.1f} to" in str(report)
 
     monkeypatch.setattr(behaviour, "GROUPS", 50)

@@ -10,7 +10,7 @@ import types
 import pytest
 
 from bluff_envs import BadInput, evaluate, tournament
-from bluff_envs.arena import cores, matches
+from bluff_envs.arena import cores, pairings
 
 
 @pytest.fixture
@@ -27,8 +27,8 @@ def sent(monkeypatch):
     monkeypatch.setattr(cores.joblib, "cpu_count", lambda: 2)
     monkeypatch.setattr(cores, "_SECONDS_TO_JUDGE", 0)
     monkeypatch.setattr(cores, "_SECONDS_A_WORKER", 0)
-    monkeypatch.setattr(matches, "_TABLES", 8)
-    monkeypatch.setattr(matches, "_TABLES_OF_SLOW_AGENTS", 2)
+    monkeypatch.setattr(pairings, "_TABLES", 8)
+    monkeypatch.setattr(pairings, "_TABLES_OF_SLOW_AGENTS", 2)
     return futures
 
 

@@ -32,9 +32,14 @@ def read_csv(file):
         return list(csv.DictReader(stream))
 
 
+def paths(keys):
+    for key, inner in (keys or {}).items():
+        yield from [(key,), *((key, *rest) for rest in paths(inner))]
+
+
 def shape(value):
-    """The keys of a JSON value, at every depth, but for those that vary and those that came after the samples."""
-    skipped = ("by_card", "versions", "training", "gives_away", "informed_error", "counting_error")
+    """The keys of a JSON value, at every depth, but for those that vary."""
+    skipped = ("by_card", "versions", "training")
     if isinstance(value, dict):
         return {key: shape(each) for key, each in value.items() if key not in skipped}
     return shape(value[0]) if isinstance(value, list) and value else None
@@ -65,6 +70,7 @@ def test_the_csv_has_the_figures_of_the_json(tmp_path):
     report = evaluate("bluffer", against=["random", "honest"], players=3, games=30, csv=tmp_path / "out.csv")
     for line, row in zip(read_csv(tmp_path / "out.csv"), report.to_dict()["results"], strict=True):
         behaviour = row.pop("behaviour")
+        assert (row.pop("by_game"), row.pop("adaptation")) == ([], None)
         assert {key: line[key] for key in row} == {key: str(value) for key, value in row.items()}
         assert int(line["bluffs_duke"]) == behaviour["by_card"]["duke"]["bluffs"]
 
@@ -81,7 +87,7 @@ def test_version_1_of_the_json_keeps_its_keys(play, sample, checkpoint):
     runs = [checkpoint(f"{seed}.safetensors", seed) for seed in (1, 2)]
     saved = json.loads((SAMPLES / sample).read_text(encoding="utf-8"))
     report = play(runs, players=2, games=2, **({"against": "random"} if play is evaluate else {})).to_dict()
-    assert shape(report) == shape(saved)
+    assert set(paths(shape(report))) >= set(paths(shape(saved)))
     assert (report["format"], report["format_version"]) == (saved["format"], 1)
 
 

@@ -1,5 +1,7 @@
 """Compiled code checks no bounds, so a bot must be safe on any vector and any mask."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from bots.playing import LADDER, TABLES
@@ -31,12 +33,12 @@ def test_garbage_gets_a_legal_move(name, bot, scale):
 
 
 @pytest.mark.parametrize("bot", ["bluffer", "expert"])
-@pytest.mark.parametrize("name", TABLES)
+@pytest.mark.parametrize("name", [*TABLES, "liars_dice", "skull"])
 def test_no_index_is_out_of_bounds(name, bot):
     """A script is also plain Python, in which such an index raises."""
     game = bluff_envs.get_game(name)
     script = game.bots[bot]
-    style = np.array([tuple(script.style.values())], (np.record, [(key, float) for key in script.style]))[0]
+    style = SimpleNamespace(**game.default_options, **script.style)
     dice = np.zeros(1, DICE)[0]
     vectors, masks = garbage(game, 150)
     with np.errstate(all="ignore"):

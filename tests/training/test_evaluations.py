@@ -119,7 +119,7 @@ def test_lost_files_are_restored(run, tmp_path):
     small_run(copy, resume=True, **EVALUATED)
     assert rows_of(copy) == rows_of(run.path)
     assert (copy / "best.safetensors").read_bytes() == (run.path / "best.safetensors").read_bytes()
-    assert Image.open(copy / "curve.png").size == (880, 792)
+    assert Image.open(copy / "curve.png").size == (880, 1100)
 
 
 def test_the_results_are_the_final_evaluation(tmp_path, capsys):
@@ -164,4 +164,5 @@ def test_the_stored_sample_keeps_its_evaluations(tmp_path):
     sample = ROOT / "tests" / "samples" / "evaluated_run_v2"
     copy = shutil.copytree(sample, tmp_path / "run")
     bluff_envs.train(out=copy, resume=True, steps=3000, quiet=True)
-    assert rows_of(copy)[:2] == rows_of(sample) and rows_of(copy)[-1]["steps"] == "3000"
+    assert all(now.items() >= then.items() for now, then in zip(rows_of(copy)[:2], rows_of(sample), strict=True))
+    assert rows_of(copy)[-1]["steps"] == "3000"

@@ -45,7 +45,7 @@ def _at_least(o: Any, face: int, share: float, trust: float) -> Any:
 
 @rule
 def play_style(o: Any, mask: Any, style: Any, dice: Any) -> int:
-    faces, total, gain = int(o.faces), int(o.unseen + o.dice_left[0]), 1 / count_rivals(o)
+    faces, total, gain = int(o.faces), min(int(o.unseen + o.dice_left[0]), MOST), 1 / count_rivals(o)
     pretended = below(dice, faces) if chance(dice, style.bluff) else -1
     best, best_worth = CHALLENGE, -np.inf
     for face in range(faces):

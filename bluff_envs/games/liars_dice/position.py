@@ -29,6 +29,7 @@ from bluff_envs.errors import BadInput
 from bluff_envs.games.liars_dice.rules import FACES, MAX_DICE, MOST, NO_WILD, ROUND, lowest, wild_face
 
 _PLURALS = ("ones", "twos", "threes", "fours", "fives", "sixes")
+_WILD = "#7b3fa0"
 _BIDDING = ("quantity", "face", "palifico", "variant", "faces")
 
 
@@ -114,13 +115,14 @@ def scene(position: Position, names: Sequence[str]) -> Scene:
             Place([_face(die, wild) for die in roll], {"dice": dice} if dice else {})
             for roll, dice in zip(position["rolls"], position["dice"], strict=True)
         ],
+        centre=[Face(str(wild), caption="wild", colour=_WILD)] if wild else [],
         standing=standing,
         question="" if position["to_act"] is None else "bid higher or challenge" if bid else "make the first bid",
         stage=f"round {position['round']}",
         token_title="dice",
         reminders=(f"{_PLURALS[wild - 1].capitalize()} are wild." if wild else "Palifico: no wilds, and one face.",),
         bluff="bidding more dice than there were, knowingly or not",
-        implied=("roll",),
+        implied=("roll", "show"),
         move_help=meanings | {"challenge": "say that the standing bid is too high"},
         numbered=False,
         outcome=outcome,
@@ -129,7 +131,7 @@ def scene(position: Position, names: Sequence[str]) -> Scene:
 
 
 def _face(die: int | str, wild: int | None) -> Face:
-    return Face("", "hidden") if die == HIDDEN else Face(str(die), colour="#7b3fa0" if die == wild else "#1f66b0")
+    return Face("", "hidden") if die == HIDDEN else Face(str(die), colour=_WILD if die == wild else "#1f66b0")
 
 
 def showdown(before: Position, after: Position, events: Sequence[Event]) -> tuple[Position, int] | None:
