@@ -96,7 +96,8 @@ class _Histories(NamedTuple):
     likelihoods: NDArray[np.float32]
 
     def at(self, rows: Ints, states: NDArray[Any] | None = None) -> "_Histories":
-        return self._make([take_records(self.states, rows) if states is None else states, *(x[rows] for x in self[1:])])
+        rest: list[Any] = [each[rows] for each in self[1:]]
+        return _Histories(take_records(self.states, rows) if states is None else states, *rest)
 
 
 def walk(root: Node, target: Target | None = None) -> SequenceForm:
@@ -126,7 +127,8 @@ class _Walk:
         records, chances = zip(*_after_the_draws(self._root), strict=True)
         states, pairs = join_records(records), np.zeros((len(records), 2), np.int64)
         start: Any = np.array(chances), pairs + 1.0, pairs + np.arange(2), pairs, pairs.astype(np.uint64)
-        begun = _Histories(states, *start, states["first_event"].copy(), np.ones((len(states), 1, 1), np.float32))
+        start += states["first_event"].copy(), np.ones((len(states), 1, 1), np.float32)
+        begun = _Histories(states, *start)
         self._arrive(begun, Playouts(self._game, states, self._history).refresh())
         while self._waiting:
             self._arrive(*self._children(*self._waiting.pop()))
