@@ -1,23 +1,23 @@
-# Does a memory learn an opponent's style over a match? Compare with --set memory=none.
+# Does a memory learn an opponent's style over a match? Compare with --set memory=none. One round of Liar's Dice is too
+# short to show a style, so what is learned of it must come from earlier games.
 format_version: 3
-game: coup
+game: liars_dice
 players: 2
+variant: base
+options: {dice: 1, one_round: true}
 match: 10
 memory: gru
-init: pretrained
-steps: 10_000_000
-# Only `style`, which draws new traits for each match. A best response needs no mixing.
-bots: {style: 1}
+steps: 4_000_000
+# Only one opponent, which draws new traits for each match. A best response needs no mixing.
+bots: {"style:bluff=0..1,doubt=0..1": 1}
 self_play: 0
 past: 0
 lone_games: 0
-ent_coef: [0.02, 0]
-barrier_coef: 0
-kl_coef: 0
-# A rollout spans some games, and a discount keeps the returns of a long match from drowning those of a move.
-n_envs: 256
-n_steps: 128
-batch_size: 2048
-gamma: 0.97
-learning_rate: [3e-3, 1e-4]
+ent_coef: [0.03, 0]
+net_arch: [128, 64]
+# A rollout spans a match, and a discount keeps the returns of later games from drowning those of this one.
+n_envs: 1024
+n_steps: 32
+batch_size: 1024
+gamma: 0.7
 eval_games: 0

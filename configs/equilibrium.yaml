@@ -11,15 +11,15 @@ past: 0
 kl_coef: 0.5
 reference_rate: 0.1
 normalize_advantage: false
-ent_coef: [0.06, 0]
+ent_coef: [0.09, 0.003]
 barrier_coef: 0
 belief_coef: 0
 gae_lambda: 1
 learning_rate: [3e-3, 1e-4]
-average: 0.25
+average: 0.2
 net_arch: [128, 64]
 sample_share: 1
-n_envs: 1024
+n_envs: 2048
 n_steps: 8
-batch_size: 2048
+batch_size: 4096
 eval_games: 0

@@ -8,7 +8,7 @@ import numpy as np
 
 from bluff_envs.agents.agent import Agent
 from bluff_envs.agents.bots import ladder
-from bluff_envs.agents.shipped import CHAMPIONS, PRETRAINED, is_shipped
+from bluff_envs.agents.shipped import CHAMPIONS, PRETRAINED, PRETRAINED, is_shipped
 from bluff_envs.engine.game import Game
 from bluff_envs.errors import BadInput, brief
 from bluff_envs.loading import load_agent, options_of
@@ -47,8 +47,8 @@ def default_adviser(game: Game, fallback: str) -> str:
 
 
 def strongest(game: Game) -> str:
-    """The agent that is hardest to exploit, or in a game that has none the last bot of its ladder."""
-    return CHAMPIONS[-1] if is_shipped(CHAMPIONS[-1], game) else ladder(game)[-1]
+    """The agent that is hardest to exploit, or else `pretrained`, or else the last bot of the game's ladder."""
+    return next((name for name in (CHAMPIONS[-1], PRETRAINED) if is_shipped(name, game)), ladder(game)[-1])
 
 
 def compiling_notice() -> None:
