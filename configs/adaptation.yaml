@@ -8,8 +8,8 @@ options: {dice: 1, one_round: true}
 match: 10
 memory: gru
 steps: 4_000_000
-# Only one opponent, which draws new traits for each match. A best response needs no mixing.
-bots: {"style:bluff=0..1,doubt=0..1": 1}
+# Each match draws one of two opponents: one never bluffs, and one always does. A best response needs no mixing.
+bots: {honest: 1, "honest:bluff=1": 1}
 self_play: 0
 past: 0
 lone_games: 0
@@ -19,5 +19,5 @@ net_arch: [128, 64]
 n_envs: 1024
 n_steps: 32
 batch_size: 1024
-gamma: 0.7
+gamma: 0.5
 eval_games: 0

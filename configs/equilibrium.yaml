@@ -1,5 +1,5 @@
-# Towards the equilibrium of any small game of two players. Add --game and the game's options, and then measure the
-# run with `exploit --attacker exact`.
+# Towards the equilibrium of any small game of two players. Add --game, one --variant and the game's options, and then
+# measure the run with `exploit --attacker exact`.
 #
 # An equilibrium needs mixed moves, which self-play circles round. KL regularisation to a reference policy damps that,
 # so the entropy bonus can fade. Averaged weights land near the centre.

@@ -73,6 +73,7 @@ class SB3VecEnv(VecEnv):
         for row, observation in outcome.final_observations.items():
             self.reset_infos[row] = infos[row] | {"seat": int(self._tables.seats[row]), "illegal_move": 0}
             infos[row] |= {"terminal_observation": observation, "TimeLimit.truncated": bool(outcome.truncated[row])}
+            infos[row] |= {key: int(values[row]) for key, values in outcome.places.items()}
         dones = outcome.terminated | outcome.truncated
         return self._tables.observations(), outcome.rewards.astype(np.float32), dones, infos
 

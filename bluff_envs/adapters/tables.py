@@ -3,7 +3,7 @@
 import contextlib
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -38,6 +38,8 @@ class Outcome:
     seats: Ints
     final_observations: dict[int, Floats]
     """By table, where the next episode has already begun."""
+    places: dict[str, Ints] = field(default_factory=dict)
+    """`LearnerTables.places`, as it was when each episode ended."""
 
 
 class LearnerTables:
@@ -239,6 +241,8 @@ class LearnerTables:
         outcome.truncated[rows] = (batch.truncated[rows] | (batch.to_act[rows] != NOBODY)) & batch.alive[rows, seats]
         outcome.terminated[rows] = ~outcome.truncated[rows]
         if keep_observations:
+            for key, values in self.places(batch).items():
+                outcome.places.setdefault(key, np.zeros_like(values))[rows] = values[rows]
             finals = self.game.with_history(batch.observe(rows, seats), self.history)
             outcome.final_observations.update(zip(rows.tolist(), finals, strict=True))
 
@@ -250,9 +254,9 @@ class LearnerTables:
             observations[rows] = batch.observe(rows, self.seats[rows])
         return np.ascontiguousarray(self.game.with_history(observations, self.history))
 
-    def places(self) -> dict[str, Ints]:
+    def places(self, batch: TableBatch | None = None) -> dict[str, Ints]:
         """What an info has in a match."""
-        return {"game_number": self.seating.batch.game_numbers} if self.match > 1 else {}
+        return {"game_number": (self.seating.batch if batch is None else batch).game_numbers} if self.match > 1 else {}
 
     def masks(self) -> Masks:
         masks = self.seating.batch.masks.copy()

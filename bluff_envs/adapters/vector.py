@@ -107,6 +107,7 @@ class LearnerVectorEnv(Documented, CopiesModels, VectorEnv[Floats, Any, NDArray[
             "action_mask": ended[:, None] * idle_mask(self.game),
             "seat": ended * outcome.seats,
             "illegal_move": outcome.forfeited.astype(np.int64),
+            **outcome.places,
         }
         return _present_at(ended, {"final_obs": observations, "final_info": _present_at(ended, infos)})
 

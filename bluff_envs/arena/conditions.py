@@ -111,7 +111,10 @@ def check_conditions(
         values = list(every) if given is None and everywhere else listed(keyword, given)
         return list(dict.fromkeys(options_of(game, {option: each}).get(option, every[0]) for each in values))
 
-    sizes = axis("num_players", "players", players, game.players)
+    rules = options_of(game, {key: value for key, value in others.items() if key not in ("variant", "num_players")})
+    if players is None and others.get("num_players") is None and not everywhere:
+        players = rules["num_players"]
+    sizes = axis("num_players", "players", players, game.sizes_for(rules))
     variants = axis("variant", "variant", variant, game.variants)
     tables = [options_of(game, others | {"num_players": n, "variant": kind}) for n in sizes for kind in variants]
     rest = {key: value for key, value in tables[0].items() if key not in ("num_players", "variant")}

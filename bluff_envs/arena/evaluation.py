@@ -96,7 +96,7 @@ def evaluate(
     if checkpoints:
         record["curves"] = _curves(entrants)
         record |= {} if metric == WIN_RATE else {"metric": metric}
-    if notes := _other_options(entrants, conditions):
+    if notes := other_options(entrants, conditions):
         record["notes"] = notes
     lineups = [[each] for each in opponents] + ([seated] if seated else [])
     groups = seed_groups(entrants)
@@ -133,7 +133,7 @@ def evaluate(
     return report
 
 
-def _other_options(entrants: Sequence[Entrant], conditions: Conditions) -> list[str]:
+def other_options(entrants: Sequence[Entrant], conditions: Conditions) -> list[str]:
     """A note for each run that trained under options that these games do not have."""
     played, notes = conditions.game.option_values(conditions.options), []
     for each in entrants:

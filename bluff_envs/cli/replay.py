@@ -150,7 +150,9 @@ def _new_game(game: "Game", options: dict[str, Any], seed: int, agents: list["Ag
 
 
 def _caption(replay: "Replay") -> str:
+    from bluff_envs.engine.game import get_game
+
     options = ", ".join(f"{name}={value}" for name, value in replay.options.items())
     deal = f"seed {replay.seed}" + (f", index {replay.index}" if replay.index else "")
     unfinished = "" if replay.result else ", unfinished"
-    return f"{replay.game.capitalize()} ({options}), {deal}: {len(replay.moves):,} moves{unfinished}."
+    return f"{get_game(replay.game_id).shown_name} ({options}), {deal}: {len(replay.moves):,} moves{unfinished}."

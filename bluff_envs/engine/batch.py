@@ -110,7 +110,8 @@ class TableBatch:
             }
 
     def _set_options(self, options: dict[str, Any]) -> None:
-        for name, default in self.game.option_values({}).items():
+        single = {name: value for name, value in options.items() if not is_sequence(value)}
+        for name, default in self.game.option_values(single).items():
             self._states[name] = self.game.all_options[name].encode(default)
         period = 1
         for name, given in options.items():

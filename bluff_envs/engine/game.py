@@ -360,7 +360,7 @@ class Game(Wording, Setups, Secrets, Searching, Claims, Players):
         return f"{text.rstrip()}\n\nAt this table:\n{''.join(lines)}" if lines else text
 
     def option_values(self, options: Mapping[str, Any]) -> dict[str, OptionValue]:
-        """Every option's value, each checked on its own."""
+        """Every option's value, each checked on its own. The default size gives way to options that rule it out."""
         if not isinstance(options, Mapping):
             raise BadInput(f"options must be a dict of the game's options, not {brief(options)}.")
         given = {name: value for name, value in options.items() if value is not None}
@@ -369,10 +369,27 @@ class Game(Wording, Setups, Secrets, Searching, Claims, Players):
         for name in given:
             if name not in self.all_options:
                 raise unknown(f"{self.name} option", name, self.all_options)
-        return {
+        values = {
             name: option.decode(option.encode(given.get(name, option.default)))
             for name, option in self.all_options.items()
         }
+        if "num_players" not in given and not self._allows(values):
+            fitting = (size for size in self.players if self._allows(values | {"num_players": size}))
+            values["num_players"] = next(fitting, self.default_players)
+        return values
+
+    def sizes_for(self, options: Mapping[str, Any]) -> list[int]:
+        """The table sizes that these options allow. If there is none, all of them, so that the cause gets reported."""
+        values = self.option_values(options)
+        return [size for size in self.players if self._allows(values | {"num_players": size})] or list(self.players)
+
+    def _allows(self, values: Mapping[str, Any]) -> bool:
+        try:
+            if self.check_table is not None:
+                self.check_table(values)
+        except BadInput:
+            return False
+        return True
 
     def observation_size(self, history: int = 0) -> int:
         return self.observation.size + history_.check_history(history) * self.event_size

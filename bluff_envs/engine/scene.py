@@ -72,7 +72,9 @@ def described_by(
         for name, place, alive in zip(names, shown.places, position["alive"], strict=False):
             cards = ", ".join(face.label or "hidden" for face in place.cards)
             facts = [cards, *(token_text(*each) for each in place.tokens.items()), *place.remarks]
-            lines.append(f"{name}: {'; '.join(filter(None, facts)) if alive else 'out'}")
+            lines.append(
+                f"{name}: {'; '.join(filter(None, facts)) if alive else '; '.join(filter(None, [cards, 'out']))}"
+            )
         lines += [": ".join(filter(None, (shown.stage.capitalize(), shown.standing))) + ".", *shown.reminders]
         return lines + [f"{names[position['to_act'] or 0]} must {shown.question}."] * bool(shown.question)
 

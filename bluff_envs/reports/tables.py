@@ -113,7 +113,7 @@ def matches(results: Sequence[Result]) -> list[TextTable]:
                 for x in row.by_game
             ]
             note = (
-                f"The last {len(lines) // 2} against the first game: {signed(100 * gain.gain)} points "
+                f"The later half against the first game: {signed(100 * gain.gain)} points "
                 f"({signed(100 * gain.low)} to {signed(100 * gain.high)}), {_VERDICTS[side_of(gain, 0)]}."
             )
             title = f"{row.agent} against {row.against} at {table_name(row.players, row.variant)}, through a match"

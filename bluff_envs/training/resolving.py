@@ -51,7 +51,7 @@ def resolved(given: Settings, game: Game, version: int, saved: Config | None) ->
     bots = {name: weight for name, weight in DEFAULT_BOTS.items() if is_bot(game, name)}
     filled = {
         "game": game.short_id,
-        "players": settings["players"] or list(game.players),
+        "players": settings["players"] or game.sizes_for(options_of(game, settings["options"])),
         "variant": settings["variant"] or list(game.variants),
         "minutes": settings["minutes"] or (None if settings["steps"] else DEFAULT_MINUTES),
         "bots": bots if settings["bots"] is None else settings["bots"],

@@ -82,7 +82,12 @@ def lines_of(game: Game, events: Sequence[Event], board: Board) -> list[Line]:
     lines = []
     for _, group in groupby((event for event in events if event.kind not in board.scene.implied), lambda e: e.kind):
         run = list(group)
-        if any(event.bluff is not None or event.number is not None for event in run):
+        if len(run) > 1 and all(event.bluff is None and None not in (event.card, event.number) for event in run):
+            for _, own in groupby(run, lambda event: event.seat):  # "player_1 had 2x3, 1x5"
+                first, *rest = (event_text(game, event, board.names, board.options) for event in own)
+                start = first.rpartition(" ")[0] + " "
+                lines.append(Line(sentence(", ".join([first, *(text.removeprefix(start) for text in rest)]))))
+        elif any(event.bluff is not None or event.number is not None for event in run):
             for event in run:
                 text = event_text(game, event, board.names, board.options) + (" (true)" if event.bluff is False else "")
                 lines.append(Line(sentence(text), event.bluff))

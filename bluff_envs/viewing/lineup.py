@@ -8,7 +8,7 @@ import numpy as np
 
 from bluff_envs.agents.agent import Agent
 from bluff_envs.agents.bots import ladder
-from bluff_envs.agents.shipped import CHAMPIONS, PRETRAINED, PRETRAINED, is_shipped
+from bluff_envs.agents.shipped import CHAMPIONS, PRETRAINED, is_shipped
 from bluff_envs.engine.game import Game
 from bluff_envs.errors import BadInput, brief
 from bluff_envs.loading import load_agent, options_of

@@ -120,6 +120,18 @@ def test_the_samples_of_training_get_them_and_end_with_the_match(extras, match):
         assert final[:count][own].nonzero()[0].tolist() == [own.sum() - 1]
 
 
+def test_an_episodes_last_info_has_its_last_game():
+    envs, rng, over = (
+        bluff_envs.adapters.SB3VecEnv("coup", 1, num_players=2, match=3, seed=0),
+        np.random.default_rng(0),
+        [0],
+    )
+    envs.reset()
+    while not over[0]:
+        _, _, over, infos = envs.step(any_legal(envs.action_masks(), rng))
+    assert (infos[0]["game_number"], envs.reset_infos[0]["game_number"]) == (3, 1)
+
+
 def test_a_reward_function_sees_the_move_and_the_hidden_cards():
     def lying_about_a_duke(moves):
         assert moves.secrets["hands"][0, 1].tolist() == [2, 0, 0, 0, 0] or moves.seats[0] == 1

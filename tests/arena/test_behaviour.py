@@ -107,7 +107,7 @@ def test_a_match_is_scored_by_place_and_its_games_replay(tmp_path):
     wins = Counter(each.index % 4 for each in replays if each.agents[each.result["winner"]] == "expert")
     assert [place.win_rate for place in result.by_game] == pytest.approx([wins[at] / 15 for at in range(4)])
     assert result.adaptation.gain == pytest.approx(((wins[2] + wins[3]) / 2 - wins[0]) / 15)
-    assert "The last 2 against the first game" in str(report) and "win_rate_game_4" in rows_of(files["csv"])[0]
+    assert "The later half against the first game" in str(report) and "win_rate_game_4" in rows_of(files["csv"])[0]
 
 
 def test_a_style_is_drawn_once_a_match():

@@ -13,7 +13,9 @@ from small_runs import small_run
 import bluff_envs
 from bluff_envs import BadInput, Node, Table, load_agent
 from bluff_envs.engine.events import MOST_EVENTS_A_MOVE
+from bluff_envs.training.request import Request
 from bluff_envs.viewing import draw
+from bluff_envs.viewing.board import board_of, recent_lines
 from bluff_envs.viewing.looks import Onlooker
 
 TABLES = [
@@ -103,7 +105,8 @@ def test_dice_and_lost_discs_are_drawn_fairly():
 @pytest.mark.parametrize(
     ("game", "keywords", "cause"),
     [
-        ("liars_dice", {"one_round": True}, "one_round is for two players"),
+        ("liars_dice", {"one_round": True, "num_players": 3}, "one_round is for two players"),
+        ("liars_dice", {"setup": {"palifico": True}}, "only the variant perudo"),
         ("liars_dice", {"dice": 6}, "dice must be a whole number from 1 to 5"),
         ("liars_dice", {"num_players": 2, "faces": 3, "setup": {"rolls": [[4], [1]]}}, "card in setup rolls: 4"),
         ("liars_dice", {"num_players": 2, "setup": {"rolls": [[1] * 6, [1]]}}, "0 to 5 entries"),
@@ -117,6 +120,24 @@ def test_dice_and_lost_discs_are_drawn_fairly():
 def test_what_cannot_be_is_refused(game, keywords, cause):
     with pytest.raises(BadInput, match=cause):
         Table(game, **keywords)
+
+
+def test_one_round_is_for_two_wherever_no_size_is_given():
+    options = {"dice": 1, "one_round": True}
+    assert (
+        Table("liars_dice", **options).num_players == bluff_envs.TableBatch("liars_dice", 1, **options).num_players == 2
+    )
+    report = bluff_envs.evaluate("random", game="liars_dice", against="random", options=options, games=2)
+    assert {row.players for row in report.results} == {2}
+    assert Request.of(None, [], {"game": "liars_dice", "options": options}).resolve().players == [2]
+
+
+def test_a_challenge_shows_each_seats_dice_on_one_line():
+    table = Table("liars_dice", 2, 0, {"start": 0, "rolls": [[2, 2, 5], ["hidden"] * 2]})
+    assert table.snapshot()["dice"] == [3, 2]
+    table.play("bid 1x2")
+    table.play("challenge")
+    assert "player_0 had 2x2, 1x5." in [line.text for line in recent_lines(table, board_of(table, 1))]
 
 
 @both

@@ -122,3 +122,10 @@ def test_an_agent_without_probabilities_is_said_to_be_sampled():
 def test_what_cannot_be_walked_is_refused(keywords, cause):
     with pytest.raises(BadInput, match=cause):
         bluff_envs.exploit(**{"agent": "random"} | keywords, attacker="exact")
+
+
+def test_a_run_that_trained_under_other_options_is_noted(shared_run):
+    run = shared_run(game="liars_dice", options=SMALL_DICE | {"faces": 3}, steps=100)
+    with pytest.raises(BadInput, match=r"histories.*add --option one_round=true"):
+        exploit(run, attacker="exact")
+    assert "trained with faces=3" in str(exploit(run, attacker="exact", options=SMALL_DICE | {"faces": 2}))

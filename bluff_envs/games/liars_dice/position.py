@@ -25,8 +25,8 @@ from bluff_envs.engine import (
     sit_out,
 )
 from bluff_envs.engine.events import KIND, Rows
-from bluff_envs.errors import BadInput
-from bluff_envs.games.liars_dice.rules import FACES, MAX_DICE, MOST, NO_WILD, ROUND, lowest, wild_face
+from bluff_envs.errors import BadInput, switch
+from bluff_envs.games.liars_dice.rules import FACES, MAX_DICE, MOST, NO_WILD, PERUDO, ROUND, lowest, wild_face
 
 _PLURALS = ("ones", "twos", "threes", "fours", "fives", "sixes")
 _WILD = "#7b3fa0"
@@ -39,14 +39,18 @@ def check_table(options: Mapping[str, Any]) -> None:
 
 
 def arrange(s: State, setup: Mapping[str, Any]) -> None:
-    check_keys(setup, ("start", "rolls"))
+    check_keys(setup, ("start", "rolls", "palifico"))
     for seat, given in enumerate(per_seat(s, setup, "rolls") or [None] * s.num_players):
-        roll = card_ids("rolls", given, range(1, s.faces + 1), MAX_DICE)
-        roll += [below(s, int(s.faces)) for _ in range(s.dice * (given is None))]
+        dice = card_ids(
+            "rolls", [HIDDEN] * s.dice if given is None else given, [*range(1, s.faces + 1), HIDDEN], MAX_DICE
+        )
+        roll = [below(s, int(s.faces)) if die == s.faces else die for die in dice]
         s.hands[seat], s.dice_left[seat] = [roll.count(face) for face in range(FACES)], len(roll)
         if not roll:
             sit_out(s, seat)
-    s.total = s.dice_left.sum()
+    s.total, s.palifico = s.dice_left.sum(), switch("setup: palifico", setup.get("palifico") or False)
+    if s.palifico and s.variant != PERUDO:
+        raise BadInput("setup has a palifico, which only the variant perudo knows. Choose that variant.")
     s.to_act = s.starter = choose_start(s, setup)
 
 
@@ -122,7 +126,7 @@ def scene(position: Position, names: Sequence[str]) -> Scene:
         token_title="dice",
         reminders=(f"{_PLURALS[wild - 1].capitalize()} are wild." if wild else "Palifico: no wilds, and one face.",),
         bluff="bidding more dice than there were, knowingly or not",
-        implied=("roll", "show"),
+        implied=("roll",),
         move_help=meanings | {"challenge": "say that the standing bid is too high"},
         numbered=False,
         outcome=outcome,

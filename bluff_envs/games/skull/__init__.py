@@ -21,7 +21,7 @@ SKULL = Game(
         EventKind("place", "{seat} laid a {card}", "{seat} laid a disc"),
         EventKind("bid", "{seat} bid {number}"),
         EventKind("pass", "{seat} passed"),
-        EventKind("flip", "{seat} turned up a {card} of {target}"),
+        EventKind("flip", "{target} had to show a {card}"),
         EventKind("score", "{seat} scored point {number}"),
         EventKind("discard", "{seat} lost a {card}", "{seat} lost a disc"),
     ),

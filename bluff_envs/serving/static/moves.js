@@ -10,6 +10,8 @@ class MoveButtons {
   constructor(groups, bluffs, play) {
     this.bluffs = bluffs;
     this.nodes = groups.map((group) => (group.amounts ? this.#amountPicker(group, play) : this.#group(group, play)));
+    const pickers = this.nodes.filter((node) => node.classList.contains("amounts"));
+    for (const node of pickers) node.classList.toggle("several", pickers.length > 1); // as with the faces of a die
     this.mark(bluffs);
   }
 
@@ -38,7 +40,7 @@ class MoveButtons {
       const share = this.bluffs[chosen()[0]];
       label.textContent = `${capital(group.name)} ${chosen()[1]}`;
       note.className = `tag ${share > 0.5 ? "bluff" : share > 0.1 ? "" : "truth"}`;
-      note.textContent = share === undefined ? "\u00a0" : `a bluff in ${percent(share)} of deals`;
+      note.textContent = share === undefined ? "\u00a0" : `a bluff in about ${percent(share)} of deals`;
     };
     this.#markers.push((slider.oninput = () => change(0)));
     Object.assign(this.keys, { arrowleft: () => change(-1), arrowright: () => change(1) });
