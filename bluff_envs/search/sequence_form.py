@@ -22,7 +22,7 @@ from bluff_envs.search.distinct import row_keys
 from bluff_envs.search.evaluator import Positions
 
 MAX_HISTORIES = 3_000_000
-_AT_ONCE = 2048
+_AT_ONCE = 4096
 _PROBES, _COUNTLESS = 64, 1e30
 _FACTORS = np.random.default_rng(1).integers(2**64, size=BLUFF + 1, dtype=np.uint64)
 Values = NDArray[np.float64]
@@ -120,7 +120,9 @@ class _Walk:
         self._probabilities, self._sequences = np.ones(2 * _AT_ONCE), 2  # of each sequence's last move
         self._information: list[tuple[Ints, ...]] = [(np.zeros(0, np.int64),) * 4]
         self._endings: list[tuple[NDArray[Any], ...]] = []
-        self._waiting: list[tuple[_Histories, Ints]] = []  # decisions, each with its first sequence
+        self._waiting: list[
+            tuple[_Histories, Ints, Ints]
+        ] = []  # with rows that are decisions, and their first sequences
         self._count = 0
 
     def run(self) -> SequenceForm:
@@ -135,10 +137,12 @@ class _Walk:
         information, endings = (map(np.concatenate, zip(*x, strict=True)) for x in (self._information, self._endings))
         return SequenceForm(*information, self._sequences, *endings)  # type: ignore[call-arg, arg-type]
 
-    def _children(self, parents: _Histories, firsts: Ints) -> tuple[_Histories, Playouts]:
-        rows, actions = parents.states["legal"].nonzero()
+    def _children(self, parents: _Histories, decisions: Ints, firsts: Ints) -> tuple[_Histories, Playouts]:
+        legal = parents.states["legal"][decisions] != 0
+        places, actions = np.divmod(np.flatnonzero(legal), legal.shape[1])
+        rows = decisions[places]
         here, each = parents.at(rows), np.arange(len(rows))
-        seats, sequences = here.states["to_act"].astype(np.int64), firsts[rows] + each - rows.searchsorted(rows)
+        seats, sequences = here.states["to_act"].astype(np.int64), firsts[places] + each - rows.searchsorted(rows)
         here.last[each, seats] = sequences
         here.depths[each, seats] += 1
         here.plans[each, seats] *= self._probabilities[sequences]
@@ -181,7 +185,7 @@ class _Walk:
         firsts = self._first_sequences(here, Positions(tables, rows, beliefs))
         parts = np.cumsum(tables.masks[rows].sum(axis=1)) // _AT_ONCE
         for part in np.split(np.arange(len(rows)), np.flatnonzero(np.diff(parts)) + 1):
-            self._waiting.append((here.at(rows[part]), firsts[part]))
+            self._waiting.append((here, rows[part], firsts[part]))
 
     def _see_events(self, here: _Histories, rows: Ints) -> None:
         places, events = stored_at(here.states, rows, here.read[rows])
