@@ -379,9 +379,10 @@ class Game(Wording, Setups, Secrets, Searching, Claims, Players):
         return values
 
     def sizes_for(self, options: Mapping[str, Any]) -> list[int]:
-        """The table sizes that these options allow. If there is none, all of them, so that the cause gets reported."""
+        """What "every size" means. Only options that rule out the default size, as a game for two does, narrow it."""
         values = self.option_values(options)
-        return [size for size in self.players if self._allows(values | {"num_players": size})] or list(self.players)
+        fitting = [size for size in self.players if self._allows(values | {"num_players": size})]
+        return fitting if fitting and self.default_players not in fitting else list(self.players)
 
     def _allows(self, values: Mapping[str, Any]) -> bool:
         try:
