@@ -52,6 +52,10 @@ class BotAgent(Agent):
     def is_compiled(self) -> bool:
         return True
 
+    @property
+    def _own_options(self) -> NDArray[np.int32]:
+        return _default_options(self.game) if self._options is None else self._options
+
     def under(self, states: NDArray[Any]) -> "BotAgent":
         twin = copy.copy(self)
         twin._options = self.game.option_columns(states[:1]).copy()
@@ -73,9 +77,8 @@ class BotAgent(Agent):
         if self.name == RANDOM:
             return self.action_frequencies(observations, masks)
         layout, found = self.game.observation, np.zeros(masks.shape)
-        options = _default_options(self.game) if self._options is None else self._options
         names = (option.name for option in self.game.options)
-        style = SimpleNamespace(**dict(zip(names, options[0].astype(float), strict=True)) | self.style)
+        style = SimpleNamespace(**dict(zip(names, self._own_options[0].astype(float), strict=True)) | self.style)
         seen = (observations[:, : layout.size] * layout.divisors).view(layout.dtype)[:, 0]
         for fields, mask, row in zip(seen, masks, found, strict=True):
             for action, probability in outcomes_of(functools.partial(self._policy, fields, mask, style, None)):
@@ -96,8 +99,7 @@ class BotAgent(Agent):
         """`decide` with other parameters or options than its own. Each has one row for all rows, or one for each."""
         kernel, actions = _kernel(self.game, self._policy, tuple(self.style)), np.empty(len(masks), np.int64)
         styles = np.array([[*self.style.values()]], np.float64) if styles is None else styles
-        if options is None:
-            options = _default_options(self.game) if self._options is None else self._options
+        options = self._own_options if options is None else options
         self.corrections += kernel(observations, masks, styles, options, self.rng.bit_generator.random_raw(1), actions)
         return actions
 

@@ -69,7 +69,7 @@ def _of_evaluation(report: dict[str, Any]) -> Iterator[Planned]:
     if report.get("exploit", {}).get("attacks"):
         yield "attack", "Each attacker's win rate as it trained, with 95% intervals.", partial(_attacks, report)
     if in_matches := [row for row in results if row["by_game"]]:
-        caption = "Win rate at each place in a match, with 95% intervals over matches. The dashed line is par."
+        caption = "Win rate at each place in a match, with 95% intervals over matches." + _PAR
         yield "matches", caption, partial(curve_figure, lines_through_matches(in_matches), "game")
     yield from _of_behaviour([row for row in report["behaviour"] if row["agent"] not in earlier])
 

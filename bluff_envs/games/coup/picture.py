@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bluff_envs.engine.game import HIDDEN, Position
-from bluff_envs.engine.scene import Face, Place, Scene
+from bluff_envs.engine.scene import Face, Place, Scene, token_text
 from bluff_envs.games.coup.state import HOUSE_RULES
-from bluff_envs.games.coup.text import QUESTIONS, coins, standing
+from bluff_envs.games.coup.text import QUESTIONS, standing
 
 _CROWN = ((0, 2), (3, 5), (5, 1), (7, 5), (10, 2), (9, 9), (1, 9))
 _DAGGER = ((4.3, 0), (5.7, 0), (5.7, 2), (8, 2), (8, 3), (6.2, 3), (5, 10), (3.8, 3), (2, 3), (2, 2), (4.3, 2))
@@ -71,5 +71,5 @@ def _move_help(position: Position) -> dict[str, str]:
     proof = {f"reveal {position['claim']}": "prove your claim, and draw a new card"}
     texts = _HELP | claims | (proof if position["phase"] == "prove" else {})
     numbers = {name: default for name, (default, _) in HOUSE_RULES.items()} | position.get("house_rules", {})
-    amounts = {name: coins(number) for name, number in numbers.items()}
+    amounts = {name: token_text("coins", number) for name, number in numbers.items()}
     return {move: text.format(**numbers, coins=amounts) for move, text in texts.items()}

@@ -7,6 +7,7 @@ from typing import Any
 
 from bluff_envs.engine.events import EventKind
 from bluff_envs.engine.game import Position
+from bluff_envs.engine.scene import token_text
 from bluff_envs.engine.state import State
 from bluff_envs.engine.text import SEAT_NAMES
 from bluff_envs.games.coup.rules import targeted
@@ -54,13 +55,9 @@ QUESTIONS = {
 }
 
 
-def coins(count: int) -> str:
-    return "1 coin" if count == 1 else f"{count} coins"
-
-
 def word_rules(options: Mapping[str, Any]) -> str:
     text = files("bluff_envs.games.coup").joinpath("rules.txt").read_text(encoding="utf-8")
-    amounts = {f"coins_{name}": coins(options[name]) for name in (*HOUSE_RULES, "starting_coins")}
+    amounts = {f"coins_{name}": token_text("coins", options[name]) for name in (*HOUSE_RULES, "starting_coins")}
     words = {"start": "two coins" if options["starting_coins"] == 2 else amounts["coins_starting_coins"]}
     return text.format(**options, **amounts, **words, each="three" if options["copies"] == 3 else options["copies"])
 
@@ -98,7 +95,7 @@ def standing(position: Position, names: Sequence[str]) -> str:
 def describe(position: Position, names: Sequence[str]) -> list[str]:
     lines = []
     for seat, (hand, lost) in enumerate(zip(position["hands"], position["lost"], strict=True)):
-        held = f"{coins(position['coins'][seat])}; cards: {', '.join(hand)}" if hand else "out"
+        held = f"{token_text('coins', position['coins'][seat])}; cards: {', '.join(hand)}" if hand else "out"
         lines.append(f"{names[seat]}: {held}" + (f"; lost: {', '.join(lost)}" if lost else ""))
     lines.append(f"The deck holds {len(position['deck'])} cards.")
     if position["action"] is not None:
