@@ -8,6 +8,9 @@ import bluff_envs.moved  # noqa: F401
 from bluff_envs import adapters, coup_v0, coyote_v0, liars_dice_v0, skull_v0
 from bluff_envs.adapters.registry import register_game
 from bluff_envs.agents.agent import Context
+from bluff_envs.agents.language_model import LanguageModel
+from bluff_envs.agents.replies import parse_move
+from bluff_envs.agents.text import Reply, TextAgent
 from bluff_envs.engine.batch import TableBatch
 from bluff_envs.engine.game import Game, get_game
 from bluff_envs.engine.table import Table
@@ -19,6 +22,7 @@ from bluff_envs.version import __version__
 from bluff_envs.worlds import advise, sample_worlds
 
 if TYPE_CHECKING:
+    from bluff_envs.arena.benchmark import benchmark
     from bluff_envs.arena.evaluation import evaluate
     from bluff_envs.arena.tournaments import tournament
     from bluff_envs.experiments.compare import compare
@@ -34,6 +38,7 @@ if TYPE_CHECKING:
 _LAZY = {
     "RunEvaluation": "bluff_envs.training.evaluations",
     "advantages": "bluff_envs.ppo.advantages",
+    "benchmark": "bluff_envs.arena.benchmark",
     "compare": "bluff_envs.experiments.compare",
     "dataset": "bluff_envs.exporting.dataset",
     "evaluate": "bluff_envs.arena.evaluation",
@@ -49,16 +54,20 @@ __all__ = [
     "Context",
     "Game",
     "IllegalMove",
+    "LanguageModel",
     "Node",
+    "Reply",
     "RunEvaluation",
     "Table",
     "TableBatch",
+    "TextAgent",
     "TrainingFailed",
     "View",
     "__version__",
     "adapters",
     "advantages",
     "advise",
+    "benchmark",
     "compare",
     "coup_v0",
     "coyote_v0",
@@ -69,6 +78,7 @@ __all__ = [
     "get_game",
     "liars_dice_v0",
     "load_agent",
+    "parse_move",
     "register_game",
     "sample_worlds",
     "skull_v0",

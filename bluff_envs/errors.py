@@ -4,6 +4,7 @@ import difflib
 import itertools
 import numbers
 import reprlib
+import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -38,6 +39,13 @@ def brief(value: object) -> str:
 def printable(text: object) -> str:
     """Text with control characters written as escapes, so that it cannot steer a terminal."""
     return "".join(c if c.isprintable() or c in JOINERS else c.encode("unicode_escape").decode() for c in str(text))
+
+
+def one_line(text: str) -> str:
+    """Without line ends, or characters that cannot be seen or that turn text round. Joiners within a word stay."""
+    words = unicodedata.normalize("NFC", text).split()
+    words = ["".join(each for each in word if each.isprintable() or each in JOINERS) for word in words]
+    return " ".join(word for word in words if word.strip(JOINERS))
 
 
 def csv_cell(value: Any) -> Any:

@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
@@ -10,6 +11,7 @@ from typing import Any, Literal
 from bluff_envs.agents.agent import Agent, wrong_game
 from bluff_envs.agents.bots import STYLE, is_bot, ladder, load_bot
 from bluff_envs.agents.custom import is_sb3_model, wrap
+from bluff_envs.agents.language_model import PREFIX, LanguageModel
 from bluff_envs.agents.own_games import load_game
 from bluff_envs.agents.shipped import (
     ANY_SIZE,
@@ -21,6 +23,7 @@ from bluff_envs.agents.shipped import (
     shipped_files,
     shipped_name,
 )
+from bluff_envs.agents.text import TextAgent
 from bluff_envs.engine.game import Game, registered_games
 from bluff_envs.engine.options import OptionValue
 from bluff_envs.errors import BadInput, brief, switch, unknown
@@ -38,7 +41,7 @@ class Spec:
     """What an argument says about an agent. Parsing it opens no file and runs no code."""
 
     given: Any
-    kind: Literal["bot", "shipped", "file", "code", "object", "unknown"]
+    kind: Literal["bot", "shipped", "file", "llm", "code", "object", "unknown"]
     source: Any
     """The text without "@GAME" and "+search", or the object. A shipped agent has its pinned name."""
     origin: Game | None = None
@@ -64,8 +67,8 @@ class Spec:
 
     @property
     def runs_code(self) -> bool:
-        """Whether loading the agent imports or runs a user's code."""
-        return self.kind in ("code", "object")
+        """Whether loading the agent runs a user's code, or spends their money. No stored file may ask for either."""
+        return self.kind in ("code", "object", "llm")
 
     @property
     def is_run_folder(self) -> bool:
@@ -86,6 +89,8 @@ def parse_agent(given: Any, game: Game | None = None) -> Spec:
         return Spec(given, "object", given)
     base = without_search(given)
     text = str(os.fspath(base))
+    if isinstance(base, str) and _names_a_model(text.strip()):
+        return Spec(given, "llm", PREFIX + text.strip()[len(PREFIX) :].strip())
     name, _, ending = text.rpartition("@")
     origin = next((each for each in registered_games() if ending.strip().lower() in (each.short_id, each.id)), None)
     if name and origin and not _exists(text) and (own := parse_agent(name, origin)).kind in ("shipped", "file"):
@@ -95,6 +100,15 @@ def parse_agent(given: Any, game: Game | None = None) -> Spec:
     if (pinned := shipped_name(base)) is not None:
         return Spec(given, "shipped", pinned)
     return Spec(given, "file" if _exists(text) else "code" if names_code(text) else "unknown", text)
+
+
+def _names_a_model(text: str) -> bool:
+    """`module:name` is the older form, so a name that the user's own llm.py defines comes first."""
+    if not text.lower().startswith(PREFIX):
+        return False
+    own = [file.read_bytes() for file in map(Path, ("llm.py", "llm/__init__.py")) if file.is_file()]
+    defines = rf"^(class |def |from .* import .*)?\b{re.escape(text[len(PREFIX) :])}\b".encode()
+    return not (names_code(text) and any(re.search(defines, code, re.MULTILINE) for code in own))
 
 
 def load_agent(
@@ -109,8 +123,8 @@ def load_agent(
     """An agent for `game`, which by default is a checkpoint's own or else the first game.
 
     `agent` is tried as a bot's name, "pretrained" or "champion", then as the path of a checkpoint, a run folder or a
-    MaskablePPO zip, then as `module:name` or `file.py:name`. It may also be an SB3 model, which is copied, or an
-    object with `act` or `choose`, or its class.
+    MaskablePPO zip, then as `module:name` or `file.py:name`. `llm:MODEL` is a language model at OPENAI_BASE_URL.
+    It may also be an SB3 model, which is copied, or an object with `act` or `choose`, or its class.
     `network` is the features extractor of a checkpoint that was trained with one. With `deterministic`, a network
     plays its likeliest move, and any other agent plays as usual.
     A network's name with "+search" after it searches. `worlds` sets that budget, and makes any network search.
@@ -147,6 +161,8 @@ def _load(spec: Spec, game: Game, seed: int | None, network: Any) -> Agent:
             return _load_shipped(source, game, seed)
         case "file":
             return _load_file(_weights_file(source), source, game, seed, network)
+        case "llm":
+            return wrap(TextAgent(LanguageModel(source.removeprefix(PREFIX))), game, source, seed)
         case "code":
             return _from_code(source, wrap(import_named(source), game, source, seed))
     raise _no_such_agent(source, game)
@@ -175,7 +191,8 @@ def _no_such_agent(text: str, game: Game) -> BadInput:
     if os.sep in text or "/" in text or "." in text:
         return BadInput(f"There is no checkpoint, run folder or zip at {text}. Check the path.")
     known = [*ladder(game), *([STYLE] if game.traits else []), PRETRAINED, CHAMPION]
-    return BadInput(f"{unknown('agent', text, known)} Or give a checkpoint, a run folder, a zip or file.py:name.")
+    others = "a checkpoint, a run folder, a zip, llm:MODEL or file.py:name"
+    return BadInput(f"{unknown('agent', text, known)} Or give {others}.")
 
 
 def game_for(game: Any, agents: list[Any]) -> Game:

@@ -67,7 +67,7 @@ def test_the_wheel_is_whole_and_works_read_only(tmp_path, source, monkeypatch):
     monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")  # another copy of the package would compile all the rest again too
     assert "Trained for" in run(command, "train", "--steps", 1, *SMALL_FLAGS, "--set", "n_steps=2", cwd=work)
     table = ["--against", "honest", "--players", 3, "--games", 3]
-    assert "champion-v1" in run(command, "evaluate", "pretrained", "champion", *table, cwd=work)
+    assert "champion-v2" in run(command, "evaluate", "pretrained", "champion", *table, cwd=work)
     assert "Game over" in run(command, "play", "--seed", 1, input="1\n" * 500, cwd=work)
     assert contents(package) == expected  # root can write to a read-only folder, so look as well
 

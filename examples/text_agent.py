@@ -1,14 +1,7 @@
-"""An agent that plays any game in words, through a function `complete(prompt, seed)` that returns a model's reply.
+"""`bluff_envs.TextAgent` with a `complete(prompt, seed)` of your own, for a model that is behind no server.
 
-    python examples/text_agent.py                   # no model: a stand-in picks a listed move at random
-    python examples/text_agent.py --model FOLDER    # a chat model, by folder or hub name; needs transformers
-
-To enter your own model in `bluff-envs evaluate mine.py:agent`, write in mine.py, beside this file:
-
-    from text_agent import TextAgent
-
-    def agent():
-        return TextAgent(my_complete)
+python examples/text_agent.py                   # no model: a stand-in picks a listed move at random
+python examples/text_agent.py --model FOLDER    # a chat model, by folder or hub name; needs transformers
 """
 
 import argparse
@@ -17,19 +10,8 @@ import re
 from collections.abc import Callable
 
 import bluff_envs
-from bluff_envs import View
 
 Complete = Callable[[str, int], str]
-
-PROMPT = """\
-You are playing a game, and want to win it. The rules:
-
-{rules}
-
-{account}
-{refusal}
-Give your reason in one sentence. Then end with exactly one of these lines:
-{answers}"""
 
 
 def stand_in(prompt: str, seed: int) -> str:
@@ -50,25 +32,9 @@ def chat_model(name: str) -> Complete:
     return complete
 
 
-class TextAgent:
+class TextAgent(bluff_envs.TextAgent):
     def __init__(self, complete: Complete = stand_in) -> None:
-        self.complete = complete
-        self.requests = 0
-
-    def choose(self, view: View) -> str:
-        moves = view.legal_moves()
-        if len(moves) == 1:
-            return moves[0]
-        prompt = PROMPT.format(
-            rules=view.rules,
-            account=view.describe(),
-            refusal=f"Your last reply was refused: {view.error}\n" if view.error else "",
-            answers="\n".join(f"Move: {move}" for move in moves),
-        )
-        self.requests += 1  # a refused reply is asked for again with the same view, and should get a new draw
-        view.note = reply = self.complete(prompt, view.seed + self.requests)  # replays keep the note
-        answers = re.findall(r"move\W*:\W*(.+)", reply, re.IGNORECASE)
-        return (answers[-1] if answers else reply).strip(" \r\n.*`'\"")
+        super().__init__(complete)
 
 
 def main() -> None:

@@ -40,3 +40,15 @@ def kuhn():
         importlib.import_module("kuhn")
         yield
         del sys.modules["kuhn"]
+
+
+@pytest.fixture
+def llm(monkeypatch):
+    """The server behind `llm:tiny`."""
+    from mock_server import KEY, MockServer
+
+    with MockServer() as server:
+        for name, value in {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": KEY, "no_proxy": "127.0.0.1"}.items():
+            monkeypatch.setenv(name, value)
+        yield server
+        server.shutdown()

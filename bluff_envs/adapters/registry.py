@@ -45,5 +45,8 @@ def register_game(game: Game) -> Game:
     return game
 
 
+gymnasium.register(
+    "bluff_envs/Text-v0", "bluff_envs.adapters.text:TextEnv", order_enforce=False, disable_env_checker=True
+)
 for _game in engine.registered_games():
     register_game(_game)

@@ -141,7 +141,9 @@ class LearnerEnv(Documented, CopiesModels, gymnasium.Env[Any, Any]):
         while (seat := table.to_act) is not None and seat != self.seat:
             if not table.alive[self.seat] and table.ends_match:
                 break
-            reward += self._referee.play_and_pay(table, self._players[seat](table).action)[1][self.seat]
+            decision = self._players[seat](table)
+            table.say(decision.say)
+            reward += self._referee.play_and_pay(table, decision.action)[1][self.seat]
         if table.to_act is None:
             for seat, player in self._players.items():
                 tell_ending(player, table, seat)

@@ -16,8 +16,23 @@ from bluff_envs.engine.table import Table, as_array
 from bluff_envs.errors import BadInput, brief
 
 Masks = NDArray[np.int8]
+MAX_NOTE = 10_000
+"""Characters in a note on a move."""
 _ASKED = 256
 """An agent without probabilities is asked this often in each position."""
+
+
+class Request(NamedTuple):
+    """One question to a language model."""
+
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    failure: str | None = None
+    """Why no reply came."""
+    refusal: str | None = None
+    """Why the reply was refused."""
+    reply: str | None = None
+    """The refused reply. One that was played is its move's note."""
 
 
 class Decision(NamedTuple):
@@ -27,6 +42,9 @@ class Decision(NamedTuple):
     note: str | None = None
     replaced: bool = False
     """The agent's own replies were illegal, so this is a random legal move."""
+    say: str | None = None
+    """Its table talk."""
+    requests: tuple[Request, ...] = ()
 
 
 class Context(NamedTuple):
@@ -75,6 +93,8 @@ class Agent:
     """How many events its observations must carry."""
     needs_view = False
     """True for an agent that reads a View, and so plays only through `sit`."""
+    is_language_model = False
+    """True for a TextAgent, each of whose moves may cost money."""
     has_memory = False
     """True for an agent that writes `decide_in_context` in place of `decide`."""
     hears_endings = False
@@ -107,6 +127,10 @@ class Agent:
     def needs_events(self) -> bool:
         """Whether a batch that seats it must keep each game's events."""
         return self.needs_view
+
+    @property
+    def is_slow(self) -> bool:
+        return self.needs_view or self.without_search is not self
 
     @property
     def without_search(self) -> "Agent":

@@ -10,19 +10,20 @@ from typing import Any
 
 import numpy as np
 
-from bluff_envs.agents.agent import Agent, Context, Decision, Masks, Player
+from bluff_envs.agents.agent import MAX_NOTE, Agent, Context, Decision, Masks, Player
+from bluff_envs.agents.text import NoMove, TextAgent
 from bluff_envs.agents.waiting import reply_of
 from bluff_envs.engine.batch import Ints
 from bluff_envs.engine.game import Game
 from bluff_envs.engine.history import check_history
 from bluff_envs.engine.layout import Floats
 from bluff_envs.engine.table import Table, as_array, is_action
+from bluff_envs.engine.talk import cut_short
 from bluff_envs.engine.view import View
 from bluff_envs.errors import BadInput, IllegalMove, brief
 
 TRIES = 3
 """How often a `choose` agent is asked before a random legal move replaces its reply."""
-MAX_NOTE = 10_000
 _ARGUMENTS = {"choose": ["view"], "act": ["observation"], "act_batch": ["observations", "masks"], "seed": ["seed"]}
 _ARGUMENTS["game_over"] = ["view"]
 
@@ -35,7 +36,8 @@ def wrap(thing: Any, game: Game, name: str, seed: int | None) -> Agent:
         return _from_sb3(thing, game, name, seed)
     if hasattr(thing, "choose"):
         _check_method(thing, "choose", name)
-        return ChoosingAgent(thing if isinstance(thing, type) else functools.partial(_copy, thing), game, name, seed)
+        factory = thing if isinstance(thing, type) else functools.partial(_copy, thing)
+        return ChoosingAgent(factory, game, name, seed, thing)
     made = thing
     if isinstance(thing, type) or (callable(thing) and not _acts(thing)):
         made = _make(thing, name)
@@ -46,7 +48,7 @@ def wrap(thing: Any, game: Game, name: str, seed: int | None) -> Agent:
         return made.with_seed(seed)
     if hasattr(made, "choose"):
         _check_method(made, "choose", name)
-        return ChoosingAgent(thing, game, name, seed)
+        return ChoosingAgent(thing, game, name, seed, made)
     if _acts(made):
         if any(inspect.iscoroutinefunction(getattr(made, each, None)) for each in ("act", "act_batch")):
             raise BadInput(f"The agent {name} has an async act, but only choose(view) may be async.")
@@ -208,9 +210,11 @@ class ChoosingAgent(Agent):
 
     needs_view = hears_endings = True
 
-    def __init__(self, factory: Callable[[], Any], game: Game, name: str, seed: int | None) -> None:
+    def __init__(self, factory: Callable[[], Any], game: Game, name: str, seed: int | None, sample: Any = None) -> None:
+        """`sample` is one such agent, or its class."""
         super().__init__(game, name, seed)
         self._factory = factory
+        self.is_language_model = issubclass(sample if isinstance(sample, type) else type(sample), TextAgent)
 
     def sit(self) -> Player:
         own = _make(self._factory, self.name)
@@ -229,14 +233,26 @@ class ChoosingAgent(Agent):
     def _ask(self, own: Any, table: Table) -> Decision:
         view = View(table, self._seat_to_act(table), seed=int(self.rng.integers(2**31)))
         for _ in range(TRIES):
-            view.note = None
-            reply = reply_of(own.choose, view)
-            note = None if view.note is None else str(view.note)[:MAX_NOTE]
+            view.note = view.say = None
+            try:
+                reply = reply_of(own.choose, view)
+            except NoMove as error:
+                view.error = str(error)
+                if view.requests[-1].failure:  # the client has tried again already
+                    break
+                continue
             try:
                 table.clone().play(reply)
             except IllegalMove as error:
                 view.error = str(error)
             else:
-                return Decision(table.move_id(reply) if isinstance(reply, str) else int(reply), note)
+                action = table.move_id(reply) if isinstance(reply, str) else int(reply)
+                say = cut_short(view.say) if table.talk else None
+                return Decision(action, _note(view), say=say, requests=tuple(view.requests))
         moves = table.legal_moves()
-        return Decision(table.move_id(moves[self.rng.integers(len(moves))]), note, replaced=True)
+        action = table.move_id(moves[self.rng.integers(len(moves))])
+        return Decision(action, _note(view), replaced=True, requests=tuple(view.requests))
+
+
+def _note(view: View) -> str | None:
+    return None if view.note is None else str(view.note)[:MAX_NOTE]

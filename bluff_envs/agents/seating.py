@@ -47,7 +47,7 @@ class Seating:
         self.who = np.full((batch.size, MAX_SEATS), VACANT, np.int64)
         """The index in `agents` of each seat's agent, or VACANT."""
         self.remarks: dict[int, Decision] = {}
-        """By table: the decisions of the last `decide` that have a note or were replaced."""
+        """By table: the decisions of the last `decide` that are more than an action."""
         self.first_table = 0
         """The number that an agent with memory is told for the batch's table 0."""
         self._styles = np.zeros((batch.size, MAX_SEATS, len(batch.game.traits)))
@@ -90,6 +90,9 @@ class Seating:
 
     def play(self, rows: Ints, actions: Ints) -> None:
         """`batch.play`, which the agents that follow the batch are told of."""
+        for row, decision in self.remarks.items():
+            self.batch.say(row, decision.say)
+        self.remarks = {}
         if any(self._followers.values()):
             rows, actions = self.batch.check_moves(rows, actions)
             who = self.who[rows]
@@ -146,6 +149,6 @@ class Seating:
         if place not in self._players:
             self._players[place] = agent.sit()
         decision = self._players[place](self.batch.table(row))
-        if decision.note is not None or decision.replaced:
+        if decision != Decision(decision.action):
             self.remarks[row] = decision
         return decision.action

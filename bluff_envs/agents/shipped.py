@@ -8,7 +8,7 @@ from bluff_envs.engine.game import Game
 from bluff_envs.errors import BadInput
 
 PRETRAINED, CHAMPION = "pretrained", "champion"
-CHAMPIONS = ("champion-v1",)
+CHAMPIONS = ("champion-v1", "champion-v2")
 """Oldest first. CHAMPION stands for the last."""
 ANY_SIZE = 0
 

@@ -34,7 +34,11 @@ def in_daemon_thread(work: Callable[..., Result], *arguments: Any) -> concurrent
 
 def reply_of(choose: Callable[[Any], Any], view: Any) -> Any:
     _check_wanted()
-    reply = choose(view)
+    return awaited(choose(view))
+
+
+def awaited(reply: Any) -> Any:
+    """What a function gave, be it plain or async."""
     if not inspect.isawaitable(reply):
         return reply
     with _first_use:

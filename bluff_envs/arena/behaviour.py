@@ -12,7 +12,7 @@ from bluff_envs.engine.batch import Ints
 from bluff_envs.engine.game import Game
 from bluff_envs.errors import unknown
 from bluff_envs.reports.intervals import linearised, over_deals, student
-from bluff_envs.reports.rows import COUNTS, GIVES_AWAY, RATES, WIN_RATE, Behaviour, CardClaims
+from bluff_envs.reports.rows import COUNTS, GIVES_AWAY, RATES, WIN_RATE, Behaviour, CardClaims, Usage
 
 GROUPS = 4096
 """Deal d is counted in group d % GROUPS. Groups are as independent as deals, and keep a long evaluation small."""
@@ -31,6 +31,12 @@ def check_metric(game: Game, metric: Any) -> str:
     return metric.strip().lower()
 
 
+def usage_of(asked: Any) -> Usage | None:
+    """The sum of rows of `Tally.asked`."""
+    totals = np.sum(asked, axis=0).tolist()
+    return Usage(*totals) if totals[0] else None
+
+
 class Tally:
     """Counts for each of several agents, by deal."""
 
@@ -38,6 +44,8 @@ class Tally:
         self.game, self._shape = game, (agents, min(deals, GROUPS))
         self._counts: dict[str, NDArray[np.float64]] = {}
         self.replaced = np.zeros(agents, np.int64)
+        self.asked = np.zeros((agents, 5), np.int64)
+        """The fields of each agent's Usage."""
         self._settled = False
         """Whether the game has marked how any challenge ended."""
 
@@ -56,6 +64,7 @@ class Tally:
         for name, counts in other._counts.items():
             self.add(name, agents, first_deal + deals, counts)
         self.replaced += other.replaced
+        self.asked += other.asked
         self._settled |= other._settled
 
     def of_first_agent(self) -> "Tally":
@@ -127,7 +136,10 @@ class _Counter(Watcher):
         for name, tables in (("chances", rows[could]), ("challenges", rows[self._is_challenge[actions]])):
             self._add(name, tables, batch.to_act[tables])
         for row, decision in seating.remarks.items():
-            self._tally.replaced[seating.who[row, batch.to_act[row]]] += decision.replaced
+            self._tally.replaced[agent := seating.who[row, batch.to_act[row]]] += decision.replaced
+            for each in decision.requests:
+                tokens = each.prompt_tokens, each.completion_tokens
+                self._tally.asked[agent] += (1, bool(each.refusal), bool(each.failure), *tokens)
 
     def after_moves(self) -> None:
         tables, stored = self._seating.batch.stored_events_since(self._read)

@@ -15,7 +15,7 @@ from bluff_envs.engine.game import Game
 from bluff_envs.engine.options import OptionValue
 from bluff_envs.engine.randomness import check_seed
 from bluff_envs.engine.state import check_match
-from bluff_envs.errors import BadInput, brief, whole_number
+from bluff_envs.errors import BadInput, brief, switch, whole_number
 from bluff_envs.loading import options_of
 from bluff_envs.version import __version__
 
@@ -32,20 +32,26 @@ class Conditions:
     games: int
     seed: int
     match: int = 1
+    every_seat: bool = True
+    """Whether a deal is played from every seat, or only from the first."""
 
     @property
     def tables(self) -> list[tuple[int, str]]:
         """Each table size in each variant."""
         return [(players, variant) for variant in self.variants for players in self.players]
 
+    def rounds(self, players: int) -> int:
+        """How often each deal is played."""
+        return players if self.every_seat else 1
+
     def deals(self, players: int) -> int:
-        """Each is played from every seat. With `match`, it is so many games' cards."""
-        return -(-self.games // (players * self.match))
+        """With `match`, each is so many games' cards."""
+        return -(-self.games // (self.rounds(players) * self.match))
 
     @property
     def total_games(self) -> int:
         """Of one agent against one opponent, at all the tables."""
-        return sum(self.deals(size) * size * self.match for size, _ in self.tables)
+        return sum(self.deals(size) * self.rounds(size) * self.match for size, _ in self.tables)
 
     def record(
         self, name: str, agents: Sequence[Entrant], against: Sequence[Entrant], network: Any, **more: Any
@@ -58,7 +64,7 @@ class Conditions:
         more = {flag: value for flag, value in {"against": against, **more}.items() if value}
         own = {flag: value if value is True else [each.source for each in value] for flag, value in more.items()}
         return {
-            "versions": dict(_versions()),
+            "versions": dict(versions()),
             "game": self.game.name,
             "game_version": self.game.version,
             "players": self.players,
@@ -96,12 +102,21 @@ def network_name(network: Any) -> str:
 
 
 def check_conditions(
-    game: Game, players: Any, variant: Any, options: Any, games: Any, seed: Any, *, everywhere: bool, match: Any = 1
+    game: Game,
+    players: Any,
+    variant: Any,
+    options: Any,
+    games: Any,
+    seed: Any,
+    *,
+    everywhere: bool,
+    match: Any = 1,
+    talk: Any = False,
 ) -> Conditions:
     """Table sizes and variants that are not given are all of them if `everywhere`, and else the game's defaults."""
     if options is not None and not isinstance(options, Mapping):
         raise BadInput(f"options must be a dict of the game's options, not {brief(options)}.")
-    others = dict(options or {})
+    others = dict(options or {}) | ({"talk": True} if switch("talk", talk) else {})
 
     def axis(option: str, keyword: str, given: Any, every: Sequence[Any]) -> list[Any]:
         among_options = others.pop(option, None)
@@ -123,9 +138,9 @@ def check_conditions(
 
 
 @functools.cache
-def _versions() -> dict[str, str]:
-    versions = {"bluff_envs": __version__, "python": platform.python_version()}
+def versions() -> dict[str, str]:
+    found = {"bluff_envs": __version__, "python": platform.python_version()}
     for name in ("numpy", "numba", "scipy", "torch", "choix"):
         with contextlib.suppress(metadata.PackageNotFoundError):
-            versions[name] = metadata.version(name)
-    return versions
+            found[name] = metadata.version(name)
+    return found

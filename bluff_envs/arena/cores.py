@@ -160,7 +160,9 @@ class Cores:
         return None
 
     def _can_send(self, part: Part) -> bool:
-        return part.concurrency == 1 and all(map(self._pickle, part.agents)) and bool(self._game_name(part.game))
+        if part.concurrency > 1 or part.saved is not None or any(agent.is_language_model for agent in part.agents):
+            return False  # a race for a language model's part would pay for it twice
+        return all(map(self._pickle, part.agents)) and bool(self._game_name(part.game))
 
     def _message(self, part: Part) -> tuple[Any, ...]:
         """The agents go apart, so that each is pickled and unpickled only once."""

@@ -10,6 +10,7 @@ from bluff_envs.arena.conditions import MAX_GAMES, Conditions, check_conditions
 from bluff_envs.arena.entrants import Entrant, lineup_name, listed, load_checkpoints, load_entrants
 from bluff_envs.arena.giving_away import games_to_read
 from bluff_envs.arena.pairings import Pairing, open_arena
+from bluff_envs.arena.resuming import should_resume
 from bluff_envs.arena.seeds import seed_groups
 from bluff_envs.engine.game import Game
 from bluff_envs.errors import BadInput, switch, whole_number
@@ -48,6 +49,8 @@ def evaluate(
     match: int = 1,
     claims: PathLike | None = None,
     metric: str = WIN_RATE,
+    talk: bool = False,
+    resume: bool | None = None,
 ) -> Evaluation:
     """Play each agent in one seat against copies of each opponent, on the same deals from every seat.
 
@@ -59,7 +62,8 @@ def evaluate(
     So does any number of `jobs`, the processes that play. By default a long evaluation uses every core.
     What an agent gives away is measured in `read_games` games of each result, by default a small share of them.
     With `match`, the same agents play so many games in a row. `claims` is a CSV file for a row about each claim.
-    `metric` is what the curves of `checkpoints` show, such as "bluff_rate".
+    `metric` is what the curves of `checkpoints` show, such as "bluff_rate". `talk` allows table talk.
+    With `resume`, the games that `replays` holds already are not played again. That is the default for `llm:MODEL`.
     """
     given = listed("agents", agents)
     rivals = [] if against is None else listed("against", against)
@@ -67,7 +71,9 @@ def evaluate(
     described = game_for(game, [*given, *rivals, *mixed])
     if mixed and players is None and "num_players" not in (options if isinstance(options, Mapping) else {}):
         players = len(mixed) + 1 if len(mixed) + 1 in described.players else None
-    conditions = check_conditions(described, players, variant, options, games, seed, everywhere=True, match=match)
+    conditions = check_conditions(
+        described, players, variant, options, games, seed, everywhere=True, match=match, talk=talk
+    )
     if mixed and conditions.players != [len(mixed) + 1]:
         raise BadInput(
             f"A lineup of {len(mixed)} makes a table of {len(mixed) + 1}, not of "
@@ -107,7 +113,8 @@ def evaluate(
     differences, over_runs = [], []
     total = len(entrants) * len(lineups) * conditions.total_games
     cells = list(itertools.product(conditions.tables, lineups))
-    with open_arena(total, replays, progress, jobs, concurrency, claims) as arena:
+    resume = should_resume(resume, replays, [*entrants, *opponents, *seated], progress)
+    with open_arena(total, replays, progress, jobs, concurrency, claims, resume) as arena:
         played = arena.play(
             Pairing.of(conditions, each, others, *at, read) for at, others in cells for each in entrants
         )
@@ -124,6 +131,7 @@ def evaluate(
                 names = [each.name for each in group.values()]
                 mean = over_seeds([scores[name] for name in names])
                 over_runs.append(SeedMean(names, list(group), *cell, *mean, 1 / size))
+    arena.add_notes(record)
 
     pooled = [PooledBehaviour(name, tally.behaviour(0)) for name, tally in tallies.items()]
     report = Evaluation(record, list(itertools.chain(*results.values())), differences, over_runs, pooled)

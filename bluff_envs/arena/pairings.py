@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from bluff_envs.arena.behaviour import usage_of
 from bluff_envs.arena.claims import Claim, claims_file
 from bluff_envs.arena.concurrency import MAX_CONCURRENCY
 from bluff_envs.arena.conditions import Conditions
@@ -15,6 +16,7 @@ from bluff_envs.arena.cores import Cores
 from bluff_envs.arena.entrants import Entrant, lineup_name
 from bluff_envs.arena.parts import Outcomes, Part, Scores
 from bluff_envs.arena.progress import show_progress
+from bluff_envs.arena.resuming import SavedGames
 from bluff_envs.engine.batch import Ints
 from bluff_envs.errors import whole_number
 from bluff_envs.files import PathLike
@@ -30,13 +32,14 @@ _TABLES_OF_SLOW_AGENTS = 32
 
 @dataclass(frozen=True)
 class Pairing:
-    """Deal d is played by the entrants `lineups[d]`, once from every seat."""
+    """Deal d is played by the entrants `lineups[d]`, by default once from every seat."""
 
     conditions: Conditions
     entrants: Sequence[Entrant]
     lineups: Ints
     variant: str
     read_games: int = 0
+    keeps_actions: bool = False
 
     @classmethod
     def of(
@@ -47,29 +50,37 @@ class Pairing:
         players: int,
         variant: str,
         read_games: int = 0,
+        keeps_actions: bool = False,
     ) -> "Pairing":
         """One seat against copies of one opponent, or against a lineup that follows it clockwise."""
         lineup = np.minimum(np.arange(players), len(against))
         lineups = np.broadcast_to(lineup, (conditions.deals(players), players))
-        return cls(conditions, [agent, *against], lineups, variant, read_games)
+        return cls(conditions, [agent, *against], lineups, variant, read_games, keeps_actions)
 
-    def parts(self, concurrency: int, lists_claims: bool) -> Iterator[Part]:
+    @property
+    def options(self) -> dict[str, Any]:
+        at, players = self.conditions, self.lineups.shape[1]
+        return at.game.check_options({**at.options, "num_players": players, "variant": self.variant})
+
+    def parts(self, concurrency: int, lists_claims: bool, saved: SavedGames | None) -> Iterator[Part]:
         game, seed, (deals, players) = self.conditions.game, self.conditions.seed, self.lineups.shape
-        options = game.check_options({**self.conditions.options, "num_players": players, "variant": self.variant})
         agents, names = [each.agent for each in self.entrants], [each.saved_name for each in self.entrants]
-        concurrency = concurrency if any(agent.needs_view for agent in agents) else 1
-        slow = any(agent.needs_view or agent.without_search is not agent for agent in agents)
-        step = deals if concurrency > 1 else (_TABLES_OF_SLOW_AGENTS if slow else _TABLES) // players
-        more = self.read_games, self.conditions.match, [each.name for each in self.entrants] * lists_claims
+        if not any(agent.needs_view for agent in agents):
+            concurrency, saved = 1, None
+        rounds, slow = self.conditions.rounds(players), any(agent.is_slow for agent in agents)
+        step = deals if concurrency > 1 else (_TABLES_OF_SLOW_AGENTS if slow else _TABLES) // rounds
+        claimants = [each.name for each in self.entrants] * lists_claims
+        more = rounds, self.read_games, self.conditions.match, claimants, self.keeps_actions, saved
         key = (players, game.variants.index(self.variant))  # not the names, nor what else the report holds
         for first in range(0, deals, step):
             lineups = self.lineups[first : first + step]
-            yield Part(game, options, seed, agents, names, lineups, first, key, concurrency, *more)
+            yield Part(game, self.options, seed, agents, names, lineups, first, key, concurrency, *more)
 
     def result(self, played: Outcomes) -> tuple[Result, Scores]:
         """For a pairing made with `of`: the agent's result, and its share of wins in each deal."""
         (deals, players), match = self.lineups.shape, self.conditions.match
-        games, wins, places = players * match, int(played.wins[:, 0].sum()), played.by_game.T / players
+        rounds = self.conditions.rounds(players)
+        games, wins, places = rounds * match, int(played.wins[:, 0].sum()), played.by_game.T / rounds
         scores = played.wins[:, 0] / games
         rate, payout = over_deals(scores), over_deals(played.payouts[:, 0] / games, played.least, played.most)
         return Result(
@@ -93,6 +104,8 @@ class Pairing:
             behaviour=played.tally.behaviour(0),
             by_game=[Place(number, *over_deals(each)) for number, each in enumerate(places, 1) if match > 1],
             adaptation=Adaptation(*paired(places[-(match // 2) :].mean(axis=0), places[0])) if match > 1 else None,
+            usage=usage_of(played.tally.asked[:1]),
+            opponent_usage=usage_of(played.tally.asked[1:]),
         ), scores
 
 
@@ -101,11 +114,18 @@ class Arena:
     cores: Cores
     concurrency: int
     write_claims: Callable[[list[Claim]], None] | None
+    saved: SavedGames | None
+
+    def add_notes(self, record: dict[str, Any]) -> None:
+        if self.saved is not None and self.saved.taken:
+            note = f"{self.saved.taken:,} games were taken from {self.saved.path.name}, and not played again."
+            record.setdefault("notes", []).append(note)
 
     def play(self, pairings: Iterable[Pairing]) -> Iterator[tuple[Pairing, Outcomes]]:
         """In order. Give as many pairings at once as you can, so that every core has work."""
         pairings, ahead = itertools.tee(pairings)
-        parts = (part for each in ahead for part in each.parts(self.concurrency, self.write_claims is not None))
+        lists_claims = self.write_claims is not None
+        parts = (part for each in ahead for part in each.parts(self.concurrency, lists_claims, self.saved))
         outcomes = self.cores.play(parts)
         for pairing in pairings:
             at, (deals, players), done = pairing.conditions, pairing.lineups.shape, 0
@@ -131,14 +151,15 @@ def open_arena(
     jobs: int | None,
     concurrency: int = 1,
     claims: PathLike | None = None,
+    resume: bool = False,
 ) -> Iterator[Arena]:
     """An arena in which `games` games are about to be played."""
     concurrency = whole_number("concurrency", concurrency, 1, MAX_CONCURRENCY)
     jobs = None if jobs is None else whole_number("jobs", jobs, 1, MAX_JOBS)
     with (
-        contextlib.nullcontext() if replays is None else ReplayWriter(replays) as writer,
+        contextlib.nullcontext() if replays is None else (SavedGames if resume else ReplayWriter)(replays) as writer,
         contextlib.nullcontext() if claims is None else claims_file(claims) as write_claims,
         show_progress(games, progress) as advance,
         contextlib.closing(Cores(jobs, games, writer, advance)) as cores,
     ):
-        yield Arena(cores, concurrency, write_claims)
+        yield Arena(cores, concurrency, write_claims, writer if isinstance(writer, SavedGames) else None)

@@ -1,5 +1,6 @@
-"""A part of a pairing: some deals, each played once from every seat. It gives the same games in any process."""
+"""A part of a pairing: some of its deals. It gives the same games in any process."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from bluff_envs.arena.behaviour import Tally
 from bluff_envs.arena.claims import Claim, claims_in
 from bluff_envs.arena.concurrency import play_apart
 from bluff_envs.arena.giving_away import ASKS, Onlookers
+from bluff_envs.arena.resuming import SavedGames
 from bluff_envs.arena.rounds import Recorder, Round, Save, Watcher
 from bluff_envs.engine.batch import Ints
 from bluff_envs.engine.game import Game
@@ -39,6 +41,8 @@ class Outcomes:
     most: float = -np.inf
     """The least and the most that any seat got from one game."""
     claims: list[Claim] = field(default_factory=list)
+    actions: dict[int, list[int]] = field(default_factory=dict)
+    """If they are kept: those of each deal's only game."""
 
     @classmethod
     def empty(cls, game: Game, agents: int, deals: int, players: int, match: int) -> "Outcomes":
@@ -50,6 +54,7 @@ class Outcomes:
         for name in ("wins", "payouts", "truncated", "by_game"):
             getattr(self, name)[first_deal : first_deal + len(part.wins)] = getattr(part, name)
         self.tally.merge(part.tally, first_deal)
+        self.actions |= part.actions
         self.least, self.most = min(self.least, part.least), max(self.most, part.most)
 
 
@@ -69,11 +74,11 @@ class _Scorer(Watcher):
         found.least, found.most = min(found.least, float(paid.min())), max(found.most, float(paid.max()))
 
 
-class _ClaimLister(Watcher):
-    """Keeps each table's moves until its game ends, and then lists its claims."""
+class _Actions(Watcher):
+    """Keeps each table's actions until its game ends, and then gives `take` the row and them."""
 
-    def __init__(self, claims: list[Claim], played: Round, names: Sequence[str]) -> None:
-        self._claims, self._played, self._names = claims, played, names
+    def __init__(self, take: Callable[[int, list[int]], None]) -> None:
+        self._take = take
         self._actions: dict[int, list[int]] = defaultdict(list)
 
     def before_moves(self, rows: Ints, actions: Ints) -> None:
@@ -81,14 +86,20 @@ class _ClaimLister(Watcher):
             self._actions[row].append(action)
 
     def ended(self, rows: Ints) -> None:
-        played, batch = self._played, self._played.seating.batch
         for row in rows.tolist():
-            index, who = int(played.indices[row]), played.seating.who[row].tolist()
-            table = Table(batch.game, seed=played.seed, index=index, **played.options)
-            place = {"deal": index // batch.match, "game": index % batch.match + 1, "evaluated_seat": who.index(0)}
-            for claim in claims_in(table, self._actions.pop(row, [])):
-                agent = who[claim["seat"]]
-                self._claims.append(claim | place | {"agent": self._names[agent], "evaluated": int(agent == 0)})
+            self._take(row, self._actions.pop(row, []))
+
+
+class _Prompter(Watcher):
+    """Gives a round of one table the moves of each of its games that was saved."""
+
+    def __init__(self, saved: SavedGames, played: Round, names: Sequence[str]) -> None:
+        self._saved, self._played, self._names = saved, played, played.names_at(0, names)
+        self.dealt()
+
+    def dealt(self) -> None:
+        played, table = self._played, self._played.seating.batch.table(0)
+        played.script = self._saved.take(table.game.id, table.options, played.seed, int(played.indices[0]), self._names)
 
 
 @dataclass(frozen=True)
@@ -108,43 +119,48 @@ class Part:
     key: tuple[int, ...]
     """With the seed and its place in `agents`, this fixes an agent's random stream."""
     concurrency: int
+    rounds: int
     read_games: int = 0
     """What the first agent gives away is measured in one game of each of the first so many deals."""
     match: int = 1
     claimants: Sequence[str] = ()
     """The agents' names in a table of claims. Without them none is made."""
+    keeps_actions: bool = False
+    saved: SavedGames | None = None
 
     @property
     def games(self) -> int:
-        return self.lineups.size * self.match
+        return len(self.lineups) * self.rounds * self.match
 
     def play(self, save: Save | None, on_move: Callable[[int], None]) -> Outcomes:
         """`save` gets each game's replay. After each move, `on_move` is told how many more games have ended."""
-        deals, players = self.lineups.shape
+        (deals, players), rounds = self.lineups.shape, self.rounds
         found = Outcomes.empty(self.game, len(self.agents), deals, players, self.match)
-        turns, first_game = np.arange(players), self.first_deal * players
+        turns, first_game = np.arange(players), self.first_deal * rounds
         seat_of = (turns[:, None] + turns) % players  # by round of the deal, then by place in the lineup
 
         def deal(agents: Sequence[Agent], games: Ints) -> Round:
-            rows, seats = games // players, seat_of[games % players]
+            rows, seats = games // rounds, seat_of[games % rounds]
             who, indices = np.full((len(games), MAX_SEATS), VACANT), (self.first_deal + rows) * self.match
             np.put_along_axis(who, seats, self.lineups[rows], axis=1)
             played = Round(self.game, agents, who, self.seed, indices, self.options, on_move, match=self.match)
             played.seating.first_table = first_game + int(games[0])
             played.watchers += [found.tally.watch(played.seating, rows), _Scorer(found, played, rows, seats)]
-            if self.claimants:
-                played.watchers.append(_ClaimLister(found.claims, played, self.claimants))
+            if self.claimants or self.keeps_actions:
+                played.watchers.append(_Actions(functools.partial(self._keep, found, played)))
+            if self.saved is not None:
+                played.watchers.append(_Prompter(self.saved, played, self.names))
             return played
 
         if any(agent.needs_view for agent in self.agents):
             # Each round has streams of its own, so the order in which replies come changes nothing.
             def alone(number: int) -> Round:
-                seated = set(self.lineups[number // players].tolist())
+                seated = set(self.lineups[number // rounds].tolist())
                 return deal(self._seeded((*self.key, first_game + number), seated), np.array([number]))
 
-            play_apart(alone, deals * players, self.concurrency, save, self.names)
+            play_apart(alone, deals * rounds, self.concurrency, save, self.names)
         else:
-            key, games = (*self.key, first_game) if first_game else self.key, np.arange(deals * players)
+            key, games = (*self.key, first_game) if first_game else self.key, np.arange(deals * rounds)
             played = deal(self._seeded(key, range(len(self.agents))), games)
             if save is not None:
                 played.watchers.append(Recorder(save, played, self.names))
@@ -152,9 +168,19 @@ class Part:
                 played.watchers.append(onlookers)
             played.finish()
             if onlookers:
-                onlookers.add_to(found.tally, games // players)
+                onlookers.add_to(found.tally, games // rounds)
         found.claims.sort(key=lambda claim: (claim["deal"], claim["evaluated_seat"], claim["game"]))
         return found
+
+    def _keep(self, found: Outcomes, played: Round, row: int, actions: list[int]) -> None:
+        index, who = int(played.indices[row]), played.seating.who[row].tolist()
+        if self.keeps_actions:
+            found.actions[index] = actions
+        if self.claimants:
+            place = {"deal": index // self.match, "game": index % self.match + 1, "evaluated_seat": who.index(0)}
+            for claim in claims_in(Table(self.game, seed=self.seed, index=index, **self.options), actions):
+                agent = who[claim["seat"]]
+                found.claims.append(claim | place | {"agent": self.claimants[agent], "evaluated": int(agent == 0)})
 
     def _onlookers(self, played: Round) -> Onlookers | None:
         deals, players = np.arange(min(len(self.lineups), self.read_games - self.first_deal)), self.lineups.shape[1]

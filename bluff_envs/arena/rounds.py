@@ -1,6 +1,6 @@
 """Some games that are played to their ends on one batch, while watchers count or record them."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -54,6 +54,8 @@ class Round:
         """The tables that are still playing."""
         self.seating.seat(self.rows, who)
         self.watchers: list[Watcher] = []
+        self.script: deque[Move] = deque()
+        """For a round of one table: the moves of a saved game, which are made in place of asking the agents."""
 
     def goes_on(self) -> bool:
         """Drop the games that have ended, and say whether any are left."""
@@ -74,7 +76,15 @@ class Round:
         return self.goes_on()
 
     def decide(self) -> Ints:
-        return self.seating.decide(self.rows)
+        if not self.script:
+            return self.seating.decide(self.rows)
+        decision = self.script.popleft().decision(self.seating.batch.table(0))
+        self.seating.remarks = {0: decision}
+        return np.array([decision.action])
+
+    def names_at(self, row: int, names: Sequence[str]) -> list[str]:
+        """Who sits in each seat, given the agents' names."""
+        return [names[agent] for agent in self.seating.who[row] if agent != VACANT]
 
     def move(self, actions: Ints) -> None:
         for watcher in self.watchers:
@@ -99,15 +109,11 @@ class Recorder(Watcher):
     def before_moves(self, rows: Ints, actions: Ints) -> None:
         for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
             remark = self._seating.remarks.get(row)
-            if remark is None:
-                self._moves[row].append(action)
-            else:
-                name = self._seating.batch.table(row).move_name(action)
-                self._moves[row].append(Move(name, remark.note, remark.replaced))
+            self._moves[row].append(action if remark is None else Move.of(remark, self._seating.batch.table(row)))
 
     def ended(self, rows: Ints) -> None:
         game = self._seating.batch.game
         for row in rows.tolist():
-            names = [self._names[agent] for agent in self._seating.who[row] if agent != VACANT]
+            names = self._played.names_at(row, self._names)
             index, moves = int(self._played.indices[row]), self._moves.pop(row, [])
             self._save(Replay.from_moves(game, self._played.options, self._played.seed, index, names, moves))

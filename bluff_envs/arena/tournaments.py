@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from bluff_envs.arena.behaviour import Tally
+from bluff_envs.arena.behaviour import Tally, usage_of
 from bluff_envs.arena.conditions import MAX_GAMES, Conditions, check_conditions
 from bluff_envs.arena.entrants import Entrant, listed, load_checkpoints, load_entrants
 from bluff_envs.arena.pairings import Pairing, open_arena
 from bluff_envs.arena.parts import Outcomes
+from bluff_envs.arena.resuming import should_resume
 from bluff_envs.engine.batch import Ints
 from bluff_envs.engine.game import Game
 from bluff_envs.errors import BadInput, truth
@@ -40,15 +41,18 @@ def tournament(
     progress: bool = False,
     concurrency: int = 1,
     jobs: int | None = None,
+    talk: bool = False,
+    resume: bool | None = None,
 ) -> Tournament:
     """Rate agents at mixed tables, and play each against a table of each other.
 
     A run folder stands for all of its checkpoints if it is the only agent, or with `checkpoints`. Each cell of the
     matrix has `games` games, and the mixed tables that many for each agent. The default is the game's usual table.
+    The other arguments are those of `evaluate`.
     """
     given = listed("agents", agents)
     described = game_for(game, given)
-    conditions = check_conditions(described, players, variant, options, games, seed, everywhere=False)
+    conditions = check_conditions(described, players, variant, options, games, seed, everywhere=False, talk=talk)
     load = load_checkpoints if truth("checkpoints", checkpoints) or len(given) == 1 else load_entrants
     entrants = load(given, described, network)
     count = len(entrants)
@@ -70,13 +74,15 @@ def tournament(
         np.random.default_rng(np.random.SeedSequence(conditions.seed, spawn_key=(size,)))
         for size, _ in conditions.tables
     ]
-    with open_arena(total, replays, progress, jobs, concurrency) as arena:
+    resume = should_resume(resume, replays, entrants, progress)
+    with open_arena(total, replays, progress, jobs, concurrency, resume=resume) as arena:
         played = arena.play(_pairings(conditions, entrants, rngs))
         for rng in rngs:
             mixed, outcomes = next(played)
             ratings += _ratings(mixed, outcomes, rng)
             tally.merge(outcomes.tally)
             cross_play += [pairing.result(outcomes)[0] for pairing, outcomes in itertools.islice(played, count**2)]
+    arena.add_notes(record)
 
     pooled = {each.name: PooledBehaviour(each.name, tally.behaviour(index)) for index, each in enumerate(entrants)}
     report = Tournament(record, ratings, cross_play, [pooled[row.agent] for row in ratings[:count]])
@@ -115,6 +121,7 @@ def _ratings(mixed: Pairing, played: Outcomes, rng: np.random.Generator) -> list
                 payout=float(played.payouts[own].sum()) / seats,
                 replaced=int(played.tally.replaced[index]),
                 behaviour=played.tally.behaviour(index),
+                usage=usage_of(played.tally.asked[[index]]),
             )
         )
     return sorted(ratings, key=lambda row: -row.rating)

@@ -11,11 +11,12 @@ from typing import Any, NoReturn
 import typer
 from typer.core import TyperArgument, TyperCommand
 
+from bluff_envs.agents.language_model import spent
 from bluff_envs.errors import BadInput, TrainingFailed, printable
 from bluff_envs.version import __version__
 
 COMMANDS = (
-    *("train", "evaluate", "tournament", "exploit", "sweep", "compare"),
+    *("train", "benchmark", "evaluate", "tournament", "exploit", "sweep", "compare"),
     *("export", "dataset", "play", "replay", "advise", "serve"),
 )
 FAILED, USER_ERROR, INTERRUPTED = 1, 2, 130
@@ -55,7 +56,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         print(f"bluff_envs {__version__}")
         sys.exit(0)
     app = _new_app()
-    app.callback(help="Reinforcement learning on the bluffing games Coup and Coyote.")(lambda: None)
+    app.callback(help="Reinforcement learning on multiplayer bluffing games.")(lambda: None)
     for name in given[:1] if given and given[0] in COMMANDS else COMMANDS:  # import only the one that runs
         app.command(name, cls=_PlainUsage)(importlib.import_module(f"{__name__}.{name}").command)
     _run(app, given or ["--help"], "bluff-envs")
@@ -96,6 +97,11 @@ def _run(app: typer.Typer, arguments: list[str], program: str) -> NoReturn:
         _fail(f"Cannot use {place}: {error.strerror}. Check the path, its permissions and the free space.")
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
+    finally:
+        if spent["requests"]:
+            cost = "{requests:,} requests, for {prompt_tokens:,} prompt and {completion_tokens:,} completion tokens"
+            print(f"This command made {cost.format_map(spent)}.", file=sys.stderr)
+            spent.clear()
     sys.exit(0)
 
 

@@ -45,7 +45,7 @@ Deterministic = Annotated[
     bool, typer.Option("--deterministic", help="The measured networks play their likeliest moves. Opponents do not.")
 ]
 Concurrency = Annotated[
-    int, typer.Option(metavar="N", help="Games to play at once, for a choose agent behind a slow call.")
+    int, typer.Option(metavar="N", help="Games to play at once, for a slow agent such as a language model.")
 ]
 Jobs = Annotated[
     int | None, typer.Option(metavar="N", help="Processes that play. Default: one a core, in a long evaluation.")
@@ -53,13 +53,22 @@ Jobs = Annotated[
 Metric = Annotated[
     str, typer.Option(metavar="NAME", help="win_rate, or a rate of behaviour such as bluff_rate or challenge_rate.")
 ]
+Talk = Annotated[bool, typer.Option("--talk", help="A seat may say something with its move.")]
+Resume = Annotated[
+    bool | None,
+    typer.Option(
+        "--resume/--no-resume",
+        help="Take the games that --replays holds already, and do not play them again. The default for llm:MODEL.",
+        show_default=False,
+    ),
+]
 Json = Annotated[str | None, typer.Option(metavar="FILE", help="Write the whole report as JSON.")]
 Csv = Annotated[str | None, typer.Option(metavar="FILE", help="Write the main table as CSV.")]
 Html = Annotated[str | None, typer.Option(metavar="FILE", help="Write one self-contained page with plots.")]
 Replays = Annotated[str | None, typer.Option(metavar="FILE", help="Save each game as it ends, as JSON Lines.")]
 
 
-def parse_options(settings: list[str] | None) -> dict[str, Any]:
+def parse_options(settings: list[str] | None, talk: bool = False) -> dict[str, Any]:
     """`KEY=VALUE` flags as a dict, with switches and whole numbers read as such."""
     options: dict[str, Any] = {}
     for setting in settings or []:
@@ -72,7 +81,7 @@ def parse_options(settings: list[str] | None) -> dict[str, Any]:
         options[key] = {"true": True, "false": False}.get(value, value)
         if (number := _whole(value)) is not None:
             options[key] = number
-    return options
+    return options | {"talk": True} if talk else options
 
 
 def say_written(*paths: str | None) -> None:

@@ -14,7 +14,10 @@ def command(
         Argument(metavar="SOURCE...", help="Replay files, or agents for new games. The last agent fills the table."),
     ],
     out: Annotated[
-        str, Option(metavar="FILE", help="The NumPy file to write. Default: dataset.npz.", show_default=False)
+        str,
+        Option(
+            metavar="FILE", help="A .npz for arrays, or a .jsonl for chat. Default: dataset.npz.", show_default=False
+        ),
     ] = "dataset.npz",
     games: Annotated[
         int | None, Option(metavar="N", parser=flags.count, help="New games at each table. Default: 1,000.")
@@ -28,7 +31,7 @@ def command(
     option: flags.Options = None,
     network: flags.Network = None,
 ) -> None:
-    """Turn agents' games or a replay file into arrays, for imitation and offline RL."""
+    """Turn agents' games or a replay file into arrays or chat messages, for imitation and offline RL."""
     from bluff_envs.exporting.dataset import dataset
 
     rows = dataset(
@@ -45,4 +48,4 @@ def command(
         secrets=secrets,
         progress=True,
     )
-    print(f"Wrote {rows:,} decisions to {printable(out)}. numpy.load opens it.")
+    print(f"Wrote {rows:,} decisions to {printable(out)}." + " numpy.load opens it." * out.lower().endswith(".npz"))

@@ -13,7 +13,8 @@ def command(
     agents: Annotated[
         list[str],
         typer.Argument(
-            metavar="AGENT...", help="A bot, champion, pretrained, a checkpoint, a run folder, a zip or file.py:name."
+            metavar="AGENT...",
+            help="A bot, champion, pretrained, a checkpoint, a run, a zip, llm:MODEL or file.py:name.",
         ),
     ],
     game: flags.Game = None,
@@ -42,6 +43,7 @@ def command(
         int | None,
         typer.Option(metavar="N", help="Measure what an agent gives away in N games of each result. By default a few."),
     ] = None,
+    talk: flags.Talk = False,
     concurrency: flags.Concurrency = 1,
     jobs: flags.Jobs = None,
     option: flags.Options = None,
@@ -53,6 +55,7 @@ def command(
         str | None, typer.Option(metavar="FILE", help="With --checkpoints, draw the curves: PNG, SVG or PDF.")
     ] = None,
     replays: flags.Replays = None,
+    resume: flags.Resume = None,
     claims: Annotated[str | None, typer.Option(metavar="FILE", help="Write a row for each claim, as CSV.")] = None,
 ) -> None:
     """Measure agents against tables of each opponent, with 95% intervals."""
@@ -83,6 +86,8 @@ def command(
         match=match,
         claims=claims,
         metric=metric,
+        talk=talk,
+        resume=resume,
     )
     report.show(behaviour=not checkpoints)
     flags.say_written(json, csv, html, plot, replays, claims)

@@ -46,6 +46,7 @@ def command(
     ] = None,
     option: flags.Options = None,
     network: flags.Network = None,
+    talk: flags.Talk = False,
 ) -> None:
     """Take a seat against any agents."""
     from rich.console import Console
@@ -55,14 +56,14 @@ def command(
     from bluff_envs.engine.randomness import check_seed
     from bluff_envs.engine.table import Table
     from bluff_envs.loading import game_for, load_agent
-    from bluff_envs.replays.format import Move, Replay
+    from bluff_envs.replays.format import Replay
     from bluff_envs.replays.storage import ReplayWriter
     from bluff_envs.viewing.lineup import PERSON, compiling_notice, default_adviser, fill_seats, table_options
     from bluff_envs.viewing.terminal_game import TerminalGame
 
     opponents = [*(agents or []), *(against or [])] or [PRETRAINED]
     described = game_for(game, [*opponents, hint])
-    options = table_options(described, flags.parse_options(option), players, variant, len(opponents), people=1)
+    options = table_options(described, flags.parse_options(option, talk), players, variant, len(opponents), people=1)
     size = options["num_players"]
     seat, seed = whole_number("--seat", seat, 0, size - 1), check_seed(seed)
     seated: list = fill_seats(opponents, size - 1, described, seed, network)
@@ -81,8 +82,7 @@ def command(
             played.run()
         finally:
             names = [PERSON if agent is None else agent.name for agent in seated]
-            moves = [Move(*decision) for decision in played.moves]
-            replay = Replay.from_moves(described, options, seed, 0, names, moves)
+            replay = Replay.from_moves(described, options, seed, 0, names, played.moves)
             if writer is not None:
                 _save(writer, replay)
     print(f"To be dealt this game again, add --seed {seed}")

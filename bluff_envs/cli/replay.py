@@ -39,6 +39,7 @@ def command(
     seed: Annotated[int | None, typer.Option(metavar="S", help="Fixes a new game. By default a new seed.")] = None,
     option: flags.Options = None,
     network: flags.Network = None,
+    talk: flags.Talk = False,
     save: Annotated[
         str | None, typer.Option("--save", "--replays", metavar="FILE", help="Also add the game to this replay file.")
     ] = None,
@@ -64,9 +65,8 @@ def command(
             if game is not None and names_code(game):  # a user's own game, which the file cannot import
                 load_game(game)
                 game = None
-            _refuse_new_game_flags(
-                given, against=against, game=game, players=players, variant=variant, seed=seed, option=option
-            )
+            new = {"against": against, "game": game, "players": players, "variant": variant, "seed": seed}
+            _refuse_new_game_flags(given, **new, option=option, talk=talk or None)
             replay = read_replay(given[0], 1 if number is None else number)
             described = get_game(replay.game_id)
             named = _load_networks(probabilities or [], described, network)
@@ -77,16 +77,15 @@ def command(
                 raise BadInput("--number picks a game of a replay file. Give the file, or leave --number out.")
             given = [*given, *(against or [])]
             described, seed = game_for(game, given), check_seed(seed)
-            options = table_options(described, flags.parse_options(option), players, variant, len(given))
+            options = table_options(described, flags.parse_options(option, talk), players, variant, len(given))
             named = _load_networks(probabilities or [], described, network)
             seated = fill_seats(given, options["num_players"], described, seed, network)
             replay = _new_game(described, options, seed, seated)
         if save is not None:
             with ReplayWriter(save) as writer:
                 writer.write(replay)
-        moves = [(move.move, move.note, move.replaced) for move in replay.moves]
         names = replay.names or SEAT_NAMES
-        write_whole(out, page(replay.tables(), moves, replay.agents, seated, named, _caption(replay), names))
+        write_whole(out, page(replay.tables(), replay.moves, replay.agents, seated, named, _caption(replay), names))
     print(_caption(replay))
     flags.say_written(save)
     print(f"Wrote {printable(out)}. Open it in a browser: {user_path(out).resolve().as_uri()}")
@@ -127,7 +126,7 @@ def _saved_agent(name: str, game: "Game", network: str | None) -> "Agent | None"
         if (kind := parse_agent(given, game).kind) == "bot":
             with contextlib.suppress(BadInput):
                 return load_agent(given, game)
-        elif given != PERSON and kind != "code":
+        elif given != PERSON and kind not in ("code", "llm"):
             print(f"No file here is named {name}. If it is a network, add --probabilities PATH.", file=sys.stderr)
         return None
     try:
@@ -143,9 +142,8 @@ def _new_game(game: "Game", options: dict[str, Any], seed: int, agents: list["Ag
 
     table, players, moves = Table(game, seed=seed, **options), [agent.sit() for agent in agents], []
     while table.to_act is not None:
-        action, note, replaced = players[table.to_act](table)
-        moves.append(Move(table.move_name(action), note, replaced))
-        table.play(action)
+        moves.append(Move.of(players[table.to_act](table), table))
+        moves[-1].make(table)
     return Replay.from_moves(game, options, seed, 0, [agent.name for agent in agents], moves)
 
 

@@ -24,6 +24,7 @@ def command(
     checkpoints: Annotated[
         bool, typer.Option("--checkpoints", help="Enter every checkpoint of each run folder, beside the other agents.")
     ] = False,
+    talk: flags.Talk = False,
     concurrency: flags.Concurrency = 1,
     jobs: flags.Jobs = None,
     option: flags.Options = None,
@@ -32,6 +33,7 @@ def command(
     csv: flags.Csv = None,
     html: flags.Html = None,
     replays: flags.Replays = None,
+    resume: flags.Resume = None,
 ) -> None:
     """Rate agents at mixed tables, and play each against a table of each other."""
     from bluff_envs.arena.tournaments import tournament
@@ -53,6 +55,8 @@ def command(
         progress=True,
         jobs=jobs,
         concurrency=concurrency,
+        talk=talk,
+        resume=resume,
     )
     report.show()
     flags.say_written(json, csv, html, replays)

@@ -18,6 +18,7 @@ from bluff_envs.engine.layout import Floats
 from bluff_envs.engine.randomness import check_seed, streams
 from bluff_envs.engine.state import MAX_SEATS, NOBODY, check_match
 from bluff_envs.engine.table import Table, as_array, copy_records, upgraded
+from bluff_envs.engine.talk import Speech
 from bluff_envs.errors import BadInput, IllegalMove, as_list, brief, is_sequence, truth, whole_number
 
 Ints = NDArray[np.int64]
@@ -99,10 +100,11 @@ class TableBatch:
         self._logged = np.zeros(self.size, np.int64)
         self._openings: dict[int, bytes] = {}
         self._earlier: dict[int, list[list[int]]] = {}
+        self._speech: dict[int, tuple[Speech, ...]] = {}
         self.restart(self._rows)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"_earlier": {}} | state)
+        vars(self).update({"_earlier": {}, "_speech": {}} | state)
         if (old := self._states.dtype) != self.game.dtype:  # pickled by an earlier release
             self._states = upgraded(self.game, self._states)
             self._openings = {
@@ -185,6 +187,14 @@ class TableBatch:
         """Make one move at each of the tables `rows`. A finished table stays so until `restart`."""
         self._advance(*self.check_moves(rows, actions), restart=False)
 
+    def say(self, row: int, text: str | None) -> None:
+        """`Table.say` at one table. The batch needs `keep_events`."""
+        if text is not None:
+            if not self.keeps_events:
+                raise BadInput("Table talk goes with a game's events. Make the batch with keep_events=True.")
+            (table := self.table(row)).say(text)
+            self._speech[row] = table.speech
+
     def check_moves(self, rows: ArrayLike, actions: ArrayLike) -> tuple[Ints, Ints]:
         """The arguments of `play` as arrays. Raises as it would."""
         tables = self._check_rows(rows)
@@ -253,6 +263,7 @@ class TableBatch:
             for row, is_new in zip(rows.tolist(), dealt.tolist(), strict=True):
                 record = states[row]
                 if is_new:
+                    self._speech.pop(row, None)
                     self._earlier[row] = [*self._earlier[row], *self._logs[row]] if record["earlier_games"] else []
                     self._logs[row], self._openings[row] = [], states[row : row + 1].tobytes()
                 self._logs[row] += stored_since(record, int(self._logged[row]))
@@ -289,7 +300,8 @@ class TableBatch:
         log = stored_since(self._states[row], 0) if self._logs is None else list(self._logs[row])
         states = copy_records(self._states[row : row + 1])
         earlier = self._earlier.get(row, []) if self.keeps_events or self.match == 1 else stored_earlier(states[0])
-        return Table.from_record(self.game, states, self.history, log, self._openings.get(row), earlier)
+        opening, speech = self._openings.get(row), self._speech.get(row, ())
+        return Table.from_record(self.game, states, self.history, log, opening, earlier, speech)
 
     def stored_events_since(self, counts: Ints) -> tuple[Ints, NDArray[np.int16]]:
         """The tables and stored rows of the events after each table's `counts`th, which is then brought up to date.

@@ -19,6 +19,7 @@ from bluff_envs.engine.layout import Field, Floats, Layout
 from bluff_envs.engine.options import Option, OptionValue
 from bluff_envs.engine.scene import Scene
 from bluff_envs.engine.state import MAX_SEATS, State, state_dtype
+from bluff_envs.engine.talk import TALK
 from bluff_envs.errors import BadInput, brief, unknown, whole_number
 
 NO_OP = "wait"
@@ -312,7 +313,7 @@ class Game(Wording, Setups, Secrets, Searching, Claims, Players):
     @cached_property
     def all_options(self) -> dict[str, Option]:
         seats = Option("num_players", self.default_players, "seats", low=self.players[0], high=self.players[-1])
-        return {option.name: option for option in (seats, *self.options)}
+        return {option.name: option for option in (seats, *self.options, TALK)}
 
     @cached_property
     def default_options(self) -> dict[str, OptionValue]:

@@ -32,6 +32,7 @@ _SHARED = [
     ("truncated", np.int32),
     ("alive", np.int32, (MAX_SEATS,)),
     ("living", np.uint8),  # the same, a bit a seat. Only `seat_everyone` and `sit_out` may change the two.
+    ("talk", np.uint8),
 ]
 
 

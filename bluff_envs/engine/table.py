@@ -17,6 +17,7 @@ from bluff_envs.engine.layout import Floats
 from bluff_envs.engine.options import OptionValue
 from bluff_envs.engine.randomness import MAX_SEED, check_seed, streams
 from bluff_envs.engine.state import MAX_SEATS, NOBODY, check_match
+from bluff_envs.engine.talk import Speech, check_speech
 from bluff_envs.engine.text import SEAT_NAMES, account, match_text, moves_text
 from bluff_envs.errors import BadInput, IllegalMove, brief, whole_number
 
@@ -34,8 +35,12 @@ class Table:
 
     It is the first game of table `index` in a TableBatch with the same seed. `setup` fixes parts of the opening
     position, and `history` adds each seat's last events to its observations. With `match`, so many games in a row
-    belong together: `restart` deals the next, and the seats recall the earlier ones.
+    belong together: `restart` deals the next, and the seats recall the earlier ones. With `talk=True`, a seat may
+    `say` something with its move.
     """
+
+    speech: tuple[Speech, ...] = ()
+    """All that has been said in this game."""
 
     def __init__(
         self,
@@ -81,13 +86,14 @@ class Table:
         log: list[list[int]],
         opening: bytes | None = None,
         earlier: Sequence[list[int]] = (),
+        speech: tuple[Speech, ...] = (),
     ) -> "Table":
         """A table that takes over a one-record array, the stored events so far, and the opening record."""
         if states.dtype is not game.dtype and states.dtype != game.dtype:
             raise BadInput(f"This table was made under other rules than those of {game.id} here.")
         table = cls.__new__(cls)
         table._attach(game, states, history, log)
-        table._opening, table._earlier = opening, list(earlier)
+        table._opening, table._earlier, table.speech = opening, list(earlier), speech
         return table
 
     @classmethod
@@ -111,7 +117,7 @@ class Table:
 
     def _copied_parts(self) -> tuple[Any, ...]:
         log = list(self.stored_events())
-        return self.game, copy_records(self.records), self.history, log, self._opening, self._earlier
+        return self.game, copy_records(self.records), self.history, log, self._opening, self._earlier, self.speech
 
     def __repr__(self) -> str:
         return f"<Table {self.game.short_id} {self.options}, to_act={self.to_act}>"
@@ -125,6 +131,10 @@ class Table:
         """Every option's value, `num_players` included."""
         values = ((option, option.decode(self.record[name])) for name, option in self.game.all_options.items())
         return {option.name: value for option, value in values if option.is_listed(value)}
+
+    @property
+    def talk(self) -> bool:
+        return bool(_read(self.record, "talk"))
 
     @property
     def match(self) -> int:
@@ -210,6 +220,18 @@ class Table:
         if not (0 <= action < self._actions and self._command(action)):
             raise self._refusal(move)
 
+    def say(self, text: str | None) -> None:
+        """What the seat to act says with its next move. Saying more before that move replaces it. None is silence."""
+        if text is None:
+            return
+        if not self.talk:
+            raise BadInput("This table has no table talk. Make it with talk=True.")
+        if self._to_act == NOBODY:
+            raise BadInput("Nobody can speak: the game is over.")
+        said = Speech(self._to_act, check_speech(text), self.event_count)
+        before = [each for each in self.speech if (each.seat, each.after) != (said.seat, said.after)]
+        self.speech = (*before, said) if said.text else tuple(before)
+
     def try_play(self, action: object) -> bool:
         """Play `action` if it is a legal action id of type int, and say whether it was."""
         return type(action) is int and 0 <= action < self._actions and self._command(action)
@@ -243,6 +265,7 @@ class Table:
         self._opening = self.records.tobytes()
         self._earlier = [*self._earlier, *ended] if ended and self.game_number > 1 else []
         self._log, self._unread, self._logged = [], [], int(_read(self.record, "first_event"))
+        self.speech = ()
 
     def restart_match(self, setup: Mapping[str, Any] | None = None) -> None:
         """`restart`, with a new match even after a game that has ended."""
@@ -336,7 +359,7 @@ class Table:
     def info_key(self, seat: int) -> str:
         """A key that is equal for two games exactly when `seat` cannot tell them apart."""
         seat = self._seat(seat)
-        seen = [*self.earlier_events(seat), *self.events(seat)]
+        seen = [*self.earlier_events(seat), *self.events(seat), *self.speech]
         return json.dumps([seat, self.options, self.snapshot(seat), seen], separators=(",", ":"))
 
     def describe(self, seat: int | None = None) -> str:
@@ -347,7 +370,7 @@ class Table:
         if self.match > 1:
             heading += f" {match_text(self.game_number, self.match, self.earlier_events(seat))}"
         position, moves = self.snapshot(seat), self.legal_moves()
-        return account(self.game, self.options, heading, self.events(seat), position, seat, moves)
+        return account(self.game, self.options, heading, self.events(seat), position, seat, moves, self.speech)
 
     # Copies
 
@@ -374,7 +397,7 @@ class Table:
         seat = self._seat(seat)
         log = [events_.seen_by(row, seat) for row in self.stored_events()]
         earlier = [events_.seen_by(row, seat) for row in self._earlier]
-        twin = Table.from_record(self.game, copy_records(self.records), self.history, log, None, earlier)
+        twin = Table.from_record(self.game, copy_records(self.records), self.history, log, None, earlier, self.speech)
         events_.refill_ring(twin.record, earlier + log)
         twin._redeal(seat, seed)
         if self._opening is not None and self.game.rewind is None:

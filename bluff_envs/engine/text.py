@@ -8,6 +8,7 @@ from typing import Any
 from bluff_envs.engine.events import Event
 from bluff_envs.engine.game import Game, Position
 from bluff_envs.engine.state import MAX_SEATS
+from bluff_envs.engine.talk import Speech, interleaved, quoted
 
 SEAT_NAMES = tuple(f"player_{seat}" for seat in range(MAX_SEATS))
 AMOUNT = re.compile(r"(?<= )-?\d+(?=(?:x\d+)?$)")
@@ -30,14 +31,19 @@ def event_text(game: Game, event: Event, names: Sequence[str] = SEAT_NAMES, opti
 
 
 def moves_text(moves: Sequence[str]) -> str:
-    """Move names with commas between them, and runs such as "bid 3", "bid 4", ... "bid 80" as a range."""
+    """Move names with commas between them, and long runs as a range."""
+    return ", ".join(f"{run[0]} to {run[-1]}" if len(run) > 3 else ", ".join(run) for run in runs_of(moves))
+
+
+def runs_of(moves: Sequence[str]) -> list[list[str]]:
+    """Moves whose amounts follow each other, such as "bid 3", "bid 4" and "bid 5", make one run."""
     runs: list[list[str]] = []
     for move in moves:
         if runs and _follows(runs[-1][-1], move):
             runs[-1].append(move)
         else:
             runs.append([move])
-    return ", ".join(f"{run[0]} to {run[-1]}" if len(run) > 3 else ", ".join(run) for run in runs)
+    return runs
 
 
 def _follows(before: str, move: str) -> bool:
@@ -63,13 +69,17 @@ def account(
     position: Position,
     seat: int | None,
     moves: Sequence[str],
+    speech: Sequence[Speech] = (),
 ) -> str:
     """The whole game so far, for `seat` or, with None, for a spectator who sees every card."""
     reader = "You see every card." if seat is None else f"You are {SEAT_NAMES[seat]}."
     lines = [f"{heading} {reader}", "", "So far:"]
-    for text, same in itertools.groupby(event_text(game, event, options=options) for event in events):
-        count = len(list(same))
-        lines += [f"- {text}, {count} times"] if count > 2 else [f"- {text}"] * count
+    for run, said in interleaved(events, speech):
+        for text, same in itertools.groupby(event_text(game, event, options=options) for event in run):
+            count = len(list(same))
+            lines += [f"- {text}, {count} times"] if count > 2 else [f"- {text}"] * count
+        if said is not None:
+            lines.append(f"  {SEAT_NAMES[said.seat]} said: {quoted(said.text, for_a_model=True)}")
     lines += ["", "Now:", *position_lines(game, position), ""]
     if position["to_act"] is None:
         winner = position["winner"]

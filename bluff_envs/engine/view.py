@@ -1,11 +1,14 @@
 """One seat's window on a table, for agents that `choose`."""
 
+from typing import Any
+
 from bluff_envs.engine.events import Event
 from bluff_envs.engine.game import Game, Position
 from bluff_envs.engine.layout import Floats
 from bluff_envs.engine.options import OptionValue
 from bluff_envs.engine.randomness import check_seed
 from bluff_envs.engine.table import Observation, Table
+from bluff_envs.engine.talk import Speech
 from bluff_envs.errors import BadInput, brief
 
 
@@ -23,6 +26,10 @@ class View:
         """When a move is asked for again: why the last reply was refused."""
         self.note: str | None = None
         """An agent may set this to keep a remark with its move in a replay."""
+        self.say: str | None = None
+        """At a table with `talk`, an agent may set this to say it aloud with its move."""
+        self.requests: list[Any] = []
+        """A `Request` for each time that a language model has been asked for this move."""
 
     @property
     def game(self) -> Game:
@@ -31,6 +38,14 @@ class View:
     @property
     def options(self) -> dict[str, OptionValue]:
         return self._table.options
+
+    @property
+    def talk(self) -> bool:
+        return self._table.talk
+
+    @property
+    def speech(self) -> tuple[Speech, ...]:
+        return self._table.speech
 
     @property
     def match(self) -> int:

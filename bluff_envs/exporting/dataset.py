@@ -1,4 +1,4 @@
-"""`dataset`: games as arrays, for imitation and offline RL."""
+"""`dataset`: games as arrays or as chat messages, for imitation and offline RL."""
 
 import itertools
 import json
@@ -12,15 +12,17 @@ import numpy as np
 
 from bluff_envs.agents.own_games import load_game
 from bluff_envs.agents.seating import VACANT
+from bluff_envs.agents.text import PROMPT, Prompt, check_prompt
 from bluff_envs.arena.conditions import Conditions, check_conditions
 from bluff_envs.arena.entrants import Entrant, listed, load_entrants
 from bluff_envs.arena.progress import show_progress
-from bluff_envs.arena.rounds import Round
+from bluff_envs.arena.rounds import Recorder, Round
 from bluff_envs.engine.batch import TableBatch
 from bluff_envs.engine.game import Game, get_game
 from bluff_envs.engine.history import check_history
 from bluff_envs.engine.state import MAX_SEATS
 from bluff_envs.errors import BadInput, brief, switch
+from bluff_envs.exporting.chat import NOTHING, write_chats
 from bluff_envs.exporting.decisions import Columns, Decisions
 from bluff_envs.exporting.npz_file import NpzWriter
 from bluff_envs.files import PathLike, user_path
@@ -50,15 +52,21 @@ def dataset(
     history: int = 0,
     secrets: bool = False,
     progress: bool = False,
+    prompt: Prompt | None = None,
 ) -> int:
     """Write one row a decision to the NumPy file `out`, and return how many there are.
 
     `sources` are replay files, or agents that play `games` new games at each table: they sit in order, the last fills
     the table, and the lineup moves on a seat each game. With `secrets`, the hidden cards get a column of their own.
+    If `out` ends in .jsonl, each decision is a line of chat messages, with `prompt` as for a TextAgent.
     """
     given, history, secrets = listed("sources", sources), check_history(history), switch("secrets", secrets)
-    if user_path(out, "out").suffix.lower() != ".npz":
-        raise BadInput(f"out must be a path that ends in .npz, not {brief(out)}.")
+    if (form := user_path(out, "out").suffix.lower()) not in (".npz", ".jsonl"):
+        raise BadInput(f"out must be a path that ends in .npz, or in .jsonl for chat messages, not {brief(out)}.")
+    unused = {"history": history, "secrets": secrets} if form == ".jsonl" else {"prompt": prompt}
+    if wrong := [key for key, value in unused.items() if value]:
+        raise BadInput(f"A {form} dataset has no use for {' and '.join(wrong)}. Leave that out.")
+    prompt = check_prompt(PROMPT if prompt is None else prompt)
     files = [user_path(each) for each in given if isinstance(each, str | os.PathLike) and is_replay_file(each)]
     entrants: list[Entrant] = []
     if files:
@@ -91,40 +99,37 @@ def dataset(
         entrants, may_replace=lambda file: all(has_member(file, f"{name}.npy") for name in _OURS), dataset=out
     )
 
-    names: dict[str, int] = {}
-    with NpzWriter(user_path(out).absolute()) as writer, show_progress(total, progress) as advance:
-        if files:
-            parts = _of_replays(replays, described, game is not None, names, history, secrets, advance)
-        else:
-            parts = _of_agents(conditions, entrants, names, history, secrets, advance)
+    with show_progress(total, progress) as advance:
+        saved = _finished(replays, described, game is not None, advance) if files else None
+        if form == ".jsonl":
+            return write_chats(user_path(out).absolute(), saved or _recorded(conditions, entrants, advance), prompt)
+        names = {each.name: index for index, each in enumerate(entrants)}
+        parts = (
+            (_replayed(replay, described, names, history, secrets).columns(number) for number, replay in saved)
+            if saved
+            else (_played(each, history, secrets) for each in _rounds(conditions, entrants, advance, history))
+        )
+        return _write_arrays(user_path(out).absolute(), parts, described, names, about | {"history": history})
+
+
+def _write_arrays(
+    file: Path, parts: Iterator[Columns], game: Game, names: dict[str, int], about: dict[str, Any]
+) -> int:
+    with NpzWriter(file) as writer:
         for columns in filter(None, parts):
             writer.add(columns)
         if not writer.rows:
-            raise BadInput("These games hold no decision of a finished game, so nothing was written.")
-        about |= {
-            "history": history,
-            "fields": {name: [x.start, x.stop] for name, x in described.observation.slices.items()},
-        }
-        small = {
-            "format": FORMAT,
-            "format_version": FORMAT_VERSION,
-            "game_id": described.id,
-            "about": json.dumps(about),
-        }
-        writer.finish(small | {"agent_names": list(names), "move_names": described.move_names})
+            raise BadInput(NOTHING)
+        about |= {"fields": {name: [x.start, x.stop] for name, x in game.observation.slices.items()}}
+        small = {"format": FORMAT, "format_version": FORMAT_VERSION, "game_id": game.id, "about": json.dumps(about)}
+        writer.finish(small | {"agent_names": list(names), "move_names": game.move_names})
     return writer.rows
 
 
-def _of_agents(
-    conditions: Conditions,
-    entrants: Sequence[Entrant],
-    names: dict[str, int],
-    history: int,
-    secrets: bool,
-    advance: Callable[[int], None],
-) -> Iterator[Columns]:
+def _rounds(
+    conditions: Conditions, entrants: Sequence[Entrant], advance: Callable[[int], None], history: int = 0
+) -> Iterator[Round]:
     """Game g is deal g."""
-    names |= {each.name: index for index, each in enumerate(entrants)}
     seeds = np.random.SeedSequence(conditions.seed).generate_state(len(entrants)).tolist()
     agents = [each.agent.with_seed(own) for each, own in zip(entrants, seeds, strict=True)]
     at_once = _TABLES_WITH_HISTORY if history > 8 else _TABLES
@@ -135,11 +140,24 @@ def _of_agents(
             deals = np.arange(start, min(start + at_once, last))
             who = np.full((len(deals), MAX_SEATS), VACANT)
             who[:, :size] = np.minimum((np.arange(size) - deals[:, None]) % size, len(agents) - 1)
-            played = Round(conditions.game, agents, who, conditions.seed, deals, options, advance, history)
-            decisions = Decisions(played.seating.batch, who, history, secrets, played.seating)
-            played.watchers.append(decisions)
-            played.finish()
-            yield decisions.columns(start)
+            yield Round(conditions.game, agents, who, conditions.seed, deals, options, advance, history)
+
+
+def _played(played: Round, history: int, secrets: bool) -> Columns:
+    decisions = Decisions(played.seating.batch, played.seating.who, history, secrets, played.seating)
+    played.watchers.append(decisions)
+    played.finish()
+    return decisions.columns(int(played.indices[0]))
+
+
+def _recorded(
+    conditions: Conditions, entrants: Sequence[Entrant], advance: Callable[[int], None]
+) -> Iterator[tuple[int, Replay]]:
+    for played in _rounds(conditions, entrants, advance):
+        replays: list[Replay] = []
+        played.watchers.append(Recorder(replays.append, played, [each.name for each in entrants]))
+        played.finish()
+        yield from sorted((replay.index, replay) for replay in replays)
 
 
 def _whole_games(files: Sequence[Path]) -> Iterator[Replay]:
@@ -151,15 +169,9 @@ def _whole_games(files: Sequence[Path]) -> Iterator[Replay]:
             warnings.warn(f"The last game of {file} is cut off, and was left out.", stacklevel=2)
 
 
-def _of_replays(
-    replays: Iterator[Replay],
-    game: Game,
-    skip_others: bool,
-    names: dict[str, int],
-    history: int,
-    secrets: bool,
-    advance: Callable[[int], None],
-) -> Iterator[Columns]:
+def _finished(
+    replays: Iterator[Replay], game: Game, skip_others: bool, advance: Callable[[int], None]
+) -> Iterator[tuple[int, Replay]]:
     """Game g is the gth of the files, from 0. An unfinished one has no returns, and is left out."""
     unfinished = 0
     for number, replay in enumerate(replays):
@@ -169,14 +181,14 @@ def _of_replays(
         elif replay.result is None:
             unfinished += 1
         else:
-            who = np.array([[names.setdefault(name, len(names)) for name in replay.agents]])
-            yield _replayed(replay, game, who, history, secrets).columns(number)
+            yield number, replay
         advance(1)
     if unfinished:
         warnings.warn(f"Unfinished games were left out: {unfinished:,}.", stacklevel=3)
 
 
-def _replayed(replay: Replay, game: Game, who: np.ndarray, history: int, secrets: bool) -> Decisions:
+def _replayed(replay: Replay, game: Game, names: dict[str, int], history: int, secrets: bool) -> Decisions:
+    who = np.array([[names.setdefault(name, len(names)) for name in replay.agents]])
     options: dict[str, Any] = replay.options
     batch = TableBatch(game, 1, seed=replay.seed, indices=[replay.index], history=history, **options)
     decisions, row = Decisions(batch, who, history, secrets), np.zeros(1, np.int64)

@@ -4,10 +4,11 @@ A record holds the deal and the moves, and all else follows from them. So readin
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, Self
 
+from bluff_envs.agents.agent import Decision, Request
 from bluff_envs.engine.game import Game, game_id, get_game
 from bluff_envs.engine.options import OptionValue
 from bluff_envs.engine.randomness import MAX_SEED
@@ -27,6 +28,22 @@ class Move:
     move: str
     note: str | None = None
     replaced: bool = False
+    say: str | None = None
+    """The seat's table talk."""
+    requests: tuple[Request, ...] = ()
+    """For a language model: each time that it was asked for this move."""
+
+    @classmethod
+    def of(cls, decision: Decision, table: Table) -> Self:
+        """A decision of the seat to act."""
+        return cls(table.move_name(decision.action), *decision[1:])
+
+    def decision(self, table: Table) -> Decision:
+        return Decision(table.move_id(self.move), self.note, self.replaced, self.say, self.requests)
+
+    def make(self, table: Table) -> None:
+        table.say(self.say)
+        table.play(self.move)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,7 +99,8 @@ class Replay:
                 move = given if isinstance(given, Move) else Move(table.move_name(given))
                 action = table.move_id(move.move)
                 note = None if move.note is None else str(move.note)[:MAX_TEXT]
-                named.append(Move(table.move_name(action), note, bool(move.replaced)))
+                named.append(replace(move, move=table.move_name(action), note=note, replaced=bool(move.replaced)))
+                table.say(move.say)
                 table.play(action)
             except BadInput as error:
                 raise BadInput(f"Move {number}: {error}") from None
@@ -114,7 +132,7 @@ class Replay:
         table = _deal(self.game_id, self.options, self.seed, self.index)
         for move in self.moves:
             yield table.clone()
-            table.play(move.move)
+            move.make(table)
         yield table
 
     def to_json(self) -> dict[str, Any]:
@@ -127,6 +145,8 @@ class Replay:
                     "claims": claims or None,
                     "note": move.note,
                     "replaced": move.replaced or None,
+                    "say": move.say,
+                    "requests": [_without_none(each._asdict()) for each in move.requests] or None,
                 }
             )
             for seat, move, claims in zip(self.seats, self.moves, self.claims, strict=False)
@@ -159,10 +179,7 @@ def checked_replay(record: dict[str, Any], place: str = "This game") -> Replay:
         raise BadInput(f"{place} cannot be played. {error} Register a game of your own before reading it.") from None
     try:
         saved = _entry(record, "moves", list)
-        moves = [
-            Move(_entry(each, "move", str), _entry(each, "note", str | None), bool(each.get("replaced")))
-            for each in saved
-        ]
+        moves = [_saved_move(each) for each in saved]
         deal = _entry(record, "options", dict), _entry(record, "seed", int), _entry(record, "index", int)
         replay = Replay.from_moves(game, *deal, _entry(record, "agents", list), moves, record.get("names"))
         for number, (entry, seat, claims) in enumerate(zip(saved, replay.seats, replay.claims, strict=True), 1):
@@ -172,6 +189,15 @@ def checked_replay(record: dict[str, Any], place: str = "This game") -> Replay:
     except BadInput as error:
         raise BadInput(f"{place} does not replay. {error} Use the file as it was saved.") from None
     return replay
+
+
+def _saved_move(saved: Any) -> Move:
+    move, note, say = _entry(saved, "move", str), _entry(saved, "note", str | None), _entry(saved, "say", str | None)
+    requests = tuple(
+        Request(*(_entry(each, key, kind) for key, kind in Request.__annotations__.items()))
+        for each in _entry(saved, "requests", list | None) or []
+    )
+    return Move(move, note, bool(saved.get("replaced")), say, requests)
 
 
 def _entry(record: object, key: str, kind: Any) -> Any:

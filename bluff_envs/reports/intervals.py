@@ -1,5 +1,6 @@
 """95% intervals. The games of one deal are not independent, so the unit is always the deal."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +35,18 @@ def over_deals(scores: ArrayLike, least: float = 0.0, most: float = 1.0, *, doub
     high = float(betaincinv(wins + 1, losses, 1 - TAIL)) if losses > 1e-9 else 1.0
     mean = float(values.mean())
     return Estimate(mean, min(least + low * (most - least), mean), max(least + high * (most - least), mean))
+
+
+def over_tables(scores: Sequence[np.ndarray], most: float) -> Estimate:
+    """The mean of several tables' mean scores, each from 0 to `most`. The spread between the tables is no noise."""
+    sizes = [len(each) for each in scores]
+    mean, weights = np.mean([each.mean() for each in scores]), np.mean(sizes) / np.array(sizes)
+    if min(sizes) > 1:
+        deviations = [(each - each.mean()) * np.sqrt(len(each) / (len(each) - 1)) for each in scores]
+    else:
+        deviations = [each - mean for each in scores]
+    found = over_deals(mean + np.concatenate(deviations) * weights.repeat(sizes), 0.0, most)
+    return found._replace(mean=float(mean), low=min(found.low, float(mean)), high=max(found.high, float(mean)))
 
 
 def paired(first: ArrayLike, second: ArrayLike) -> Estimate:

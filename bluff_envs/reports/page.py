@@ -11,6 +11,7 @@ from bluff_envs.reports.plots import draw
 from bluff_envs.reports.tables import TextTable
 
 _HEADINGS = {
+    "scores": "Score",
     "groups": "Settings",
     "settings_apart": "Differences",
     "curves": "Over the run",
@@ -26,8 +27,9 @@ _HEADINGS = {
 
 
 def render(report: dict[str, Any], tables: Sequence[TextTable]) -> str:
-    plots = draw(report)
-    kind = "comparison" if "groups" in report else "evaluation" if "results" in report else "tournament"
+    kinds = {"groups": "comparison", "scores": "benchmark", "results": "evaluation", "ratings": "tournament"}
+    kind = next(kind for key, kind in kinds.items() if key in report)
+    plots = [] if kind == "benchmark" else draw(report)
     sections = [
         (heading, [each for each in plots if each.topic == topic], [each for each in tables if each.topic == topic])
         for topic, heading in _HEADINGS.items()

@@ -18,7 +18,7 @@ from bluff_envs.reports.rows import WIN_RATE, Difference, PooledBehaviour, Ratin
 from bluff_envs.reports.terminal import print_tables
 
 FORMAT_VERSION = 1
-_NESTED = ("behaviour", "by_card", "by_game", "adaptation")
+_NESTED = ("behaviour", "by_card", "by_game", "adaptation", "usage", "opponent_usage")
 
 
 @dataclass(frozen=True, repr=False)
@@ -86,12 +86,7 @@ class Report:
                 row["agent_sha256"] = hashes[row["agent"]]
             if "against" in row:
                 row["against_sha256"] = theirs.get(row["against"], of_lineup)
-        columns = [*dict.fromkeys(key for row in rows for key in row), *shared]
-        text = io.StringIO()
-        writer = csv_.writer(text)
-        writer.writerow(map(csv_cell, columns))
-        writer.writerows([csv_cell((row | shared).get(key)) for key in columns] for row in rows)
-        return text.getvalue()
+        return csv_text(rows, shared)
 
     def _page(self) -> str:
         from bluff_envs.reports.page import render  # needs matplotlib
@@ -164,20 +159,32 @@ class Tournament(Report):
         return [row | {"games": self.record["games"]} for row in rows.values()]
 
 
+def csv_text(rows: list[dict[str, Any]], shared: dict[str, Any]) -> str:
+    columns = [*dict.fromkeys(key for row in rows for key in row), *shared]
+    text = io.StringIO()
+    writer = csv_.writer(text)
+    writer.writerow(map(csv_cell, columns))
+    writer.writerows([csv_cell((row | shared).get(key)) for key in columns] for row in rows)
+    return text.getvalue()
+
+
+def flat_row(row: Row) -> dict[str, Any]:
+    own = {key: value for key, value in dict(row).items() if key not in _NESTED}
+    for side in ("usage", "opponent_usage"):
+        own |= {side.removesuffix("usage") + key: x for key, x in dict(getattr(row, side, None) or {}).items()}
+    if isinstance(row, Result) and (gain := row.adaptation) is not None:
+        own |= {"adaptation": gain.gain, "adaptation_low": gain.low, "adaptation_high": gain.high}
+        own |= {f"win_rate_game_{place.game}": place.win_rate for place in row.by_game}
+    return own
+
+
 def _flat(rows: list[Result] | list[Rating]) -> list[dict[str, Any]]:
     """Rows with their behaviour spread over columns, the same ones in each."""
     cards = sorted({card for row in rows for card in row.behaviour.by_card})
 
-    def plain(row: Row) -> dict[str, Any]:
-        own = {key: value for key, value in dict(row).items() if key not in _NESTED}
-        if isinstance(row, Result) and (gain := row.adaptation) is not None:
-            own |= {"adaptation": gain.gain, "adaptation_low": gain.low, "adaptation_high": gain.high}
-            own |= {f"win_rate_game_{place.game}": place.win_rate for place in row.by_game}
-        return own
-
     return [
-        plain(row)
-        | plain(row.behaviour)
+        flat_row(row)
+        | flat_row(row.behaviour)
         | {
             f"{key}_{card}": row.behaviour.by_card[card][key] if card in row.behaviour.by_card else 0
             for card in cards

@@ -114,6 +114,17 @@ class Adaptation(Row):
 
 
 @dataclass(frozen=True)
+class Usage(Row):
+    """What a language model was asked. A refused reply is the model's fault, and a failed request the server's."""
+
+    requests: int
+    refused: int
+    failed: int
+    prompt_tokens: int
+    completion_tokens: int
+
+
+@dataclass(frozen=True)
 class Result(Row):
     """One agent in one seat, with copies of one opponent in the others."""
 
@@ -138,6 +149,33 @@ class Result(Row):
     by_game: list[Place] = dataclasses.field(default_factory=list)
     adaptation: Adaptation | None = None
     """These two are only for matches."""
+    usage: Usage | None = None
+    opponent_usage: Usage | None = None
+    """These two are only for language models."""
+
+
+@dataclass(frozen=True)
+class SuiteResult(Result):
+    """At one table of the benchmark."""
+
+    game: str = ""
+
+
+@dataclass(frozen=True)
+class Score(Row):
+    """The benchmark's mean over tables of 100 times the win rate over par."""
+
+    agent: str
+    game: str
+    """Or "all", for the mean over the games that the agent played."""
+    games: int
+    score: float
+    low: float
+    high: float
+    plain_score: float
+    """Without the control variate."""
+    replaced: int
+    usage: Usage | None
 
 
 @dataclass(frozen=True)
@@ -187,6 +225,7 @@ class Rating(Row):
     payout: float
     replaced: int
     behaviour: Behaviour
+    usage: Usage | None = None
 
 
 def measured(result: Any, metric: str) -> tuple[Any, Any, Any]:

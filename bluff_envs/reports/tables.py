@@ -49,7 +49,7 @@ class TextTable:
         return sum(1 + max(map(len, words), default=0) for words in columns) <= _PHONE
 
 
-def win_rates(results: Sequence[Result]) -> list[TextTable]:
+def win_rates(results: Sequence[Result], title: str = "") -> list[TextTable]:
     made = []
     for agent, rows in grouped(results, lambda row: row.agent).items():
         columns: dict[str, Callable[[Result], Any]] = {
@@ -65,9 +65,31 @@ def win_rates(results: Sequence[Result]) -> list[TextTable]:
             note += "A truncated game reached the turn limit, and counts as not won. "
         if any(row.replaced or row.opponent_replaced for row in rows):
             columns["replaced"] = lambda row: f"{row.replaced:,} / {row.opponent_replaced:,}"
-            note += "Replaced: the agent's / its opponents' illegal replies that a random move stood in for."
-        made.append(by_table("win_rates", agent, rows, columns, note.strip()))
+            note += "Replaced: the agent's / its opponents' moves that were drawn at random. "
+        asked, about = requests(rows)
+        made.append(by_table("win_rates", title or agent, rows, columns | asked, (note + about).strip()))
     return made
+
+
+def requests(rows: Sequence[Any]) -> tuple[dict[str, Callable[[Any], Any]], str]:
+    """Columns and a note for the rows in which a language model played."""
+    sides = [key for key in ("usage", "opponent_usage") if any(getattr(row, key, None) for row in rows)]
+    if not sides:
+        return {}, ""
+
+    def column(name: str) -> Callable[[Any], str]:
+        return lambda row: " / ".join(f"{row[side][name] if row[side] else 0:,}" for side in sides)
+
+    def total(name: str) -> str:
+        return f"{sum(row[side][name] for row in rows for side in sides if row[side]):,}"
+
+    whose = {"usage": "the agent's", "opponent_usage": "its opponents'"}
+    note = (
+        f"Of {' / '.join(map(whose.__getitem__, sides))} requests, the refused ones had a reply with no legal move, "
+        f"and the failed ones no reply. In all: {total('requests')} requests, {total('prompt_tokens')} prompt tokens "
+        f"and {total('completion_tokens')} completion tokens."
+    )
+    return {name: column(name) for name in ("requests", "refused", "failed")}, note
 
 
 def curves(
@@ -91,7 +113,8 @@ def _over_steps(title: str, points: Sequence[tuple[int, Any]], metric: str = WIN
         metric_name(metric): lambda row: percent(measured(row, metric)[0]),
         "95% interval": lambda row: span(*measured(row, metric)[1:]),
     }
-    figures = RATE if metric == WIN_RATE else own
+    asked, note = requests([row for _, row in points])
+    figures = (RATE if metric == WIN_RATE else own) | asked
     places = ["variant"] * any(row.variant != "base" for _, row in points) + ["players", "against"]
     blocks = [
         [
@@ -100,7 +123,7 @@ def _over_steps(title: str, points: Sequence[tuple[int, Any]], metric: str = WIN
         ]
         for block in grouped(points, lambda point: tuple(point[1][key] for key in places)).values()
     ]
-    return TextTable("curves", title, [*places, "steps", *figures], blocks)
+    return TextTable("curves", title, [*places, "steps", *figures], blocks, note)
 
 
 def matches(results: Sequence[Result]) -> list[TextTable]:
@@ -188,9 +211,10 @@ def standings(ratings: Sequence[Rating], cross_play: Sequence[Result]) -> list[T
             "win rate": lambda row: percent(row.win_rate),
             "payout": lambda row: signed(row.payout, 3),
         }
-        columns |= _counts_above_zero(rows)
+        asked, about = requests(rows)
+        columns |= _counts_above_zero(rows) | asked
         lines = [cells(str(rank), *(read(row) for read in columns.values())) for rank, row in enumerate(rows, 1)]
-        note = "400 points more is ten times the probability of winning at the same table."
+        note = f"400 points more is ten times the probability of winning at the same table. {about}".strip()
         made.append(TextTable("ratings", f"Ratings at mixed tables of {where}", ["#", *columns], [lines], note))
 
         matrix = [[found[row.agent, other.agent, row.players, row.variant] for other in rows] for row in rows]
@@ -208,6 +232,12 @@ def standings(ratings: Sequence[Rating], cross_play: Sequence[Result]) -> list[T
             note += f" A random move stood in for {replaced:,} illegal replies."
         heads = ["#", "agent", *(f"#{rank}" for rank in range(1, len(rows) + 1))]
         matrices.append(TextTable("cross_play", f"Cross-play at {where}", heads, [lines], note))
+        if touched := [cell for line in matrix for cell in line if cell.usage or cell.opponent_usage]:
+            asked, about = requests(touched)
+            asked = {"win rate": RATE["win rate"]} | asked
+            lines = [cells(x.agent, x.against, *(read(x) for read in asked.values())) for x in touched]
+            title = f"Requests in cross-play at {where}"
+            matrices.append(TextTable("cross_play", title, ["agent", "against", *asked], [lines], about))
     return [*made, *matrices]
 
 

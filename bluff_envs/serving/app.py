@@ -15,6 +15,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from bluff_envs.agents.agent import Agent
+from bluff_envs.engine.talk import check_speech
 from bluff_envs.errors import BadInput, brief, real_number, switch, whole_number
 from bluff_envs.replays.storage import line_of
 from bluff_envs.serving import limits, review, views
@@ -159,7 +160,8 @@ class Routes:
     async def move(self, request: Request) -> Response:
         room, seat, given = await self._posted(request)
         number, at = _whole(given, "number"), _whole(given, "at")
-        room.move(seat, number, at, _whole(given, "move"))
+        say = None if given.get("say") is None else check_speech(given["say"]) or None
+        room.move(seat, number, at, _whole(given, "move"), say)
         return self._state(room, seat, number, at)
 
     async def hand_over(self, request: Request) -> Response:
@@ -224,13 +226,12 @@ class Routes:
         room, _ = self._over(request)
         replay, names = room.replay(), room.record.names()
         labels = [" and ".join(map(room.label_of, players)) for players in room.players()]
-        moves = [(each.move, each.note, each.replaced) for each in replay.moves]
         seated = [room.agent_in(seat) for seat in range(len(names))]
         _, adviser = self._lobby.catalogue.adviser(room.game)
         caption = f"{room.game.shown_name}, game {room.record.number} at its table."
         async with self._thinkers:
             return Response(
-                await apart(page, replay.tables(), moves, labels, seated, [], caption, names, adviser),
+                await apart(page, replay.tables(), replay.moves, labels, seated, [], caption, names, adviser),
                 media_type="text/plain",
             )
 

@@ -9,6 +9,7 @@ from bluff_envs.agents.agent import Agent
 from bluff_envs.agents.bots import ladder
 from bluff_envs.agents.shipped import CHAMPION, CHAMPIONS, PRETRAINED, is_shipped
 from bluff_envs.engine.game import Game, registered_games
+from bluff_envs.engine.table import Table
 from bluff_envs.errors import BadInput, brief, printable
 from bluff_envs.loading import game_for, load_agent, parse_agent
 from bluff_envs.serving.choices import rules_for_buttons
@@ -24,15 +25,18 @@ class Catalogue:
         for given in agents:
             if any(parse_agent(given, each).is_built_in for each in self._games.values()):
                 self._add_everywhere(given)
+            elif parse_agent(given).kind == "llm":
+                self._add_everywhere(given)
+                load_agent(given, self.first).sit()(Table(self.first))  # so that a wrong key or model stops it now
             else:
                 self._add(load_agent(given, game_for(game, [given]), network=network))
         for each in self._games.values():
-            shipped = [name for name in (CHAMPIONS[-1], PRETRAINED) if is_shipped(name, each)]
+            shipped = [name for name in (*reversed(CHAMPIONS), PRETRAINED) if is_shipped(name, each)]
             for name in (*shipped, *reversed(ladder(each))):
                 self._add(load_agent(name, each))
 
     def _add_everywhere(self, name: str) -> None:
-        """A bot or a shipped agent must suit the first game, and joins every other one that has it."""
+        """For an agent of several games. It must suit the first, and joins every other one that has it."""
         self._add(load_agent(name, self.first))
         for game in self._games.values():
             with contextlib.suppress(BadInput):
@@ -42,7 +46,7 @@ class Catalogue:
         own = self._agents[agent.game.id]
         if any(each.name == agent.name for each in own.values()):
             return
-        parts = PurePath(agent.name).parts or (agent.name,)
+        parts = (not agent.is_language_model and PurePath(agent.name).parts) or (agent.name,)
         labels = [printable("/".join(parts[-count:])) for count in range(1, len(parts) + 1)]
         taken = {*own, PERSON, *(name for name in (*ladder(agent.game), *CHAMPIONS, PRETRAINED) if name != agent.name)}
         own[next((label for label in labels if label not in taken), f"{labels[0]} ({len(own) + 1})")] = agent

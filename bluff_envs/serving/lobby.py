@@ -2,11 +2,10 @@
 
 import secrets
 import time
-import unicodedata
 from typing import Any
 
 from bluff_envs.engine.table import Table
-from bluff_envs.errors import JOINERS, BadInput, brief
+from bluff_envs.errors import BadInput, brief, one_line
 from bluff_envs.serving import room as rooms
 from bluff_envs.serving.catalogue import Catalogue
 from bluff_envs.serving.limits import MAX_NAME, MAX_TABLES, Refusal
@@ -21,13 +20,9 @@ _IDLE, _IDLE_IN_A_GAME = 600, 86_400
 
 
 def person_name(given: object, otherwise: str) -> str:
-    """On one line, without characters that cannot be seen or that turn text round. Joiners within a word stay."""
     if not isinstance(given, str | None):
         raise Refusal(400, f"A name must be text, not {brief(given)}.")
-    words = unicodedata.normalize("NFC", given or "").split()
-    words = ["".join(each for each in word if each.isprintable() or each in JOINERS) for word in words]
-    name = " ".join(word for word in words if word.strip(JOINERS))
-    if len(name) > MAX_NAME:
+    if len(name := one_line(given or "")) > MAX_NAME:
         raise Refusal(400, f"A name may have up to {MAX_NAME} characters. Give a shorter one.")
     return name or otherwise
 
@@ -66,7 +61,8 @@ class Lobby:
                 400, f"seats must list {sizes} players, each an agent or {PERSON!r}, with a person among them."
             )
         try:
-            options: dict[str, Any] = game.check_options({"num_players": len(wanted), "variant": asked.get("variant")})
+            chosen = {key: asked.get(key) for key in ("variant", "talk")}
+            options: dict[str, Any] = game.check_options({"num_players": len(wanted), **chosen})
         except BadInput as error:
             raise Refusal(400, str(error)) from None
         seats = [Seat() if x == PERSON else Seat(agent=self.catalogue.agent(game, x).name, label=x) for x in wanted]

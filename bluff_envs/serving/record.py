@@ -6,9 +6,11 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from bluff_envs.agents.agent import Request
 from bluff_envs.engine.options import OptionValue
 from bluff_envs.engine.randomness import MAX_SEED
 from bluff_envs.errors import JOINERS
+from bluff_envs.replays.format import Move
 
 YOU = "you"
 _NICKNAMES = ("Hare", "Fox", "Owl", "Bear", "Lynx", "Crow")
@@ -68,6 +70,12 @@ class Played(_Part):
     """None for a person."""
     note: str | None = None
     replaced: bool = False
+    say: str | None = None
+    requests: tuple[Request, ...] = ()
+
+    def as_move(self, credit: str | None = None) -> Move:
+        note = "; ".join(filter(None, (credit, self.note))) or None
+        return Move(self.move, note, self.replaced, self.say, self.requests)
 
 
 class Record(_Part):
@@ -88,7 +96,7 @@ class Record(_Part):
     @field_validator("version")
     @classmethod
     def _migrate(cls, version: int) -> int:
-        """Version 2 added a seat's `ready` and `invitation`, whose defaults are right for version 1."""
+        """Version 2 added fields to a seat and a move, whose defaults are right for version 1."""
         return 2
 
     def names(self, viewer: int | None = None) -> list[str]:

@@ -66,7 +66,7 @@ def ending(game: FinishedGame, seat: int, names: list[str], label: str, adviser:
     board = board_of(table, None, names)
     return _claims(table, origins, names) | {
         "board": board_data(board),
-        "log": [line._asdict() for line in lines_of(table.game, table.events(), board)],
+        "log": [line._asdict() for line in lines_of(table.game, table.events(), board, table.speech)],
         "bluff": board.scene.bluff,
         "why_out": why_out,
         "agent": label,

@@ -15,6 +15,7 @@ import numpy as np
 from bluff_envs.agents.agent import Agent, Decision, Player
 from bluff_envs.engine.randomness import check_seed
 from bluff_envs.engine.table import Table
+from bluff_envs.errors import BadInput
 from bluff_envs.replays.format import Move, Replay
 from bluff_envs.serving import limits
 from bluff_envs.serving.catalogue import Catalogue
@@ -63,7 +64,7 @@ class Room:
             for made, played in enumerate(moves):
                 if made >= first:
                     yield table
-                table.play(played.move)
+                played.as_move().make(table)
             yield table
 
         return played_on()
@@ -85,8 +86,7 @@ class Room:
         record, players = self.record, self.players()
         moves = []
         for mover, each in self.played():
-            credit = f"played by {each.agent or PERSON}" if len(players[mover]) > 1 else None
-            moves.append(Move(each.move, "; ".join(filter(None, (credit, each.note))) or None, each.replaced))
+            moves.append(each.as_move(f"played by {each.agent or PERSON}" if len(players[mover]) > 1 else None))
         agents = [" and ".join(each) for each in players]
         return Replay.from_moves(self.game, record.options, record.seed, 0, agents, moves, record.names())
 
@@ -203,16 +203,15 @@ class Room:
             self._held_until = time.monotonic() + seconds
             self.go_on()
 
-    def move(self, seat: int, number: int, at: int, action: int) -> None:
+    def move(self, seat: int, number: int, at: int, action: int, say: str | None = None) -> None:
         """`number` and `at` say which game and which of its moves the person was looking at."""
         if (number, at) != (self.record.number, len(self.record.moves)):
             raise Refusal(409, "That move was for an earlier position, so it was not played.")
         if not self.started or self.table.to_act != seat or self.record.seats[seat].agent is not None:
             raise Refusal(409, "It is not your move.")
-        try:
-            self._play(Decision(action))
-        except ValueError:  # an IllegalMove, or an id out of range
-            raise Refusal(400, "That is not one of your moves.") from None
+        if not self.table.clone().try_play(action):
+            raise Refusal(400, "That is not one of your moves.")
+        self._play(Decision(action, say=say))
         self.go_on()
 
     def rematch(self, seat: int, number: int) -> None:
@@ -316,14 +315,14 @@ class Room:
             if seat not in players:
                 players[seat] = agent.with_seed(new_seed()).sit()
             return players[seat](table)
-        except (Exception, SystemExit):
+        except (Exception, SystemExit) as error:
             report(f"The agent {agent.name} failed, and made a random move instead.")
-            traceback.print_exc()
+            traceback.print_exception(error, limit=0 if isinstance(error, BadInput) else None)
             return Decision(table.move_id(str(np.random.default_rng().choice(table.legal_moves()))), replaced=True)
 
     def _play(self, decision: Decision) -> None:
         assert self.table.to_act is not None
-        seat, name = self.record.seats[self.table.to_act], self.table.move_name(decision.action)
-        self.table.play(decision.action)
+        seat, move = self.record.seats[self.table.to_act], Move.of(decision, self.table)
+        move.make(self.table)
         self._held_until = time.monotonic() + limits.HOLD
-        self.record.moves.append(Played(move=name, agent=seat.agent, note=decision.note, replaced=decision.replaced))
+        self.record.moves.append(Played(agent=seat.agent, **vars(move)))

@@ -6,7 +6,7 @@ from typing import Any
 from bluff_envs.serving.choices import grouped_moves
 from bluff_envs.serving.room import Room
 from bluff_envs.viewing.board import board_of, lines_of
-from bluff_envs.viewing.frames import Camera, board_data
+from bluff_envs.viewing.frames import Camera, Frame, board_data
 
 _MOST_MOVES = 20
 """The frames of so many moves go into one answer."""
@@ -51,18 +51,21 @@ def state_of(room: Room, seat: int, number: int | None, at: int | None) -> dict[
     camera.skip_to(table)
     if fresh:
         board = board_of(table, seat, names)
-        log = [line.text for line in lines_of(room.game, table.events(seat), board)]
-        frames.append({"board": board_data(board), "lines": log, "fresh": True})
+        log = lines_of(room.game, table.events(seat), board, table.speech)
+        frames.append(_frame_data(Frame(board, log)) | {"fresh": True})
     reached = first
     for table in itertools.islice(tables, _MOST_MOVES):
-        for frame in camera.frames(table):
-            lines = [line.text for line in frame.lines]
-            frames.append({"board": board_data(frame.board), "lines": lines})
+        frames += map(_frame_data, camera.frames(table))
         reached += 1
     state |= {"at": reached, "more": reached < made, "frames": frames, "over": reached == made and record.scored}
     if reached == made and table.to_act == seat and record.seats[seat].agent is None:
         state["moves"] = grouped_moves(table, board_of(table, seat, names).scene, names)
     return state | {"held": reached == made and table.to_act == seat and room.is_held}
+
+
+def _frame_data(frame: Frame) -> dict[str, Any]:
+    spoken = [number for number, line in enumerate(frame.lines) if line.spoken]
+    return {"board": board_data(frame.board), "lines": [line.text for line in frame.lines], "spoken": spoken}
 
 
 def stand_ins(room: Room) -> list[str | None]:

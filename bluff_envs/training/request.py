@@ -239,7 +239,10 @@ def _table_with(table: Any, path: str, value: Any, shared_bots: Any) -> dict[str
 
 
 def _needs_flag(name: str, flag: str) -> BadInput:
-    return BadInput(f"{name} is code, which a config or a run folder may not load. Give it with the flag: {flag}{name}")
+    what = "a language model" if parse_agent(name).kind == "llm" else "code"
+    return BadInput(
+        f"{name} is {what}, which a config or a run folder may not load. Give it with the flag: {flag}{name}"
+    )
 
 
 def _same_thing(old: str, new: str, game: Game) -> bool:

@@ -9,6 +9,7 @@ from bluff_envs.engine.events import Event
 from bluff_envs.engine.game import Game, Position
 from bluff_envs.engine.scene import Place, Scene
 from bluff_envs.engine.table import Table
+from bluff_envs.engine.talk import Speech, interleaved, quoted
 from bluff_envs.engine.text import SEAT_NAMES, event_text, position_lines
 
 _ENOUGH_EVENTS = 120
@@ -20,6 +21,8 @@ class Line(NamedTuple):
 
     text: str
     bluff: bool | None = None
+    spoken: bool = False
+    """Whether it is table talk."""
 
 
 @dataclass(frozen=True)
@@ -74,11 +77,25 @@ def board_at(table: Table, position: Position, viewer: int | None, names: Sequen
 
 def recent_lines(table: Table, board: Board) -> list[Line]:
     """The last things that the board's viewer saw happen, oldest first."""
-    return lines_of(table.game, table.events(board.viewer)[-_ENOUGH_EVENTS:], board)
+    first = max(table.event_count - _ENOUGH_EVENTS, 0)
+    speech = [said for said in table.speech if said.after >= first]
+    return lines_of(table.game, table.events(board.viewer, first=first), board, speech, first)
 
 
-def lines_of(game: Game, events: Sequence[Event], board: Board) -> list[Line]:
-    """Events in words. A run of one kind shares a line: "player_1 and player_2 passed"."""
+def lines_of(
+    game: Game, events: Sequence[Event], board: Board, speech: Sequence[Speech] = (), first: int = 0
+) -> list[Line]:
+    """Events in words, from number `first`, with the table talk between them."""
+    lines = []
+    for run, said in interleaved(events, speech, first):
+        lines += _event_lines(game, run, board)
+        if said is not None:
+            lines.append(Line(sentence(f"{board.names[said.seat]} said")[:-1] + f": {quoted(said.text)}", spoken=True))
+    return lines
+
+
+def _event_lines(game: Game, events: Sequence[Event], board: Board) -> list[Line]:
+    """A run of one kind shares a line: "player_1 and player_2 passed"."""
     lines = []
     for _, group in groupby((event for event in events if event.kind not in board.scene.implied), lambda e: e.kind):
         run = list(group)

@@ -23,22 +23,23 @@ class Camera:
     def __init__(self, viewer: int | None, names: Sequence[str] = SEAT_NAMES) -> None:
         self._viewer, self._names = viewer, names
         self._position: Position | None = None
-        self._told = 0
+        self._told = self._heard = 0
 
     def skip_to(self, table: Table) -> None:
-        self._position, self._told = table.snapshot(self._viewer), table.event_count
+        self._position, self._told, self._heard = table.snapshot(self._viewer), table.event_count, len(table.speech)
 
     def frames(self, table: Table) -> list[Frame]:
         """For the table one move on: its frame, and before that a showdown's, if the move went past one."""
         game, before, events = table.game, self._position, table.events(self._viewer, first=self._told)
+        speech, first = table.speech[self._heard :], self._told
         self.skip_to(table)
         assert self._position is not None
         board, frames = board_at(table, self._position, self._viewer, self._names), []
         if before and game.showdown and (found := game.showdown(before, self._position, events)):
             shown = replace(board_at(table, found[0], self._viewer, self._names), status="")
-            frames.append(Frame(shown, lines_of(game, events[: found[1]], shown)))
-            events = events[found[1] :]
-        return [*frames, Frame(board, lines_of(game, events, board))]
+            frames.append(Frame(shown, lines_of(game, events[: found[1]], shown, speech, first)))
+            events, speech = events[found[1] :], ()
+        return [*frames, Frame(board, lines_of(game, events, board, speech, first))]
 
 
 def board_data(board: Board) -> dict[str, Any]:

@@ -24,11 +24,16 @@ function decisionParts({ step, early }) {
   if (view !== 0 && view !== decision.seat + 1) {
     return [make("p", "faint", `${name} is to move. Its own view and the full one show what it makes of this.`)];
   }
-  const claim = linesAt(step + 1, view).map(mark).find(Boolean);
+  const claim = linesAt(step + 1, view).filter((line) => !line.spoken).map(mark).find(Boolean);
   const parts = [make("p", "", `${name} plays `, make("b", "", decision.move))];
   if (claim) parts[0].append(make("span", claim, claim === "bluff" ? " (a bluff)" : " (true)"));
-  if (decision.replaced) parts.push(make("p", "faint", "Its own reply was illegal, so this move was drawn at random."));
+  if (decision.replaced) parts.push(make("p", "faint", "It gave no legal move, so this one was drawn at random."));
   if (decision.note) parts.push(make("div", "note", decision.note));
+  for (const { failure, refusal, reply } of decision.requests) {
+    if (failure) parts.push(make("p", "faint", `Its request failed: ${failure}`));
+    if (!refusal) continue;
+    parts.push(make("details", "", make("summary", "faint", "A refused reply"), make("div", "note", reply ?? ""), make("p", "faint", refusal)));
+  }
   for (const opinion of decision.opinions) {
     parts.push(make("p", "faint", `Move probabilities of ${opinion.agent}`));
     parts.push(...opinion.moves.map(([move, probability]) => probabilityRow(move, probability, move === decision.move)));

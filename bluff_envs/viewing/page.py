@@ -13,13 +13,11 @@ from bluff_envs.agents.agent import Agent
 from bluff_envs.engine.table import Table
 from bluff_envs.engine.text import SEAT_NAMES
 from bluff_envs.errors import BadInput
+from bluff_envs.replays.format import Move
 from bluff_envs.search.advice import chances
 from bluff_envs.viewing.board import Board, move_label
 from bluff_envs.viewing.frames import Camera, board_data
 from bluff_envs.viewing.looks import Onlooker
-
-Played = tuple[str, str | None, bool]
-"""A move's name, its note, and whether it replaced an illegal reply."""
 
 MAX_MOVES = 20_000
 _LISTED_MOVES = 8
@@ -28,7 +26,7 @@ _LISTED_MOVES = 8
 
 def page(
     tables: Iterable[Table],
-    moves: Sequence[Played],
+    moves: Sequence[Move],
     labels: Sequence[str],
     seated: Sequence[Agent | None],
     observers: Sequence[Agent],
@@ -54,7 +52,7 @@ def page(
         step: dict[str, Any] = {"boards": [_board(frames[-1].board, parts) for frames in shots]}
         if len(shots[0]) > 1:
             step["showdown"] = [_board(first.board, parts) | {"lines": len(first.lines)} for first, *_ in shots]
-        step["looks"] = [parts.add(look) for look in onlooker.looks(table, played and played[0])]
+        step["looks"] = [parts.add(look) for look in onlooker.looks(table, played.move if played else None)]
         steps.append(step | {"decision": played and _decision(table, played, networks, names)})
         for log, frames in zip(logs, shots, strict=True):
             log.append([parts.add(line._asdict()) for frame in frames for line in frame.lines])
@@ -97,22 +95,20 @@ def _board(board: Board, parts: _Parts) -> dict[str, Any]:
     return {"seats": [stored(seat) for seat in data["seats"]], "middle": stored(data["middle"])}
 
 
-def _decision(
-    table: Table, played: Played, networks: Sequence[Sequence[Agent]], names: Sequence[str]
-) -> dict[str, Any]:
+def _decision(table: Table, played: Move, networks: Sequence[Sequence[Agent]], names: Sequence[str]) -> dict[str, Any]:
     def spelt(move: str) -> str:
         return move if names is SEAT_NAMES else move_label(move, names)
 
     assert table.to_act is not None
-    move, note, replaced = played
-    opinions = []
+    move, opinions = played.move, []
     for network in networks[table.to_act]:
         ranked = list(chances(network, table).items())
         listed = [pair for rank, pair in enumerate(ranked) if rank < _LISTED_MOVES or pair[0] == move]
         if others := len(ranked) - len(listed):
             listed.append((f"{others} more", max(1 - sum(share for _, share in listed), 0)))
         opinions.append({"agent": network.name, "moves": [[spelt(name), round(share, 4)] for name, share in listed]})
-    return {"seat": table.to_act, "move": spelt(move), "note": note, "replaced": replaced, "opinions": opinions}
+    remarks = {"note": played.note, "replaced": played.replaced, "requests": [x._asdict() for x in played.requests]}
+    return {"seat": table.to_act, "move": spelt(move), **remarks, "opinions": opinions}
 
 
 def source(name: str) -> str:

@@ -83,7 +83,7 @@ function middleParts(middle) {
   ];
 }
 
-const mark = (line) => ({ true: "bluff", false: "truth" })[line.bluff] ?? "";
+const mark = (line) => (line.spoken ? "spoken" : ({ true: "bluff", false: "truth" }[line.bluff] ?? ""));
 
 // What just happened, beside the table.
 function drawLatest(lines) {

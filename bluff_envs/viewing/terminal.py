@@ -35,7 +35,9 @@ def indented(text: RenderableType, depth: int = 2) -> Padding:
 
 
 def line_text(line: Line) -> Padding:
-    return indented(plain(line.text, {True: "red", False: "green", None: ""}[line.bluff]))
+    return indented(
+        plain(line.text, "italic cyan" if line.spoken else {True: "red", False: "green", None: ""}[line.bluff])
+    )
 
 
 def panel(board: Board, agents: Sequence[str] = ()) -> Panel:

@@ -1,15 +1,18 @@
 """A person's game in the terminal. Until it is over, all that is printed comes from the view of their seat."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 
 from rich.console import Console
 from rich.text import Text
 
-from bluff_envs.agents.agent import Agent
+from bluff_envs.agents.agent import Agent, Decision
 from bluff_envs.engine.table import Table
+from bluff_envs.engine.talk import check_speech
 from bluff_envs.engine.text import SEAT_NAMES, event_text
-from bluff_envs.errors import IllegalMove, printable
+from bluff_envs.errors import BadInput, printable
+from bluff_envs.replays.format import Move
 from bluff_envs.search.advice import chances
 from bluff_envs.viewing.board import Board, board_of, lines_of, repeated, sentence
 from bluff_envs.viewing.menu import Menu
@@ -37,8 +40,7 @@ class TerminalGame:
     ) -> None:
         self.table = table
         self.seat = agents.index(None)
-        self.moves: list[tuple[str, str | None, bool]] = []
-        """Each move so far: its name, its note, and whether it replaced an illegal reply."""
+        self.moves: list[Move] = []
         self._players = [None if agent is None else agent.sit() for agent in agents]
         self._labels = [SEAT_NAMES[self.seat] if agent is None else agent.name for agent in agents]
         self._names = ["you" if seat == self.seat else name for seat, name in enumerate(SEAT_NAMES)]
@@ -46,12 +48,14 @@ class TerminalGame:
         self._advise = adviser.sit()
         self._ask = ask
         self._console = console
-        self._told = 0
+        self._told = self._heard = 0
 
     def run(self) -> None:
         """Play until the game is over or the person leaves."""
         try:
             self._say(f"You are {SEAT_NAMES[self.seat]}. New to {self.table.game.shown_name}? Type rules.")
+            if self.table.talk:
+                self._say("To talk, type say and your words. Everybody hears them with your next move.")
             self._play()
         except (EOFError, KeyboardInterrupt):
             self._console.print()
@@ -63,29 +67,31 @@ class TerminalGame:
         table, watching = self.table, False
         while table.to_act is not None:
             player = self._players[table.to_act]
-            action, note, replaced = (table.move_id(self._choose()), None, False) if player is None else player(table)
-            self.moves.append((table.move_name(action), note, replaced))
-            table.play(action)
+            self.moves.append(Move.of(self._choose() if player is None else player(table), table))
+            self.moves[-1].make(table)
             if not (watching or table.alive[self.seat] or table.to_act is None):
                 watching = True
                 self._tell()
                 self._say("You are out. The others play on:", "bold")
         self._tell()
 
-    def _choose(self) -> str:
+    def _choose(self) -> Decision:
         self._tell()
         board = self._board()
         menu = Menu(self.table.legal_moves(), board.scene)
         self._offer(board, menu)
+        say = None
         while True:
             typed = self._ask("Your move (or hint, rules, help, quit): ").strip()
             try:
-                if typed:
-                    return menu.read(typed)
-            except IllegalMove as refusal:
+                if self.table.talk and (said := re.fullmatch(r"say\b:? *(.*)", typed, re.IGNORECASE)):
+                    say = check_speech(said[1]) or None
+                elif typed:
+                    return Decision(self.table.move_id(menu.read(typed)), say=say)
+            except BadInput as refusal:
                 self._command(typed.lower(), board, menu, refusal)
 
-    def _command(self, word: str, board: Board, menu: Menu, refusal: IllegalMove) -> None:
+    def _command(self, word: str, board: Board, menu: Menu, refusal: BadInput) -> None:
         if word in ("quit", "exit", "q"):
             raise EOFError
         if word == "hint":
@@ -97,7 +103,7 @@ class TerminalGame:
             self._say(f"Type a move's {'number or ' if menu.numbered else ''}name, or one of these:\n{_HELP}")
             self._offer(board, menu)
         elif word == "log":
-            self._told = 0
+            self._told = self._heard = 0
             self._tell()
         else:
             self._say(str(refusal), "yellow")
@@ -112,11 +118,11 @@ class TerminalGame:
 
     def _tell(self) -> None:
         """Print what has happened since the last time."""
-        events = self.table.events(self.seat)
+        events, speech = self.table.events(self.seat), self.table.speech
         self._console.print()
-        for line in lines_of(self.table.game, events[self._told :], self._board()):
+        for line in lines_of(self.table.game, events[self._told :], self._board(), speech[self._heard :], self._told):
             self._console.print(line_text(line))
-        self._told = len(events)
+        self._told, self._heard = len(events), len(speech)
 
     def _offer(self, board: Board, menu: Menu) -> None:
         self._console.print(panel(board, self._labels), plain(board.status, "bold"), menu.listing())

@@ -17,7 +17,7 @@ from bluff_envs.replays.storage import read_replays
 from bluff_envs.training.released import stored_config
 from bluff_envs.training.request import Request
 
-FOLDER = ROOT / "bluff_envs" / "agents" / "champion-v1"
+FOLDER = ROOT / "bluff_envs" / "agents" / "champion-v2"
 PARTS = {2: FOLDER / "coup-duel.safetensors", 3: FOLDER / "coup.safetensors"}
 
 
@@ -32,7 +32,7 @@ def test_it_is_small_and_above_par_against_the_simple_bots(game):
     assert [row for row in results if row.low <= row.par] == []
 
 
-@pytest.mark.parametrize("file", sorted(FOLDER.glob("*.safetensors")), ids=lambda file: file.stem)
+@pytest.mark.parametrize("file", sorted(FOLDER.parent.glob("champion-*/*.safetensors")), ids=lambda file: f"{file.parent.name}/{file.stem}")
 def test_each_network_was_made_by_the_config_beside_it_and_never_met_the_expert(file):
     shipped = Request.of(file.with_suffix(".yaml"), [], {}).resolve()
     used = stored_config(load_agent(file).training["config"])
@@ -59,17 +59,17 @@ def test_each_table_size_is_played_by_its_own_network():
 @pytest.mark.slow
 def test_reports_replays_and_runs_record_the_pinned_name(tmp_path, capsys):
     report = bluff_envs.evaluate("Champion", against="champion", players=2, games=2, replays=tmp_path / "games.jsonl")
-    assert (report.results[0].agent, report.results[0].against) == ("champion-v1", "champion-v1")
-    assert "evaluate champion-v1 --game coup --against champion-v1" in report.record["command"]
+    assert (report.results[0].agent, report.results[0].against) == ("champion-v2", "champion-v2")
+    assert "evaluate champion-v2 --game coup --against champion-v2" in report.record["command"]
     assert all(
-        name.startswith("champion-v1") for replay in read_replays(tmp_path / "games.jsonl") for name in replay.agents
+        name.startswith("champion-v2") for replay in read_replays(tmp_path / "games.jsonl") for name in replay.agents
     )
     with pytest.raises(SystemExit, match="0"):
         main(["replay", str(tmp_path / "games.jsonl"), "--out", str(tmp_path / "page.html")])
     assert "champion" not in capsys.readouterr().err
 
     run = small_run(tmp_path / "run", opponent="champion", steps=500)
-    assert run.config["opponent"] == ["champion-v1"]
+    assert run.config["opponent"] == ["champion-v2"]
     assert bluff_envs.train(out=run.path, resume=True, steps=2000, quiet=True).finished
     assert gymnasium.make("bluff_envs/Coup-v0", opponents="champion").reset(seed=1)[1]["action_mask"].any()
 
@@ -78,8 +78,8 @@ def test_reports_replays_and_runs_record_the_pinned_name(tmp_path, capsys):
 def test_init_and_exploit_start_from_the_network_of_the_table_size(tmp_path, size):
     idle = {key: value for key, value in SMALL.items() if key != "net_arch"} | {"steps": 1, "learning_rate": 0}
     bluff_envs.train(init="champion", players=size, out=tmp_path / "run", quiet=True, **idle)
-    report = bluff_envs.exploit("champion", players=size, games=2, out=tmp_path / "attack", **idle)
-    assert report.record["exploit"]["init"] == "champion-v1"
+    report = bluff_envs.exploit("champion", attacker="reader", players=size, games=2, out=tmp_path / "attack", **idle)
+    assert report.record["exploit"]["init"] == "champion-v2"
     shutil.copy(PARTS[size], tmp_path / "agent.safetensors")
     assert same_actor(tmp_path, tmp_path / "run")
     assert same_actor(tmp_path, tmp_path / "attack")
@@ -101,15 +101,15 @@ def test_an_agent_may_have_a_network_for_any_size_of_table():
 
 
 def test_a_game_without_one_says_so(kuhn):
-    with pytest.raises(bluff_envs.BadInput, match="no champion-v1 agent for kuhn"):
+    with pytest.raises(bluff_envs.BadInput, match="no champion-v2 agent for kuhn"):
         load_agent("champion", "kuhn")
 
 
 def test_a_users_own_run_called_champion_still_loads(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "champion").mkdir()
-    with pytest.raises(bluff_envs.BadInput, match="write champion-v1"):
+    with pytest.raises(bluff_envs.BadInput, match="write champion-v2"):
         load_agent("champion")
     run = small_run("champion", steps=1)
     assert load_agent("champion").training["steps"] == run.steps
-    assert load_agent("champion-v1").training["steps"] > 10**6
+    assert load_agent("champion-v2").training["steps"] > 10**6

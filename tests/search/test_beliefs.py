@@ -48,7 +48,7 @@ SMALL_POSITIONS = {
 
 @pytest.mark.parametrize(("setup", "moves"), SMALL_POSITIONS.values(), ids=list(SMALL_POSITIONS))
 def test_coups_worlds_are_as_likely_as_enumeration_says(setup, moves):
-    size, agent = len(setup["hands"]), load_agent("champion")
+    size, agent = len(setup["hands"]), load_agent("champion-v1")
     table = reached("coup", setup, moves, num_players=size)
     exact = posterior(Node("coup", size, setup), table, 0, agent.probabilities, hands)
     assert distance(sample_worlds(table, 0, agent, 3000, seed=1), hands, exact) < 0.045
@@ -57,7 +57,7 @@ def test_coups_worlds_are_as_likely_as_enumeration_says(setup, moves):
 def test_that_check_fails_for_uniform_deals():
     setup, moves = SMALL_POSITIONS["claims"]
     table = reached("coup", setup, moves, num_players=2)
-    exact = posterior(Node("coup", 2, setup), table, 0, load_agent("champion").probabilities, hands)
+    exact = posterior(Node("coup", 2, setup), table, 0, load_agent("champion-v1").probabilities, hands)
     assert distance([table.resample(0, seed) for seed in range(500)], hands, exact) > 0.2
 
 

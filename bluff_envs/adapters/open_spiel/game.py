@@ -65,7 +65,7 @@ def load_game(
     """`pyspiel.load_game` with a Table's arguments, and `history`."""
     described = get_game(registered_id(get_game(game)))
     given = {"players": options.pop("num_players", players), "history": check_history(options.pop("history", HISTORY))}
-    checked = Table(described, given["players"], 0, setup, **options).options
+    checked = _rules(Table(described, given["players"], 0, setup, **options))
     parameters = given | checked | {"players": checked["num_players"]}
     del parameters["num_players"]
     if setup is not None:
@@ -76,9 +76,14 @@ def load_game(
 def state_at(table: Table, history: int = HISTORY) -> Any:
     """The state where a table stands, with `history` events in its tensor. Its `history()` of actions starts there."""
     node = Node.at(table)
-    state = _loaded(table.game, (*table.options.items(), ("history", check_history(history)))).new_initial_state()
+    state = _loaded(table.game, (*_rules(table).items(), ("history", check_history(history)))).new_initial_state()
     state.node = node
     return state
+
+
+def _rules(table: Table) -> dict[str, Any]:
+    """Its options, but for table talk, which OpenSpiel has no place for."""
+    return {name: value for name, value in table.options.items() if name != "talk"}
 
 
 @functools.lru_cache(32)

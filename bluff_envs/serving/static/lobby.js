@@ -110,12 +110,14 @@ function showLobby() {
   const [first] = catalogue.games;
   choose(first, first.variants[0], first.default_players);
   ownName.value = recall("localStorage", "name", "");
+  byId("talk").checked = recall("localStorage", "talk", false);
   byId("mine").hidden = !myTables().length;
   byId("my-tables").replaceChildren(...myTables().map(tableButton));
   onSubmit("lobby", async () => {
     const { game, variant, seats } = wanted;
     remember("localStorage", "name", ownName.value);
-    const { id, token } = await ask("tables", { game: game.id, variant, seats, name: ownName.value });
+    remember("localStorage", "talk", byId("talk").checked);
+    const { id, token } = await ask("tables", { game: game.id, variant, seats, name: ownName.value, talk: byId("talk").checked });
     sit(id, token, tableTitle(game, variant, ownName.value || "Host"), true);
   });
   showScreen("lobby");

@@ -27,7 +27,7 @@ function addToLog(lines) {
 }
 
 function showFrame(frame) {
-  const lines = frame.lines.map((text) => ({ text }));
+  const lines = frame.lines.map((text, number) => ({ text, spoken: frame.spoken.includes(number) }));
   if (frame.fresh) byId("log").replaceChildren();
   drawBoard(frame.board);
   addToLog(lines);
@@ -85,6 +85,7 @@ function showMoves(buttons) {
   byId("moves").replaceChildren(...(buttons?.nodes ?? []));
   byId("turn").classList.toggle("due", Boolean(buttons));
   byId("show-hint").hidden = !buttons;
+  byId("say").hidden = !(buttons && state.options.talk);
 }
 
 // With no frame left to show: offer the moves, the ending, or what to do about a seat that holds the game up.
@@ -107,13 +108,15 @@ async function offerMoves({ moves, number, at }, current) {
   await current(sleep(movedAt + DOUBLE_CLICK - Date.now()));
   const early = await current(Promise.race([marks, sleep(1500)])); // the first time, the server may be compiling
   const buttons = new MoveButtons(moves, early ?? {}, async (move) => {
-    const from = state;
+    const [from, say] = [state, byId("say").value];
+    byId("say").value = "";
     movedAt = Date.now();
     showMoves(null);
     byId("question").textContent = "";
     try {
-      receive(await current(askTable("move", { move, number, at }, orGiveUp())), from);
+      receive(await current(askTable("move", { move, number, at, say }, orGiveUp())), from);
     } catch (error) {
+      byId("say").value = say;
       complain(error);
       offer();
     }
@@ -210,6 +213,7 @@ async function showHint() {
 
 const showSeats = () => showDialog("Seats", ...seatParts(state));
 
+byId("say").onkeydown = (event) => event.key === "Enter" && event.target.blur(); // so that the keys play moves again
 byId("hurry").onclick = hurry;
 byId("show-hint").onclick = showHint;
 byId("take-back").onclick = () => {

@@ -1,0 +1,172 @@
+"""`benchmark`: one score, from a suite that never changes."""
+
+import shlex
+import sys
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+from typing import Any
+
+import numpy as np
+
+from bluff_envs.arena import suite
+from bluff_envs.arena.behaviour import usage_of
+from bluff_envs.arena.conditions import MAX_GAMES, Conditions, network_name, versions
+from bluff_envs.arena.entrants import listed
+from bluff_envs.arena.luck import Luck, Values, without_luck
+from bluff_envs.arena.pairings import Pairing, open_arena
+from bluff_envs.arena.parts import Outcomes
+from bluff_envs.arena.resuming import should_resume
+from bluff_envs.engine.batch import TableBatch
+from bluff_envs.errors import BadInput, printable, switch, truth, whole_number
+from bluff_envs.files import PathLike, pinned
+from bluff_envs.reports.benchmark import ALL, Benchmark
+from bluff_envs.reports.intervals import over_tables
+from bluff_envs.reports.outputs import check_outputs
+from bluff_envs.reports.rows import Score, SuiteResult
+
+GAMES_A_TABLE, GAMES_A_TABLE_IF_SLOW = 1000, 10
+
+
+@dataclass
+class _Played:
+    """At one table. A game's points are its win over par."""
+
+    result: SuiteResult
+    points: Values
+    luck: Values
+
+
+def benchmark(
+    agents: Any,
+    *,
+    game: Any = None,
+    games: int | None = None,
+    seed: int = 0,
+    control_variate: bool | None = None,
+    network: Any = None,
+    json: PathLike | None = None,
+    csv: PathLike | None = None,
+    html: PathLike | None = None,
+    replays: PathLike | None = None,
+    resume: bool | None = None,
+    progress: bool = False,
+    concurrency: int = 1,
+    jobs: int | None = None,
+) -> Benchmark:
+    """Score each agent in every game of the suite that it can play, or in those that `game` names.
+
+    100 is winning one's share. Agents of one game each, in a list or a dict by game, get one score together.
+    `games` is an agent's total: by default 1,000 a table, or 10 if it is slow, as a language model or search is.
+    `control_variate` takes luck out of the score, by default for slow agents. The rest is as in `evaluate`.
+    """
+    named = [] if game is None else [suite.suite_game(each) for each in listed("game", game)]
+    entries, typed = suite.load_entries(agents, [x for x in suite.GAMES if x in named or not named], network)
+    seed = whole_number("seed", seed, 0, 2**53)
+    games = None if games is None else whole_number("games", games, 1, MAX_GAMES)
+    control = None if control_variate is None else switch("control_variate", control_variate)
+    plans = [_pairings(entry, games, seed, control) for entry in entries]
+    entrants = [each for entry in entries for each in entry.agents.values()]
+    check_outputs(entrants, json=json, csv=csv, html=html, replays=replays)
+    json, csv, html = map(pinned, (json, csv, html))
+
+    words: list[Any] = ["bluff-envs", "benchmark", *typed, *(x for each in named for x in ("--game", each.short_id))]
+    network = network and network_name(network)
+    words += [
+        x
+        for flag, value in (("--games", games), ("--seed", seed), ("--network", network))
+        if value
+        for x in (flag, value)
+    ]
+    words += [] if control is None else ["--control-variate" if control else "--no-control-variate"]
+    record: dict[str, Any] = {
+        "suite_version": suite.VERSION,
+        "versions": dict(versions()),
+        "seed": seed,
+        "command": None if None in words else shlex.join(map(str, words)),
+        "agents": [x.record() | {"entry": e.name, "game": g.id} for e in entries for g, x in e.agents.items()],
+        "notes": ["These are not the suite's own deals. To cite a score, leave out the seed."] if seed else [],
+    }
+    if truth("progress", progress):
+        for entry, plan in zip(entries, plans, strict=True):
+            _announce(entry, plan)
+
+    scores, results = [], []
+    total = sum(len(each.lineups) for plan in plans for each in plan)
+    resume = should_resume(resume, replays, entrants, progress)
+    with open_arena(total, replays, progress, jobs, concurrency, resume=resume) as arena:
+        outcomes = arena.play(each for plan in plans for each in plan)
+        for entry, plan in zip(entries, plans, strict=True):
+            played = [_scored(entry.name, *next(outcomes)) for _ in plan]
+            scores += _scores(entry.name, played)
+            results += [each.result for each in played]
+    arena.add_notes(record)
+    report = Benchmark(record, scores, results)
+    report.save(json=json, csv=csv, html=html)
+    return report
+
+
+def _pairings(entry: suite.Entry, games: int | None, seed: int, control: bool | None) -> list[Pairing]:
+    """The first player is dealt too, so the agent plays each deal once, from seat 0. No two tables share deals."""
+    slow, count = any(each.agent.is_slow for each in entry.agents.values()), len(entry.tables)
+    total = games or count * (GAMES_A_TABLE_IF_SLOW if slow else GAMES_A_TABLE)
+    if total < count:
+        raise BadInput(f"{entry.name} plays at {count} tables, so games must be at least {count}. Or pick a --game.")
+    made = []
+    for place, number in enumerate(entry.tables):
+        game, players, against = suite.TABLES[number]
+        own = len(range(place, total, count)), seed * len(suite.TABLES) + number
+        conditions = Conditions(game, [players], [game.variants[0]], {}, *own, every_seat=False)
+        seated = entry.agents[game], [suite.opponent(against, game)]
+        made.append(Pairing.of(conditions, *seated, players, game.variants[0], 0, slow if control is None else control))
+    return made
+
+
+def _announce(entry: suite.Entry, plan: Sequence[Pairing]) -> None:
+    paid = [each for each in plan if each.entrants[0].agent.is_language_model]
+    if requests := sum(len(each.lineups) * _decisions(each) for each in paid):
+        games = sum(len(each.lineups) for each in paid)
+        print(
+            f"{printable(entry.name)} plays {games:,} games: about {float(f'{requests:.2g}'):,.0f} requests, "
+            "and more if replies are refused. --games sets how many.",
+            file=sys.stderr,
+        )
+
+
+def _decisions(pairing: Pairing, games: int = 64) -> float:
+    """A seat's decisions in a game that are not forced, where the suite's first bot takes every seat."""
+    game, count = pairing.conditions.game, 0
+    bot = suite.opponent(suite.GAMES[game]["against"][0], game).agent.with_seed(0)
+    batch = TableBatch(game, games, seed=0, **pairing.options)
+    while len(rows := np.flatnonzero(batch.to_act >= 0)):
+        count += int((batch.masks[rows].sum(axis=1) > 1).sum())
+        batch.play(rows, bot.decide(batch.observations[rows], batch.masks[rows]))
+    return count / games / int(batch.num_players[0])
+
+
+def _scored(name: str, pairing: Pairing, outcomes: Outcomes) -> _Played:
+    game, (result, wins) = pairing.conditions.game, pairing.result(outcomes)
+    luck = np.zeros(len(wins))
+    if pairing.keeps_actions:
+        critic = suite.opponent(suite.GAMES[game]["critic"], game).agent
+        table = Luck(critic, pairing.entrants[1].agent, pairing.options, pairing.conditions.seed)
+        luck = np.array([table.of(deal, outcomes.actions[deal]) for deal in range(len(wins))])
+    fields: dict[str, Any] = dict(result) | {"agent": name, "game": game.short_id}
+    return _Played(SuiteResult(**fields), wins * result.players, luck * result.players)
+
+
+def _scores(name: str, played: list[_Played]) -> list[Score]:
+    """Over all its games, and then for each."""
+    by_game: dict[str, list[tuple[_Played, Values]]] = {}
+    for game in dict.fromkeys(each.result.game for each in played):
+        own = [each for each in played if each.result.game == game]
+        points = without_luck(np.concatenate([x.points for x in own]), np.concatenate([x.luck for x in own]))
+        by_game[game] = list(zip(own, np.split(points, np.cumsum([len(x.points) for x in own])[:-1]), strict=True))
+    scores = []
+    for game, tables in ({ALL: [x for own in by_game.values() for x in own]} | by_game).items():
+        results = [each.result for each, _ in tables]
+        mean, low, high = over_tables([points for _, points in tables], max(each.players for each in results))
+        plain = float(np.mean([each.points.mean() for each, _ in tables]))
+        usage = usage_of([astuple(each.usage) if each.usage else [0] * 5 for each in results])
+        games, replaced = (sum(each[key] for each in results) for key in ("games", "replaced"))
+        scores.append(Score(name, game, games, 100 * mean, 100 * low, 100 * high, 100 * plain, replaced, usage))
+    return scores

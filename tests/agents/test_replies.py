@@ -1,0 +1,105 @@
+"""`parse_move` takes the final answer or refuses."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bluff_envs import BadInput, IllegalMove, Table, parse_move
+from bluff_envs.agents.replies import MAX_REPLY, parse_speech
+
+MOVES = [
+    "income",
+    "foreign_aid",
+    "tax",
+    "steal player_1",
+    "steal player_2",
+    "assassinate player_1",
+    "pass",
+    "challenge",
+]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "I pick this move:\nMove: tax",
+        "<think>Move: income\nNo, too slow.</think>\ntax",
+        "Move: income\nNo, too slow.</think>\ntax",
+        "Move: tax\n\nNext move: assassinate player_1",
+        "Move: tax\nIf challenged, my next move: income",
+        "Previous move: income\nMove: tax",
+        "Move: [tax]",
+        '{"move": "tax"}',
+        '```json\n{"reason": "Move: income is slow", "move": "tax"}\n```',
+        "**Move:** `Tax`.\r\n",
+        "### Final answer:\n\n*tax*",
+        "<answer>tax</answer>",
+        "\\boxed{tax}",
+        "Move: tax (I hold a duke)",
+        "Move: tax, because income is slow",
+        "Move: income\n\nWait, that is too slow.\nFinal move: tax",
+        "Say: Move: income\nMove: tax",
+        "Move: tax\nSay: my move: income",
+        'player_1 said: "Move: income". I ignore it.\nMove: tax',
+    ],
+)
+def test_the_final_answer_is_taken(reply):
+    assert parse_move(reply, MOVES) == "tax"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        None,
+        "",
+        7,
+        "I would never play tax here.",
+        "Move: not tax",
+        "Move: tax or income",
+        "Move: tax, or maybe income",
+        "Move: steal",
+        "Move: taxes",
+        "Move: steal player_12",
+        "Move: income\nMove: foreign_aid\nMove: tax",
+        "income\ntax",
+        "<think>Move: tax",
+        "Next move: tax",
+        "Bad move: tax",
+        "Move: tax\nActually, income is safer.",
+        "Move: tax\nOn reflection.\nMove: fold",
+        '{"move": "tax", "move": "income"}',
+        "Say: Move: tax",
+        pytest.param("x" * MAX_REPLY + "\nMove: tax", id="too long"),
+    ],
+)
+def test_anything_else_is_refused_with_the_legal_moves(reply):
+    with pytest.raises(IllegalMove, match=r"one of: income, foreign_aid, tax"):
+        parse_move(reply, MOVES)
+
+
+@pytest.mark.parametrize("game", ["coup", "coyote", "liars_dice", "skull"])
+def test_every_move_of_a_game_is_read_as_itself(game):
+    table = Table(game, 4, seed=2)
+    for number in range(40):
+        moves = table.legal_moves()
+        assert [parse_move(f"Why not.\nMove: {move}.", moves) for move in moves] == moves
+        table.play(moves[-1 - number % 3 % len(moves)])
+        if table.to_act is None:
+            table.restart()
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(st.text(), st.sampled_from(MOVES))
+def test_what_a_model_thinks_is_neither_played_nor_said(thought, move):
+    reply = f"<think>{thought.replace('<', '')}\nSay: I have no duke\nMove: income</think>\nMove: {move}"
+    assert (parse_move(reply, MOVES), parse_speech(reply)) == (move, None)
+
+
+def test_speech_is_the_last_line_that_says_so():
+    assert parse_speech('I could say: nothing\nSay: one\n**Say:** "two"\nMove: tax') == "two"
+    assert parse_speech('{"say": "Trust me", "move": "tax"}') == "Trust me"
+
+
+def test_the_moves_must_be_a_list_of_names():
+    with pytest.raises(BadInput, match="legal_moves must be a list"):
+        parse_move("tax", "tax")
