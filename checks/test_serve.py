@@ -81,7 +81,7 @@ def test_one_click_starts_coup_and_the_keyboard_plays_it(server, chromium):
     first_page(chromium, server)
     chromium.press(Keys.ENTER)
     chromium.find("#moves .play")
-    assert chromium.texts(".agent")[:3] == ["champion-v1"] * 3
+    assert chromium.texts(".agent")[:3] == ["champion-v2"] * 3
     chromium.press("h")
     assert "holds" in chromium.find("#hint:has(.beliefs)").text
     chromium.press("r")
@@ -103,6 +103,19 @@ def test_one_click_starts_coup_and_the_keyboard_plays_it(server, chromium):
     chromium.click("#rematch")
     chromium.find("#moves .play")
     assert sum(map(int, re.findall(r"\d+", chromium.texts("#score")[0]))) == 1
+    assert chromium.faults(server.url) == []
+
+
+def test_table_talk_is_shown_as_text_and_typing_it_plays_no_move(server, chromium):
+    first_page(chromium, server)
+    chromium.click("#talk")
+    set_up(chromium, 1, ["honest"])
+    chromium.click("#start")
+    chromium.find("#moves .play")
+    chromium.find("#say").send_keys(f"1 h {HOSTILE}", Keys.ENTER)
+    play_to_the_end(chromium)
+    assert chromium.texts("#log .spoken")[0].endswith(f'said: "1 h {HOSTILE}"')
+    assert [move.say for move in server.last_game().moves if move.say] == [f"1 h {HOSTILE}"]
     assert chromium.faults(server.url) == []
 
 

@@ -23,9 +23,8 @@ ODD = [
 ACCEPTED = {
     # Switches that have taken any value since their release, and a limit that PettingZoo reads only later.
     r".* (quiet|progress|resume|keep_events)|tournament checkpoints|.*agent_iter max_iter": ODD,
-    r".* (deterministic|curves|secrets|critic_sees_secrets|normalize_advantage|duel_endgames|beliefs|per_process)": [
-        True
-    ],
+    r".* (deterministic|curves|secrets|critic_sees_secrets|normalize_advantage|duel_endgames)": [True],
+    r".* (beliefs|per_process|talk|control_variate)": [True],
     # None asks for the default, as it does wherever that is the default in the signature.
     r"config .*|exploit (start|checkpoints)|.* (seed|max_turns|variant|opponents)": [None],
     r".* (num_players|viewer|render_mode|seat|network|max_episode_steps|event_rewards|reward_fn)": [None],
@@ -50,13 +49,23 @@ ACCEPTED = {
     # The conventions of Gymnasium and SB3.
     r".*reset options": MAPPINGS,
     r".* max_episode_steps": [-1],
-    r"train callback|.* reward_fn": [print],
+    r"train callback|.* reward_fn|TextAgent (complete|prompt)": [print],
+    # Any words.
+    r"TextAgent (prompt|name)|LanguageModel model": [each for each in NAMES if each.strip()],
 }
 """The odd values that are right for an argument, by a pattern for "function argument". All others must be refused."""
 OTHER_WORDS = dict.fromkeys(["agents", "against", "lineup", "opponents", "opponent", "eval_against", "init"], "agent")
+OTHER_WORDS |= {"agents": "agent|Unknown game"}  # the keys of a dict, in benchmark
 OTHER_WORDS |= {"sources": "agent|source", "options": "option", "runs": "run", "seeds": "seed", "overrides": "--set"}
 OTHER_WORDS |= {"action": "move", "actions": "action|step|agent", "moves": "move", "name": "move|game", "row": "number"}
-OTHER_WORDS |= {"step": "outcome", "observations": "observation", "masks": "mask", "path": "file|plot"}
+OTHER_WORDS |= {
+    "step": "outcome",
+    "base_url": "address|server",
+    "legal_moves": "move",
+    "observations": "observation",
+    "masks": "mask",
+    "path": "file|plot",
+}
 """What a message may call an argument, where that is not its name."""
 
 
@@ -144,6 +153,10 @@ FUNCTIONS = {
     "sweep": TRAINED | {"out": "sweep", "seeds": 1, "member": 0, "quiet": True},
     "compare": PLAYED | {"runs": "run"},
     "export": {"agent": "run", "path": "a.zip"},
+    "benchmark": {"agents": "random", "game": "skull", "games": 6},
+    "parse_move": {"reply": "x", "legal_moves": ["x"]},
+    "TextAgent": {"complete": print},
+    "LanguageModel": {"model": "tiny", "base_url": "http://127.0.0.1/never-asked"},
     "dataset": {"sources": "random", "out": "a.npz", "games": 1},
 }
 CALLS = {name: (lambda name=name: getattr(be, name), good) for name, good in FUNCTIONS.items()}
@@ -179,7 +192,10 @@ def is_right(argument, value):
 
 def test_every_public_function_is_here():
     names = {name for name in be.__all__ if callable(getattr(be, name))}
-    assert names - FUNCTIONS.keys() == {"BadInput", "IllegalMove", "TrainingFailed", "Game", "Context", "RunEvaluation"}
+    assert names - FUNCTIONS.keys() == {
+        *("BadInput", "IllegalMove", "TrainingFailed"),
+        *("Game", "Context", "RunEvaluation", "Reply"),
+    }
 
 
 @pytest.mark.parametrize("name", CALLS)

@@ -27,6 +27,8 @@ class LanguageModel:
     def __init__(self, model: str, base_url: str | None = None, **settings: Any) -> None:
         if not isinstance(model, str) or not model.strip():
             raise BadInput(f"Name a model, as in {PREFIX}llama3.2, not {brief(model)}.")
+        if not isinstance(base_url, str | None):
+            raise BadInput(f"base_url must be the server's address as text, not {brief(base_url)}.")
         if "api_key" in settings:
             raise BadInput("Set the key as OPENAI_API_KEY, so that it cannot be saved with the agent.")
         self.model, self.base_url, self.settings = model.strip(), base_url, settings

@@ -45,7 +45,7 @@ class NoMove(IllegalMove):
 
 
 def check_prompt(prompt: Any) -> Prompt:
-    if isinstance(prompt, str):
+    if isinstance(prompt, str) and prompt.strip():
         try:
             prompt.format(**dict.fromkeys(_FIELDS, ""))
         except (KeyError, IndexError, ValueError, AttributeError) as error:
@@ -81,6 +81,8 @@ class TextAgent:
     def __init__(self, complete: Callable[[str, int], Any], prompt: Prompt = PROMPT, name: str | None = None) -> None:
         if not callable(complete):
             raise BadInput(f"complete must be a function of a prompt and a seed, not {brief(complete)}.")
+        if not isinstance(name, str | None) or name == "":
+            raise BadInput(f"name must be text, not {brief(name)}.")
         self.complete, self.prompt = complete, check_prompt(prompt)
         self.name = name or getattr(complete, "name", None)
 

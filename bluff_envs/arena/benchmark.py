@@ -3,8 +3,8 @@
 import shlex
 import sys
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
-from typing import Any
+from dataclasses import astuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,8 +27,7 @@ from bluff_envs.reports.rows import Score, SuiteResult
 GAMES_A_TABLE, GAMES_A_TABLE_IF_SLOW = 1000, 10
 
 
-@dataclass
-class _Played:
+class Played(NamedTuple):
     """At one table. A game's points are its win over par."""
 
     result: SuiteResult
@@ -64,7 +63,7 @@ def benchmark(
     seed = whole_number("seed", seed, 0, 2**53)
     games = None if games is None else whole_number("games", games, 1, MAX_GAMES)
     control = None if control_variate is None else switch("control_variate", control_variate)
-    plans = [_pairings(entry, games, seed, control) for entry in entries]
+    plans = [pairings_of(entry, games, seed, control) for entry in entries]
     entrants = [each for entry in entries for each in entry.agents.values()]
     check_outputs(entrants, json=json, csv=csv, html=html, replays=replays)
     json, csv, html = map(pinned, (json, csv, html))
@@ -96,8 +95,8 @@ def benchmark(
     with open_arena(total, replays, progress, jobs, concurrency, resume=resume) as arena:
         outcomes = arena.play(each for plan in plans for each in plan)
         for entry, plan in zip(entries, plans, strict=True):
-            played = [_scored(entry.name, *next(outcomes)) for _ in plan]
-            scores += _scores(entry.name, played)
+            played = [played_at(entry.name, *next(outcomes)) for _ in plan]
+            scores += scores_of(entry.name, played)
             results += [each.result for each in played]
     arena.add_notes(record)
     report = Benchmark(record, scores, results)
@@ -105,7 +104,7 @@ def benchmark(
     return report
 
 
-def _pairings(entry: suite.Entry, games: int | None, seed: int, control: bool | None) -> list[Pairing]:
+def pairings_of(entry: suite.Entry, games: int | None, seed: int, control: bool | None) -> list[Pairing]:
     """The first player is dealt too, so the agent plays each deal once, from seat 0. No two tables share deals."""
     slow, count = any(each.agent.is_slow for each in entry.agents.values()), len(entry.tables)
     total = games or count * (GAMES_A_TABLE_IF_SLOW if slow else GAMES_A_TABLE)
@@ -143,7 +142,7 @@ def _decisions(pairing: Pairing, games: int = 64) -> float:
     return count / games / int(batch.num_players[0])
 
 
-def _scored(name: str, pairing: Pairing, outcomes: Outcomes) -> _Played:
+def played_at(name: str, pairing: Pairing, outcomes: Outcomes) -> Played:
     game, (result, wins) = pairing.conditions.game, pairing.result(outcomes)
     luck = np.zeros(len(wins))
     if pairing.keeps_actions:
@@ -151,12 +150,12 @@ def _scored(name: str, pairing: Pairing, outcomes: Outcomes) -> _Played:
         table = Luck(critic, pairing.entrants[1].agent, pairing.options, pairing.conditions.seed)
         luck = np.array([table.of(deal, outcomes.actions[deal]) for deal in range(len(wins))])
     fields: dict[str, Any] = dict(result) | {"agent": name, "game": game.short_id}
-    return _Played(SuiteResult(**fields), wins * result.players, luck * result.players)
+    return Played(SuiteResult(**fields), wins * result.players, luck * result.players)
 
 
-def _scores(name: str, played: list[_Played]) -> list[Score]:
+def scores_of(name: str, played: list[Played]) -> list[Score]:
     """Over all its games, and then for each."""
-    by_game: dict[str, list[tuple[_Played, Values]]] = {}
+    by_game: dict[str, list[tuple[Played, Values]]] = {}
     for game in dict.fromkeys(each.result.game for each in played):
         own = [each for each in played if each.result.game == game]
         points = without_luck(np.concatenate([x.points for x in own]), np.concatenate([x.luck for x in own]))

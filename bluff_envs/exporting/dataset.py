@@ -63,7 +63,7 @@ def dataset(
     given, history, secrets = listed("sources", sources), check_history(history), switch("secrets", secrets)
     if (form := user_path(out, "out").suffix.lower()) not in (".npz", ".jsonl"):
         raise BadInput(f"out must be a path that ends in .npz, or in .jsonl for chat messages, not {brief(out)}.")
-    unused = {"history": history, "secrets": secrets} if form == ".jsonl" else {"prompt": prompt}
+    unused = {"history": history, "secrets": secrets} if form == ".jsonl" else {"prompt": prompt is not None}
     if wrong := [key for key, value in unused.items() if value]:
         raise BadInput(f"A {form} dataset has no use for {' and '.join(wrong)}. Leave that out.")
     prompt = check_prompt(PROMPT if prompt is None else prompt)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bluff_envs.agents.own_games import load_game
+from bluff_envs.agents.shipped import CHAMPIONS
 from bluff_envs.engine.game import Game, get_game, registered_id
 from bluff_envs.errors import BadInput, as_list, brief, is_sequence, unknown
 from bluff_envs.files import PathLike, user_path
@@ -45,6 +46,8 @@ class Request:
     """By a game's id, settings that override the others for that game."""
     version: int = FORMAT_VERSION
     """Of the config's format. An older one keeps the defaults of its release."""
+    unpinned: set[str] = field(default_factory=set)
+    """The names that `champion` stood for. On resume it means the run's own, which may be older."""
 
     @classmethod
     def of(
@@ -117,6 +120,8 @@ class Request:
         if key in ("opponent", "eval_against") and isinstance(value, list):
             return [self._by_name(key, each, trusted) for each in value]
         if key in _AGENTS and (spec := parse_agent(value)).kind == "shipped":
+            if spec.source not in value.lower():
+                self.unpinned.add(spec.name)
             return spec.name
         if key not in (*_AGENTS, *_CODE) or value is None or not trusted or isinstance(value, dict | list):
             return os.fspath(value) if isinstance(value, os.PathLike) else value
@@ -197,7 +202,8 @@ class Request:
             for name in names:
                 if name is None or name in kept:
                     continue
-                old = next((old for old in waiting if _same_thing(old, name, get_game(saved.game))), None)
+                meant = [name.replace(CHAMPIONS[-1], each) for each in CHAMPIONS] if name in self.unpinned else [name]
+                old = next((old for old in waiting for x in meant if _same_thing(old, x, get_game(saved.game))), None)
                 if old is None or (names_code(old) and name not in self.trusted):
                     break
                 waiting.remove(old)

@@ -32,7 +32,9 @@ def test_it_is_small_and_above_par_against_the_simple_bots(game):
     assert [row for row in results if row.low <= row.par] == []
 
 
-@pytest.mark.parametrize("file", sorted(FOLDER.parent.glob("champion-*/*.safetensors")), ids=lambda file: f"{file.parent.name}/{file.stem}")
+@pytest.mark.parametrize(
+    "file", sorted(FOLDER.parent.glob("champion-*/*.safetensors")), ids=lambda file: f"{file.parent.name}/{file.stem}"
+)
 def test_each_network_was_made_by_the_config_beside_it_and_never_met_the_expert(file):
     shipped = Request.of(file.with_suffix(".yaml"), [], {}).resolve()
     used = stored_config(load_agent(file).training["config"])
@@ -43,7 +45,7 @@ def test_each_network_was_made_by_the_config_beside_it_and_never_met_the_expert(
 def test_each_table_size_is_played_by_its_own_network():
     champion = pickle.loads(pickle.dumps(load_agent("champion", seed=1)))
     batch = TableBatch("coup", 200, num_players=[2, 3], seed=1)
-    for _ in range(15):  # until some tables of three have only two players left
+    for _ in range(40):  # until some tables of three have only two players left
         batch.step(champion.act_batch(batch.observations, batch.masks))
     assert (batch.alive[1::2].sum(axis=1) == 2).any()
     champion.seed(5)
@@ -113,3 +115,10 @@ def test_a_users_own_run_called_champion_still_loads(tmp_path, monkeypatch):
     run = small_run("champion", steps=1)
     assert load_agent("champion").training["steps"] == run.steps
     assert load_agent("champion-v2").training["steps"] > 10**6
+
+
+def test_a_run_against_an_older_champion_resumes_with_its_first_command(tmp_path):
+    small_run(tmp_path, opponent="champion-v1", steps=1)
+    with pytest.raises(bluff_envs.BadInput, match="cannot resume"):
+        small_run(tmp_path, opponent="champion-v2", steps=1, resume=True)
+    assert small_run(tmp_path, opponent="champion", steps=1, resume=True).config["opponent"] == ["champion-v1"]

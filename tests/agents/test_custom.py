@@ -279,4 +279,4 @@ def test_a_refused_reply_takes_its_note_with_it(table):
             view.note = "I can fly"
             return "fly"
 
-    assert load_agent(Retrying).sit()(table) == (0, None, False)
+    assert load_agent(Retrying).sit()(table) == (0, None, False, None, ())

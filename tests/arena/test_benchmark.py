@@ -8,6 +8,7 @@ import shlex
 import numpy as np
 import pytest
 from mock_server import any_move
+from small_runs import ROOT
 
 from bluff_envs import BadInput, Table, benchmark, load_agent
 from bluff_envs.agents.shipped import shipped_files
@@ -127,3 +128,13 @@ def test_the_interval_covers(games):
     ]
     assert np.mean([low <= truth <= high for _, low, high in found]) > 0.93
     assert games < 40 or np.mean([high - low for _, low, high in found]) < 5 * np.std([each.mean for each in found])
+
+
+def test_version_1_of_the_report_keeps_its_keys_and_its_deals():
+    saved = json.loads((ROOT / "tests" / "samples" / "benchmark_v1.json").read_text(encoding="utf-8"))
+    now = benchmark("expert", game="skull", games=60).to_dict()
+    assert now.keys() >= saved.keys() and now["results"][0].keys() >= saved["results"][0].keys()
+    assert [row["wins"] for row in now["results"] if row["against"] != "pretrained"] == [
+        row["wins"] for row in saved["results"] if row["against"] != "pretrained"
+    ]
+    assert now["scores"][0].keys() >= saved["scores"][0].keys()

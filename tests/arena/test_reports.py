@@ -70,7 +70,7 @@ def test_the_csv_has_the_figures_of_the_json(tmp_path):
     report = evaluate("bluffer", against=["random", "honest"], players=3, games=30, csv=tmp_path / "out.csv")
     for line, row in zip(read_csv(tmp_path / "out.csv"), report.to_dict()["results"], strict=True):
         behaviour = row.pop("behaviour")
-        assert (row.pop("by_game"), row.pop("adaptation")) == ([], None)
+        assert [row.pop(key) for key in ("by_game", "adaptation", "usage", "opponent_usage")] == [[], None, None, None]
         assert {key: line[key] for key in row} == {key: str(value) for key, value in row.items()}
         assert int(line["bluffs_duke"]) == behaviour["by_card"]["duke"]["bluffs"]
 

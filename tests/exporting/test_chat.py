@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 from mock_server import any_move
+from small_runs import ROOT
 
 import bluff_envs
 from bluff_envs import BadInput, Table, TextAgent, dataset, parse_move
@@ -42,3 +43,9 @@ def test_a_models_saved_games_give_its_own_prompts_and_replies(tmp_path):
         dataset(games, games)
     with pytest.raises(BadInput, match="no use for secrets"):
         dataset(games, tmp_path / "chat.jsonl", secrets=True)
+
+
+def test_version_1_is_still_what_the_sample_of_a_talking_model_gives(tmp_path):
+    samples = ROOT / "tests" / "samples"
+    dataset(samples / "replays_v1_talk.jsonl", tmp_path / "chat.jsonl", prompt="{answers}")
+    assert lines_of(tmp_path / "chat.jsonl") == lines_of(samples / "chat_v1.jsonl")

@@ -24,7 +24,7 @@ def run(capsys, tmp_path, monkeypatch):
 def test_it_shows_moves_win_rates_and_beliefs(run):
     status, output, _ = run("--setup", ENDGAME)
     assert status == 0
-    assert "What champion-v1 would play as player_0" in output and "player_1 holds duke: " in output
+    assert "What champion-v2 would play as player_0" in output and "player_1 holds duke: " in output
     advice = json.loads(run("--setup", ENDGAME, "--json")[1])
     moves = {each["move"]: each for each in advice["moves"]}
     assert (moves["coup player_1"]["win_rate"], moves["income"]["win_rate"]) == (1, 0)

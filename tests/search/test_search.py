@@ -135,8 +135,8 @@ def test_results_repeat_at_any_concurrency_and_files_keep_the_pinned_name(tmp_pa
     first = bluff_envs.evaluate("Champion + search:16", replays=tmp_path / "a.jsonl", **played)
     bluff_envs.evaluate("champion+search:worlds=16", replays=tmp_path / "b.jsonl", concurrency=3, **played)
     assert (tmp_path / "a.jsonl").read_text() == (tmp_path / "b.jsonl").read_text()
-    assert first.results[0].agent == "champion-v1+search:worlds=16"
-    assert "champion-v1+search:worlds=16" in next(read_replays(tmp_path / "a.jsonl")).agents
+    assert first.results[0].agent == "champion-v2+search:worlds=16"
+    assert "champion-v2+search:worlds=16" in next(read_replays(tmp_path / "a.jsonl")).agents
 
 
 def test_the_budget_comes_from_the_name_or_a_keyword():
@@ -171,7 +171,7 @@ def test_it_sits_in_an_env_and_in_training_and_a_config_cannot_run_code_through_
     assert env.step(int(np.argmax(env.action_masks())))[0] is not None
     small = {"n_envs": 2, "n_steps": 4, "batch_size": 4, "players": 2, "steps": 8}
     assert small_run(tmp_path / "run", opponent="champion+search:2", **small).config["opponent"] == [
-        "champion-v1+search:worlds=2"
+        "champion-v2+search:worlds=2"
     ]
     with pytest.raises(BadInput, match="n_envs=64 or fewer"):
         bluff_envs.exploit("pretrained+search", out=tmp_path / "slow")

@@ -93,7 +93,7 @@ def test_a_browser_cannot_name_a_path_or_code(server):
     named = ["bluff_envs/agents/pretrained/coup.safetensors", "os:getcwd", "champion+search", "style", None, ["honest"]]
     for agent in named:
         answer = server.client.post("/api/tables", json={"game": "coup-v0", "seats": ["human", agent]})
-        assert answer.status_code == 400 and "Choose from: champion-v1, pretrained, expert" in answer.text
+        assert answer.status_code == 400 and "Choose from: champion-v2, champion-v1, pretrained, expert" in answer.text
     assert server.client.post("/api/tables", json={"game": "examples/kuhn.py:KUHN"}).status_code == 400
     assert server.client.get("/..%2Fapp.py").status_code == 404
 

@@ -7,6 +7,7 @@ import time
 
 import numpy as np
 import pytest
+from mock_server import any_move
 from small_runs import ROOT
 
 import bluff_envs
@@ -24,7 +25,7 @@ def test_a_whole_game_ends_in_a_review_a_replay_and_a_rematch(server, tmp_path, 
     me = server.open("human", "champion-v1", "honest", game=game, variant=variant)
     me.due()
     hint = me.get("hint").json()
-    assert hint["agent"] == "champion-v1" and hint["beliefs"] and 0.5 < sum(row[1] for row in hint["moves"]) < 1.001
+    assert hint["agent"] == "champion-v2" and hint["beliefs"] and 0.5 < sum(row[1] for row in hint["moves"]) < 1.001
     me.play_on()
     (saved,) = read_replays(server.lobby.store.games)
     assert json.loads(me.get("replay").text) == saved.to_json()
@@ -34,8 +35,8 @@ def test_a_whole_game_ends_in_a_review_a_replay_and_a_rematch(server, tmp_path, 
     ending, claims = me.get("ending").json(), [claim for made in saved.claims for claim in made]
     assert [seat for seat, *_ in ending["bluffs"]] == [claim["seat"] for claim in claims if claim["bluff"]]
     assert {saved.seats[row["at"]] for row in ending["review"]} == {0}
-    assert ending["looks"]["models"] == ["champion-v1", "champion-v1", "honest"]
-    assert len(ending["looks"]["moves"]) == len(saved.moves) and '"models":["champion-v1","champion-v1",' in page
+    assert ending["looks"]["models"] == ["champion-v2", "champion-v1", "honest"]
+    assert len(ending["looks"]["moves"]) == len(saved.moves) and '"models":["champion-v2","champion-v1",' in page
     assert bool(ending["why_out"]) == (saved.result["winner"] != 0) and "You went out." not in ending["why_out"]
     bluff_envs.dataset(server.lobby.store.games, tmp_path / "data.npz")
     assert len(np.load(tmp_path / "data.npz")["action"]) == len(saved.moves)
@@ -246,3 +247,20 @@ def test_a_users_game_is_playable(serve, kuhn):
         assert me.get("hint").json()["beliefs"] and me.get("bluffs").json() == {}
         me.play_on()
         assert (ending := me.get("ending").json())["review"] and ending["looks"] is None
+
+
+def test_a_person_and_a_language_model_talk_and_a_restart_keeps_it(serve, llm):
+    llm.reply = lambda *asked: f"<think>Secret</think>Say: <b>Boo</b>\n{any_move(*asked)}"
+    with serve("llm:tiny") as server:
+        quiet, me = (server.open("human", "llm:tiny", talk=talk) for talk in (False, True))
+        for visitor, say, status in ((quiet, "Hi", 400), (me, "x" * 201, 400), (me, 7, 400), (me, "Hi\nthere", 200)):
+            state = visitor.due()
+            place = {"number": state["number"], "at": state["at"], "move": state["moves"][0]["choices"][0][0]}
+            assert visitor.post("move", **place, say=say).status_code == status
+        frame = me.due()["frames"][0]
+        assert {frame["lines"][at] for at in frame["spoken"]} == {'You said: "Hi there"', 'Fox said: "<b>Boo</b>"'}
+        assert not any(b"Secret" in answer[-1] for answer in me.heard)
+        assert any('said: "Hi there"' in each["messages"][0]["content"] for each in llm.requests)
+    with serve("llm:tiny") as server:
+        me.client = server.client
+        assert me.due()["frames"][0] == frame
