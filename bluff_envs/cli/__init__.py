@@ -99,8 +99,8 @@ def _run(app: typer.Typer, arguments: list[str], program: str) -> NoReturn:
         sys.exit(INTERRUPTED)
     finally:
         if spent["requests"]:
-            cost = "{requests:,} requests, for {prompt_tokens:,} prompt and {completion_tokens:,} completion tokens"
-            print(f"This command made {cost.format_map(spent)}.", file=sys.stderr)
+            cost = "requests {requests:,}, prompt tokens {prompt_tokens:,}, completion tokens {completion_tokens:,}"
+            print(f"This command spent: {cost.format_map(spent)}.", file=sys.stderr)
             spent.clear()
     sys.exit(0)
 

@@ -37,7 +37,7 @@ def test_requests_and_tokens_are_those_that_the_server_saw(llm, tmp_path, capsys
     usage = {"requests": count, "refused": 0, "failed": 0, "prompt_tokens": 100 * count, "completion_tokens": 7 * count}
     assert json.loads((tmp_path / "json").read_text())["results"][0]["usage"] == usage
     assert next(csv.DictReader((tmp_path / "csv").read_text().splitlines()))["requests"] == str(count)
-    assert f"made {count} requests, for {100 * count:,} prompt" in err and f"In all: {count} requests" in out
+    assert f"requests {count}, prompt tokens {100 * count:,}" in err and f"In all: {count} requests" in out
     assert not any(KEY in text for text in [out, err, *(file.read_text() for file in tmp_path.iterdir())])
     assert KEY.encode() not in pickle.dumps(load_agent("llm:tiny"))
 
