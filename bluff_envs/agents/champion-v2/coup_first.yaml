@@ -1,3 +1,4 @@
+# The first of the runs that made coup.safetensors. It gives `champion-v1` public beliefs.
 format_version: 3
 game: coup
 init: champion-v1
@@ -22,3 +23,4 @@ threads: 1
 precision: float32
 checkpoints: 10
 eval_games: 0
+out: runs/champion_v2_first
