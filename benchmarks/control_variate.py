@@ -10,7 +10,6 @@ import argparse
 
 import numpy as np
 
-import bluff_envs
 from bluff_envs.arena import suite
 from bluff_envs.arena.benchmark import pairings_of, played_at, scores_of
 from bluff_envs.arena.pairings import open_arena
@@ -28,9 +27,6 @@ def main() -> None:
     (entry,), _ = suite.load_entries(args.agent, list(suite.GAMES), None)
     with open_arena(args.games, None, False, 1) as arena:
         pool = [played_at(entry.name, *each) for each in arena.play(pairings_of(entry, args.games, args.seed, True))]
-    luck = 100 * np.concatenate([each.luck for each in pool])
-    print(f"{entry.name}, bluff_envs {bluff_envs.__version__}")
-    print(f"Mean luck: {luck.mean():+.1f} points, with a standard error of {luck.std() / len(luck) ** 0.5:.1f}")
 
     def drawn(table):
         games = rng.integers(len(table.points), size=args.a_table)
@@ -39,10 +35,11 @@ def main() -> None:
     rng = np.random.default_rng(args.seed)
     repeats = [scores_of(entry.name, [drawn(table) for table in pool]) for _ in range(args.repeats)]
     for truth, rows in zip(scores_of(entry.name, pool), zip(*repeats, strict=True), strict=True):
+        luck = 100 * np.concatenate([each.luck for each in pool if truth.game in ("all", each.result.game)])
         scores, plain = (np.array([row[key] for row in rows]) for key in ("score", "plain_score"))
         covered = np.mean([row.low <= truth.plain_score <= row.high for row in rows])
         print(
-            f"{truth.game:<11} truth {truth.plain_score:5.1f}, mean score {scores.mean():5.1f}, "
+            f"{truth.game:<11} mean luck {luck.mean():+.1f} (standard error {luck.std() / len(luck) ** 0.5:.1f}), "
             f"covered {covered:.1%}, games saved {1 - scores.var() / plain.var():.0%}"
         )
 

@@ -48,6 +48,11 @@ def one_line(text: str) -> str:
     return " ".join(word for word in words if word.strip(JOINERS))
 
 
+def storable(text: str) -> str:
+    """Without lone surrogates, such as half an emoji, which UTF-8 cannot hold."""
+    return text.encode(errors="replace").decode()
+
+
 def csv_cell(value: Any) -> Any:
     """A value that a spreadsheet will not run as a formula."""
     if not isinstance(value, str):

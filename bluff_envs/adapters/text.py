@@ -2,9 +2,10 @@
 
 import warnings
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NoReturn
 
 import gymnasium
+from gymnasium.vector.utils import create_shared_memory
 
 from bluff_envs.adapters.opponents import MAX_DEALS, never_asked, one_or_list
 from bluff_envs.adapters.referee import already_over, not_started
@@ -27,6 +28,11 @@ class AnyText(gymnasium.spaces.Text):
 
     def contains(self, x: Any) -> bool:
         return isinstance(x, str) and len(x) <= self.max_length
+
+
+@create_shared_memory.register(AnyText)
+def _refuse_shared_memory(space: AnyText, *_: Any, **__: Any) -> NoReturn:
+    raise gymnasium.error.CustomSpaceError("Any text does not fit in shared memory.")  # Gymnasium names the fix
 
 
 class TextEnv(gymnasium.Env[str, str]):

@@ -5,12 +5,14 @@ import functools
 import inspect
 import random
 import types
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from bluff_envs.agents.agent import MAX_NOTE, Agent, Context, Decision, Masks, Player
+from bluff_envs.agents.language_model import LanguageModel
 from bluff_envs.agents.text import NoMove, TextAgent
 from bluff_envs.agents.waiting import reply_of
 from bluff_envs.engine.batch import Ints
@@ -20,7 +22,7 @@ from bluff_envs.engine.layout import Floats
 from bluff_envs.engine.table import Table, as_array, is_action
 from bluff_envs.engine.talk import cut_short
 from bluff_envs.engine.view import View
-from bluff_envs.errors import BadInput, IllegalMove, brief
+from bluff_envs.errors import BadInput, IllegalMove, brief, storable
 
 TRIES = 3
 """How often a `choose` agent is asked before a random legal move replaces its reply."""
@@ -34,6 +36,8 @@ def wrap(thing: Any, game: Game, name: str, seed: int | None) -> Agent:
         raise BadInput(f"{brief(thing)} is not an agent. Give one agent here, or its name.")
     if is_sb3_model(thing):
         return _from_sb3(thing, game, name, seed)
+    if isinstance(thing, LanguageModel):
+        thing = TextAgent(thing)
     if hasattr(thing, "choose"):
         _check_method(thing, "choose", name)
         factory = thing if isinstance(thing, type) else functools.partial(_copy, thing)
@@ -249,10 +253,12 @@ class ChoosingAgent(Agent):
                 action = table.move_id(reply) if isinstance(reply, str) else int(reply)
                 say = cut_short(view.say) if table.talk else None
                 return Decision(action, _note(view), say=say, requests=tuple(view.requests))
+        if self.is_language_model:
+            warnings.warn(f"Where {self.name} gives no legal move, a random one is played.", stacklevel=1)
         moves = table.legal_moves()
         action = table.move_id(moves[self.rng.integers(len(moves))])
         return Decision(action, _note(view), replaced=True, requests=tuple(view.requests))
 
 
 def _note(view: View) -> str | None:
-    return None if view.note is None else str(view.note)[:MAX_NOTE]
+    return None if view.note is None else storable(str(view.note)[:MAX_NOTE])

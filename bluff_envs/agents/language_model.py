@@ -1,6 +1,7 @@
 """`llm:MODEL`: a model behind an OpenAI-compatible server."""
 
 import functools
+import inspect
 import os
 import threading
 from collections import Counter
@@ -32,9 +33,13 @@ class LanguageModel:
         if "api_key" in settings:
             raise BadInput("Set the key as OPENAI_API_KEY, so that it cannot be saved with the agent.")
         self.model, self.base_url, self.settings = model.strip(), base_url, settings
-        self.name = PREFIX + self.model
+        numbers = ", ".join(f"{key}={x}" for key, x in settings.items() if isinstance(x, int | float))  # no secrets
+        self.name = PREFIX + self.model + (f" ({numbers})" if numbers else "")
         self._answered, self._failures = False, 0
-        self._client()
+        try:
+            inspect.signature(self._client().chat.completions.create).bind_partial(**settings)
+        except TypeError as error:
+            raise BadInput(f"{self.name} {error}. Give a server's own settings as extra_body={{...}}.") from None
 
     def _client(self) -> Any:
         url, key = (self.base_url or os.environ.get("OPENAI_BASE_URL", "")).strip(), _key()
@@ -80,6 +85,8 @@ def _read(answer: Any) -> Reply:
     try:
         choice, usage = answer.choices[0], answer.usage
         text, tokens = choice.message.content, [getattr(usage, f"{x}_tokens", 0) for x in ("prompt", "completion")]
+        if isinstance(text, list):  # some servers send parts, and their thoughts as one of them
+            text = "".join(part["text"] for part in text if part["type"] == "text")
         prompt, completion = (max(int(each or 0), 0) for each in tokens)
         return Reply(text and _without_key(text), prompt, completion, cut_off=choice.finish_reason == "length")
     except (AttributeError, TypeError, LookupError):

@@ -9,7 +9,7 @@ from bluff_envs.agents.waiting import awaited
 from bluff_envs.engine.talk import MAX_SPEECH
 from bluff_envs.engine.text import runs_of
 from bluff_envs.engine.view import View
-from bluff_envs.errors import BadInput, IllegalMove, brief
+from bluff_envs.errors import BadInput, IllegalMove, brief, storable
 
 Prompt = str | Callable[[View], str]
 
@@ -85,6 +85,8 @@ class TextAgent:
             raise BadInput(f"name must be text, not {brief(name)}.")
         self.complete, self.prompt = complete, check_prompt(prompt)
         self.name = name or getattr(complete, "name", None)
+        if self.name and not name and prompt != PROMPT:
+            self.name += " (own prompt)"
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "TextAgent":
         """It keeps nothing from move to move, so all seats share it and its model."""
@@ -98,11 +100,11 @@ class TextAgent:
         reply = given if isinstance(given, Reply) else Reply(given)
         if not isinstance(reply.text, str | None):
             raise BadInput(f"complete must return the reply's text, not {brief(reply.text)}.")
-        request = Request(reply.prompt_tokens, reply.completion_tokens, reply.failure)
+        request = Request(reply.prompt_tokens, reply.completion_tokens, reply.failure and storable(reply.failure))
         if reply.failure:
             view.requests.append(request)
             raise NoMove(reply.failure)
-        text = reply.text or ""
+        text = storable(reply.text or "")
         kept = text if len(text) <= MAX_NOTE else f"...{text[3 - MAX_NOTE :]}"  # the answer is at the end
         try:
             if reply.cut_off:  # "bid 1" may be the start of "bid 12"

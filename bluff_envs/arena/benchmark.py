@@ -1,8 +1,6 @@
 """`benchmark`: one score, from a suite that never changes."""
 
 import shlex
-import sys
-from collections.abc import Sequence
 from dataclasses import astuple
 from typing import Any, NamedTuple
 
@@ -11,13 +9,13 @@ import numpy as np
 from bluff_envs.arena import suite
 from bluff_envs.arena.behaviour import usage_of
 from bluff_envs.arena.conditions import MAX_GAMES, Conditions, network_name, versions
+from bluff_envs.arena.cost import announce_requests
 from bluff_envs.arena.entrants import listed
 from bluff_envs.arena.luck import Luck, Values, without_luck
 from bluff_envs.arena.pairings import Pairing, open_arena
 from bluff_envs.arena.parts import Outcomes
 from bluff_envs.arena.resuming import should_resume
-from bluff_envs.engine.batch import TableBatch
-from bluff_envs.errors import BadInput, printable, switch, truth, whole_number
+from bluff_envs.errors import BadInput, switch, truth, whole_number
 from bluff_envs.files import PathLike, pinned
 from bluff_envs.reports.benchmark import ALL, Benchmark
 from bluff_envs.reports.intervals import over_tables
@@ -85,13 +83,12 @@ def benchmark(
         "agents": [x.record() | {"entry": e.name, "game": g.id} for e in entries for g, x in e.agents.items()],
         "notes": ["These are not the suite's own deals. To cite a score, leave out the seed."] if seed else [],
     }
-    if truth("progress", progress):
-        for entry, plan in zip(entries, plans, strict=True):
-            _announce(entry, plan)
 
     scores, results = [], []
     total = sum(len(each.lineups) for plan in plans for each in plan)
-    resume = should_resume(resume, replays, entrants, progress)
+    resume = should_resume(resume, replays, entrants)
+    if truth("progress", progress):
+        announce_requests(entrants, (each for plan in plans for each in plan), resume)
     with open_arena(total, replays, progress, jobs, concurrency, resume=resume) as arena:
         outcomes = arena.play(each for plan in plans for each in plan)
         for entry, plan in zip(entries, plans, strict=True):
@@ -118,28 +115,6 @@ def pairings_of(entry: suite.Entry, games: int | None, seed: int, control: bool 
         seated = entry.agents[game], [suite.opponent(against, game)]
         made.append(Pairing.of(conditions, *seated, players, game.variants[0], 0, slow if control is None else control))
     return made
-
-
-def _announce(entry: suite.Entry, plan: Sequence[Pairing]) -> None:
-    paid = [each for each in plan if each.entrants[0].agent.is_language_model]
-    if requests := sum(len(each.lineups) * _decisions(each) for each in paid):
-        games = sum(len(each.lineups) for each in paid)
-        print(
-            f"{printable(entry.name)} plays {games:,} games: about {float(f'{requests:.2g}'):,.0f} requests, "
-            "and more if replies are refused. --games sets how many.",
-            file=sys.stderr,
-        )
-
-
-def _decisions(pairing: Pairing, games: int = 64) -> float:
-    """A seat's decisions in a game that are not forced, where the suite's first bot takes every seat."""
-    game, count = pairing.conditions.game, 0
-    bot = suite.opponent(suite.GAMES[game]["against"][0], game).agent.with_seed(0)
-    batch = TableBatch(game, games, seed=0, **pairing.options)
-    while len(rows := np.flatnonzero(batch.to_act >= 0)):
-        count += int((batch.masks[rows].sum(axis=1) > 1).sum())
-        batch.play(rows, bot.decide(batch.observations[rows], batch.masks[rows]))
-    return count / games / int(batch.num_players[0])
 
 
 def played_at(name: str, pairing: Pairing, outcomes: Outcomes) -> Played:

@@ -1,19 +1,20 @@
 """`evaluate`: agents against tables of each opponent."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from bluff_envs.agents.bots import ladder
 from bluff_envs.arena.behaviour import Tally, check_metric
 from bluff_envs.arena.conditions import MAX_GAMES, Conditions, check_conditions
+from bluff_envs.arena.cost import announce_requests
 from bluff_envs.arena.entrants import Entrant, lineup_name, listed, load_checkpoints, load_entrants
 from bluff_envs.arena.giving_away import games_to_read
 from bluff_envs.arena.pairings import Pairing, open_arena
 from bluff_envs.arena.resuming import should_resume
 from bluff_envs.arena.seeds import seed_groups
 from bluff_envs.engine.game import Game
-from bluff_envs.errors import BadInput, switch, whole_number
+from bluff_envs.errors import BadInput, switch, truth, whole_number
 from bluff_envs.files import PathLike, pinned
 from bluff_envs.loading import game_for
 from bluff_envs.networks.checkpoint import steps_of
@@ -92,7 +93,7 @@ def evaluate(
     opponents = load_entrants(rivals or ([] if mixed else ladder(described)), described, network)
     seated = load_entrants(mixed, described, network)
     paths = {"json": json, "csv": csv, "html": html, "plot": plot, "replays": replays, "claims": claims}
-    check_outputs([*entrants, *opponents, *seated], **paths)  # type: ignore[arg-type]
+    check_outputs(everyone := [*entrants, *opponents, *seated], **paths)  # type: ignore[arg-type]
     if plot is not None and not checkpoints:
         raise BadInput("plot draws the curve of a run's checkpoints. Add --checkpoints, or use --html for other plots.")
     json, csv, html, plot = map(pinned, (json, csv, html, plot))
@@ -113,11 +114,15 @@ def evaluate(
     differences, over_runs = [], []
     total = len(entrants) * len(lineups) * conditions.total_games
     cells = list(itertools.product(conditions.tables, lineups))
-    resume = should_resume(resume, replays, [*entrants, *opponents, *seated], progress)
+
+    def pairings() -> Iterator[Pairing]:
+        return (Pairing.of(conditions, each, others, *at, read) for at, others in cells for each in entrants)
+
+    resume = should_resume(resume, replays, everyone)
+    if truth("progress", progress):
+        announce_requests(everyone, pairings(), resume)
     with open_arena(total, replays, progress, jobs, concurrency, claims, resume) as arena:
-        played = arena.play(
-            Pairing.of(conditions, each, others, *at, read) for at, others in cells for each in entrants
-        )
+        played = arena.play(pairings())
         for (size, kind), others in cells:
             cell, scores = (lineup_name(others), size, kind), {}
             for entrant in entrants:

@@ -118,7 +118,7 @@ class Arena:
 
     def add_notes(self, record: dict[str, Any]) -> None:
         if self.saved is not None and self.saved.taken:
-            note = f"{self.saved.taken:,} games were taken from {self.saved.path.name}, and not played again."
+            note = f"Games taken from {self.saved.path.name}, and not played again: {self.saved.taken:,}."
             record.setdefault("notes", []).append(note)
 
     def play(self, pairings: Iterable[Pairing]) -> Iterator[tuple[Pairing, Outcomes]]:

@@ -1,6 +1,5 @@
 """Going on with an interrupted evaluation, from the games that its replay file holds."""
 
-import sys
 from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
@@ -13,16 +12,13 @@ from bluff_envs.replays.format import Move
 from bluff_envs.replays.storage import ReplayWriter, line_of, read_replays
 
 
-def should_resume(resume: Any, replays: PathLike | None, entrants: Sequence[Entrant], progress: Any) -> bool:
+def should_resume(resume: Any, replays: PathLike | None, entrants: Sequence[Entrant]) -> bool:
     """By default only for `llm:MODEL`. Code of a user's own may have changed since, under the same name."""
     if resume is not None:
         if switch("resume", resume) and replays is None:
             raise BadInput("resume goes on from saved games. Give their file with --replays.")
         return bool(resume)
-    is_paid = any(each.source and parse_agent(each.source).kind == "llm" for each in entrants)
-    if is_paid and replays is None and progress:
-        print("With --replays FILE, a run that is interrupted goes on from its saved games.", file=sys.stderr)
-    return is_paid and replays is not None
+    return replays is not None and any(each.source and parse_agent(each.source).kind == "llm" for each in entrants)
 
 
 class SavedGames(ReplayWriter):

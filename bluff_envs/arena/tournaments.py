@@ -1,5 +1,6 @@
 """`tournament`: ratings from mixed tables, and a cross-play matrix."""
 
+import copy
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 
 from bluff_envs.arena.behaviour import Tally, usage_of
 from bluff_envs.arena.conditions import MAX_GAMES, Conditions, check_conditions
+from bluff_envs.arena.cost import announce_requests
 from bluff_envs.arena.entrants import Entrant, listed, load_checkpoints, load_entrants
 from bluff_envs.arena.pairings import Pairing, open_arena
 from bluff_envs.arena.parts import Outcomes
@@ -74,7 +76,9 @@ def tournament(
         np.random.default_rng(np.random.SeedSequence(conditions.seed, spawn_key=(size,)))
         for size, _ in conditions.tables
     ]
-    resume = should_resume(resume, replays, entrants, progress)
+    resume = should_resume(resume, replays, entrants)
+    if truth("progress", progress):
+        announce_requests(entrants, _pairings(conditions, entrants, copy.deepcopy(rngs)), resume)
     with open_arena(total, replays, progress, jobs, concurrency, resume=resume) as arena:
         played = arena.play(_pairings(conditions, entrants, rngs))
         for rng in rngs:

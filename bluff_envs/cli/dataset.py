@@ -30,6 +30,7 @@ def command(
     secrets: Annotated[bool, Option("--secrets", help="Add the hidden cards, in a column of their own.")] = False,
     option: flags.Options = None,
     network: flags.Network = None,
+    talk: flags.Talk = False,
 ) -> None:
     """Turn agents' games or a replay file into arrays or chat messages, for imitation and offline RL."""
     from bluff_envs.exporting.dataset import dataset
@@ -42,7 +43,7 @@ def command(
         variant=variant or None,
         games=games,
         seed=seed,
-        options=flags.parse_options(option),
+        options=flags.parse_options(option, talk),
         network=network,
         history=history,
         secrets=secrets,

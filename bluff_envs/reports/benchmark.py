@@ -65,10 +65,11 @@ def _of_one(whole: Score, *rows: Score) -> TextTable:
     columns: dict[str, Any] = {"game": lambda row: row.game, "score": _score, "95% interval": _span}
     columns |= {"games": lambda row: f"{row.games:,}"} | asked
     if whole.replaced:
-        columns["random moves"] = lambda row: f"{row.replaced:,}"
+        columns["replaced"] = lambda row: f"{row.replaced:,}"
     blocks = [[cells(*(read(row) for read in columns.values())) for row in block] for block in (rows, [whole])]
     title = f"{whole.agent} scores {whole.score:z.0f} ({_span(whole)})"
     title += f" in {whole.games:,} games" if len(rows) > 1 else f" in {rows[0].game}"
+    title += f", with {whole.replaced:,} of its moves replaced by random ones" * bool(whole.replaced)
     if whole.score != whole.plain_score:
         note = f"Luck is taken out: by wins alone it scores {whole.plain_score:.0f}. {note}"
     return TextTable("scores", title, list(columns), blocks[: min(len(rows), 2)], f"{_SCALE} {note}".strip())
@@ -81,11 +82,13 @@ def _leaderboard(entries: list[list[Score]]) -> TextTable:
 
     def line(whole: Score, *rows: Score) -> list[Cell]:
         own = {row.game: _score(row) for row in rows}
-        return cells(whole.agent, _score(whole), _span(whole), *(own.get(game, "-") for game in games))
+        return cells(
+            whole.agent, _score(whole), _span(whole), f"{whole.games:,}", *(own.get(game, "-") for game in games)
+        )
 
     blocks = grouped(entries, lambda rows: frozenset(row.game for row in rows)).values()
-    note = f"{_SCALE} A score is the mean over the games that the agent played."
-    columns = ["agent", "score", "95% interval", *games]
+    note = f"{_SCALE} A score is the mean over the games played, so compare only those of the same games."
+    columns = ["agent", "score", "95% interval", "games", *games]
     return TextTable("scores", "Scores", columns, [[line(*rows) for rows in block] for block in blocks], note)
 
 

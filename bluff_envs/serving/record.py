@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from bluff_envs.agents.agent import Request
 from bluff_envs.engine.options import OptionValue
 from bluff_envs.engine.randomness import MAX_SEED
+from bluff_envs.engine.text import SEAT_NAMES
 from bluff_envs.errors import JOINERS
 from bluff_envs.replays.format import Move
 
@@ -101,7 +102,7 @@ class Record(_Part):
 
     def names(self, viewer: int | None = None) -> list[str]:
         """Each seat's name, all different, with the viewer as "you"."""
-        seats = zip(self.seats, _NICKNAMES, strict=False)
+        seats = zip(self.seats, SEAT_NAMES if self.options.get("talk") else _NICKNAMES, strict=False)  # as models say
         wanted = [each.name or (f"Seat {at + 1}" if each.is_free else own) for at, (each, own) in enumerate(seats)]
         looks, names = [name.lower().translate(dict.fromkeys(map(ord, JOINERS))) for name in wanted], []
         for at, name in enumerate(wanted):

@@ -46,6 +46,11 @@ def first_state(request: Request) -> TrainerState:
                 f"{name} searches at every move, so a rollout of {config.n_envs:,} tables would take very long. "
                 f"Add --set n_envs={_MOST_TABLES_FOR_SEARCH} or fewer."
             )
+        if agent.is_language_model and (update := config.n_envs * config.n_steps) > (config.steps or 0):
+            raise BadInput(
+                f"Each step against {name} costs about a request, and one update takes {update:,} steps. "
+                "Give at least that many --steps, or lower --set n_envs."
+            )
         if config.beliefs == "opponent" and not agent.is_network:
             raise BadInput(f"Beliefs need the probabilities of a network, and {name} has none.")
         if (

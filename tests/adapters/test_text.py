@@ -31,6 +31,8 @@ def test_gymnasium_accepts_it():
     env = make()
     env.action_space.max_length = 20  # it samples replies
     check_env(env, skip_render_check=True)
+    with pytest.raises(ValueError, match="shared_memory=False"):
+        gymnasium.make_vec("bluff_envs/Text-v0", 2, "async")
     vector = gymnasium.make_vec("bluff_envs/Text-v0", 2)
     prompts, _ = vector.reset(seed=1)
     assert vector.step(tuple(any_move(prompt, 0) for prompt in prompts))[0] != prompts

@@ -15,6 +15,7 @@ from bluff_envs.agents import language_model
 from bluff_envs.cli import main
 from bluff_envs.replays.storage import read_replays
 
+pytestmark = pytest.mark.filterwarnings("ignore:Where .* gives no legal move")
 SMALL = {"against": "honest", "players": 2, "games": 6}
 
 
@@ -37,6 +38,7 @@ def test_requests_and_tokens_are_those_that_the_server_saw(llm, tmp_path, capsys
     usage = {"requests": count, "refused": 0, "failed": 0, "prompt_tokens": 100 * count, "completion_tokens": 7 * count}
     assert json.loads((tmp_path / "json").read_text())["results"][0]["usage"] == usage
     assert next(csv.DictReader((tmp_path / "csv").read_text().splitlines()))["requests"] == str(count)
+    assert "4 games will take about" in err
     assert f"requests {count}, prompt tokens {100 * count:,}" in err and f"In all: {count} requests" in out
     assert not any(KEY in text for text in [out, err, *(file.read_text() for file in tmp_path.iterdir())])
     assert KEY.encode() not in pickle.dumps(load_agent("llm:tiny"))
@@ -92,7 +94,8 @@ def test_an_answer_that_is_no_chat_or_is_cut_off_is_not_played(llm):
     with pytest.raises(BadInput, match="no chat completion"):
         decide("llm:tiny")
     llm.reply = lambda *_: {"choices": [{"message": {"content": "Move: tax"}, "finish_reason": "length"}]}
-    decision = decide("llm:tiny")
+    with pytest.warns(UserWarning, match="a random one is played"):
+        decision = decide("llm:tiny")
     assert decision.replaced and ["cut off" in each.refusal for each in decision.requests] == [True] * 3
 
 
@@ -113,6 +116,12 @@ def test_a_stored_config_cannot_spend_money(llm, tmp_path):
     assert not llm.requests
 
 
+def test_training_refuses_to_spend_more_than_its_steps(llm, tmp_path):
+    with pytest.raises(BadInput, match="costs about a request"):
+        bluff_envs.exploit("llm:tiny", steps=10, out=tmp_path / "run")
+    assert not llm.requests
+
+
 def test_a_module_of_the_users_own_called_llm_still_loads(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
@@ -126,6 +135,10 @@ def test_the_prompt_and_the_settings_can_be_replaced(llm):
     assert llm.requests[0]["messages"][0]["content"].startswith("Be bold.\nMove: income")
     assert llm.requests[0]["temperature"] == 0.5
     assert decide(TextAgent(lambda prompt, seed: prompt, lambda view: view.legal_moves()[0])).note == "income"
+    assert load_agent(TextAgent(LanguageModel("tiny", top_p=1), "{answers}")).name == "llm:tiny (top_p=1) (own prompt)"
+    assert not decide(LanguageModel("tiny")).replaced
+    with pytest.raises(BadInput, match=r"'top_k'.*extra_body"):
+        LanguageModel("tiny", top_k=5)
     with pytest.raises(BadInput, match="Its fields are"):
         TextAgent(any_move, "{rulez}")
 

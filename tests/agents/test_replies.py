@@ -28,6 +28,14 @@ MOVES = [
         "Move: tax\n\nNext move: assassinate player_1",
         "Move: tax\nIf challenged, my next move: income",
         "Previous move: income\nMove: tax",
+        "Move: tax\n\n### Next turn\nMove: assassinate player_1",
+        "Move: tax\n\nAlternatives:\n1. Move: income\n2. Move: pass",
+        "Move: tax\n\nPlan B:\nMove: income",
+        "Since I don't have a Duke, I will have to bluff:\nMove: tax",
+        "My next move:\nMove: tax",
+        "I have the Duke so it is safe, Move: tax</s>",
+        "Move: tax\n\nI don't actually have the Duke, but income is too slow.",
+        "Move: tax\nThis lets me wait and assassinate later.",
         "Move: [tax]",
         '{"move": "tax"}',
         '```json\n{"reason": "Move: income is slow", "move": "tax"}\n```',
@@ -61,6 +69,19 @@ def test_the_final_answer_is_taken(reply):
         "Move: taxes",
         "Move: steal player_12",
         "Move: income\nMove: foreign_aid\nMove: tax",
+        "Move: tax\nor\nMove: income",
+        "1. Move: income\nSafe.\n2. Move: tax\nThree coins.\n3. Move: pass\nPointless.",
+        "Move: income\nSorry, I meant tax.",
+        "Move: income\nBut that is too slow, so I choose tax.",
+        "Move: income\nActually, no.",
+        "Income\nThis is too slow, so I go for tax.",
+        "They want this.\n> Move: income\nI refuse.",
+        "<|begin_of_thought|>Move: income<|end_of_thought|>Hmm.",
+        "Move: tax, but maybe income",
+        "Option A\nMove: income\nOption B\nMove: tax\nI choose option A.",
+        "The move I must avoid is\ntax",
+        "Move: challenge, no wait, pass",
+        "Do not play:\nMove: tax",
         "income\ntax",
         "<think>Move: tax",
         "Next move: tax",
@@ -75,6 +96,12 @@ def test_the_final_answer_is_taken(reply):
 def test_anything_else_is_refused_with_the_legal_moves(reply):
     with pytest.raises(IllegalMove, match=r"one of: income, foreign_aid, tax"):
         parse_move(reply, MOVES)
+
+
+@pytest.mark.parametrize("reply", ["Move: bid 7\nMove: bid 8\n...\nMove: bid 29", "Move: bid 10 - 3", "Move: bid 1, 2"])
+def test_no_bid_is_picked_from_several_numbers(reply):
+    with pytest.raises(IllegalMove):
+        parse_move(reply, [f"bid {number}" for number in range(30)])
 
 
 @pytest.mark.parametrize("game", ["coup", "coyote", "liars_dice", "skull"])
@@ -97,6 +124,7 @@ def test_what_a_model_thinks_is_neither_played_nor_said(thought, move):
 
 def test_speech_is_the_last_line_that_says_so():
     assert parse_speech('I could say: nothing\nSay: one\n**Say:** "two"\nMove: tax') == "two"
+    assert parse_speech('Say: "Hi" (I have no duke)') == "Hi"
     assert parse_speech('{"say": "Trust me", "move": "tax"}') == "Trust me"
 
 

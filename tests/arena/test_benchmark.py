@@ -68,7 +68,7 @@ def test_a_language_model_is_told_its_cost_before_the_first_request(llm, capsys)
     said = []
     llm.reply = lambda *asked: said.append(capsys.readouterr().err) or any_move(*asked)
     report = benchmark("llm:tiny", game="coup", games=12, progress=True)
-    estimate = int(said[0].partition("12 games: about ")[2].split()[0])
+    estimate = int(said[0].partition("12 games will take about ")[2].split()[0])
     assert len(llm.requests) / 3 < estimate < len(llm.requests) * 3
     assert report.scores[0].usage.requests == len(llm.requests) and "refused  failed" in str(report)
 

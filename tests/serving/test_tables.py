@@ -250,17 +250,19 @@ def test_a_users_game_is_playable(serve, kuhn):
 
 
 def test_a_person_and_a_language_model_talk_and_a_restart_keeps_it(serve, llm):
-    llm.reply = lambda *asked: f"<think>Secret</think>Say: <b>Boo</b>\n{any_move(*asked)}"
+    llm.reply = lambda *asked: f"<think>Secret \ud83d</think>Say: <b>Boo</b>\n{any_move(*asked)}"
     with serve("llm:tiny") as server:
         quiet, me = (server.open("human", "llm:tiny", talk=talk) for talk in (False, True))
         for visitor, say, status in ((quiet, "Hi", 400), (me, "x" * 201, 400), (me, 7, 400), (me, "Hi\nthere", 200)):
             state = visitor.due()
             place = {"number": state["number"], "at": state["at"], "move": state["moves"][0]["choices"][0][0]}
             assert visitor.post("move", **place, say=say).status_code == status
+        while me.due() and not any('said: "Hi there"' in each["messages"][0]["content"] for each in llm.requests):
+            assert not me.due()["over"]
+            me.play_on(1)
         frame = me.due()["frames"][0]
-        assert {frame["lines"][at] for at in frame["spoken"]} == {'You said: "Hi there"', 'Fox said: "<b>Boo</b>"'}
+        assert {frame["lines"][at] for at in frame["spoken"]} == {'You said: "Hi there"', 'player_1 said: "<b>Boo</b>"'}
         assert not any(b"Secret" in answer[-1] for answer in me.heard)
-        assert any('said: "Hi there"' in each["messages"][0]["content"] for each in llm.requests)
     with serve("llm:tiny") as server:
         me.client = server.client
         assert me.due()["frames"][0] == frame

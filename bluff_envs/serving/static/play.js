@@ -86,6 +86,7 @@ function showMoves(buttons) {
   byId("turn").classList.toggle("due", Boolean(buttons));
   byId("show-hint").hidden = !buttons;
   byId("say").hidden = !(buttons && state.options.talk);
+  byId("say").placeholder = `Say something with your move, as player_${state?.seat}`;
 }
 
 // With no frame left to show: offer the moves, the ending, or what to do about a seat that holds the game up.
