@@ -1,29 +1,25 @@
-# Made coup.safetensors, beside this file: the network for three to six players. It goes on from coup_first.yaml, with
-# the log barrier, more bots and `champion-v1` as an opponent.
+# Made coup.safetensors, beside this file: the network for three to six players. It gives `champion-v1` public beliefs.
 format_version: 3
 game: coup
-init: runs/champion_v2_first
+init: champion-v1
 beliefs: true
 players: [3, 4, 4, 4, 4, 4, 5, 6]
-steps: 80_000_000
-seed: 302
-self_play: 20
-opponent: [champion-v1]
-opponent_weight: 4
+steps: 100_000_000
+seed: 301
+self_play: 30
 past: 0
-bots: {random: 0.3, honest: 1, bluffer: 1.5, skeptic: 0.7, style: 4}
 critic_arch: [128]
-average: 0.25
-learning_rate: [1.2e-3, 5e-5]
-gae_lambda: 0.6
+average: 0.2
+learning_rate: [1.2e-3, 1e-4]
+gae_lambda: 0.8
 normalize_advantage: false
 stage_length: 1024
-ent_coef: [0.006, 0.004]
-endgame_ent_coef: [0.02, 0.012]
-barrier_coef: [0.002, 0.0006]
+ent_coef: [0.01, 0.006]
+endgame_ent_coef: [0.025, 0.015]
 kl_coef: 0.2
 endgame_kl_coef: 0.4
+barrier_coef: 0
 threads: 1
 precision: float32
-checkpoints: 8
+checkpoints: 10
 eval_games: 0
