@@ -1,6 +1,6 @@
 """Train a small language model on bluff_envs/Text-v0 with TRL's GRPO. It needs: pip install trl
 
-    python examples/text_grpo.py --steps 40
+    python examples/text_grpo.py --steps 20
 
 A prompt is the first decision of a seeded game. A reply is played in that game, and `honest` then finishes it for the
 model. So the replies of one group meet the same cards, and the one that wins most is reinforced.
@@ -40,7 +40,7 @@ def payouts(completions: list, deal: list[int], **_: object) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description="Train a language model on Coup with GRPO.")
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--steps", type=int, default=40)
+    parser.add_argument("--steps", type=int, default=20)
     parser.add_argument("--out", default="runs/text_grpo")
     args = parser.parse_args()
 
@@ -51,7 +51,7 @@ def main() -> None:
         per_device_train_batch_size=8,
         num_generations=8,
         max_completion_length=8,
-        learning_rate=2e-5,
+        learning_rate=3e-5,
         logging_steps=5,
         bf16=False,
         gradient_checkpointing=False,
