@@ -93,7 +93,7 @@ def test_our_agents_play_there_as_bots_and_policies():
         assert np.mean([evaluate_bots(game.new_initial_state(), bots, rng)[0] for _ in range(80)]) > 0.3
     table = bluff_envs.Table("coup", 2, seed=1)
     chances = open_spiel.as_policy(game, "champion").action_probabilities(open_spiel.state_at(table))
-    own = bluff_envs.load_agent("champion").probabilities(table.observe(table.to_act))
+    own = bluff_envs.load_agent("champion").probabilities_at(table)
     assert list(chances.values()) == pytest.approx(own[list(chances)], abs=1e-6)
 
 

@@ -214,7 +214,7 @@ async function showHint() {
 
 const showSeats = () => showDialog("Seats", ...seatParts(state));
 
-byId("say").onkeydown = (event) => event.key === "Enter" && event.target.blur(); // so that the keys play moves again
+byId("say").addEventListener("keydown", (event) => event.key === "Enter" && event.target.blur()); // so that the keys play moves again
 byId("hurry").onclick = hurry;
 byId("show-hint").onclick = showHint;
 byId("take-back").onclick = () => {
