@@ -168,7 +168,7 @@ def test_two_people_in_two_browsers_play_through_a_reload_and_a_killed_server(se
     assert "connection is lost" in chromium.find("#notice").text
     server.start()
     play_to_the_end(chromium, firefox)
-    assert server.last_game().agents == ["human", "human", "champion-v1"]
+    assert server.last_game().agents == ["human", "human", "champion-v2"]
 
 
 # Late and failed requests, small screens, and seats that change hands. These run in Chromium alone.

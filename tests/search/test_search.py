@@ -87,8 +87,9 @@ def test_a_network_that_reads_beliefs_searches_and_advises_with_them(game, base)
         seating.seat(rows, [0] * 6)
         notes.append([])
         for _ in range(5):
-            seating.play(rows, seating.decide(rows))
+            actions = seating.decide(rows)
             notes[-1].append(seating.remarks)
+            seating.play(rows, actions)
     assert notes[0] == notes[1] != notes[2]
     table = Table(game, 3, 0)
     table.play(agent.sit()(table).action)
