@@ -1,6 +1,5 @@
 """`benchmark`: one score, from a suite that never changes."""
 
-import shlex
 from dataclasses import astuple
 from typing import Any, NamedTuple
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from bluff_envs.arena import suite
 from bluff_envs.arena.behaviour import usage_of
-from bluff_envs.arena.conditions import MAX_GAMES, Conditions, network_name, versions
+from bluff_envs.arena.conditions import MAX_GAMES, Conditions, command_line, network_name, versions
 from bluff_envs.arena.cost import announce_requests
 from bluff_envs.arena.entrants import listed
 from bluff_envs.arena.luck import Luck, Values, without_luck
@@ -21,6 +20,7 @@ from bluff_envs.reports.benchmark import ALL, Benchmark
 from bluff_envs.reports.intervals import over_tables
 from bluff_envs.reports.outputs import check_outputs
 from bluff_envs.reports.rows import Score, SuiteResult
+from bluff_envs.reports.tables import grouped
 
 GAMES_A_TABLE, GAMES_A_TABLE_IF_SLOW = 1000, 10
 
@@ -66,31 +66,27 @@ def benchmark(
     check_outputs(entrants, json=json, csv=csv, html=html, replays=replays)
     json, csv, html = map(pinned, (json, csv, html))
 
-    words: list[Any] = ["bluff-envs", "benchmark", *typed, *(x for each in named for x in ("--game", each.short_id))]
-    network = network and network_name(network)
-    words += [
-        x
-        for flag, value in (("--games", games), ("--seed", seed), ("--network", network))
-        if value
-        for x in (flag, value)
-    ]
-    words += [] if control is None else ["--control-variate" if control else "--no-control-variate"]
+    given = {"games": games, "seed": seed, "network": network and network_name(network)}
+    flags: dict[str, Any] = {"game": [each.short_id for each in named]} | {key: [x] for key, x in given.items() if x}
+    if control is not None:
+        flags["control-variate" if control else "no-control-variate"] = True
     record: dict[str, Any] = {
         "suite_version": suite.VERSION,
         "versions": dict(versions()),
         "seed": seed,
-        "command": None if None in words else shlex.join(map(str, words)),
+        "command": command_line("benchmark", typed, flags),
         "agents": [x.record() | {"entry": e.name, "game": g.id} for e in entries for g, x in e.agents.items()],
         "notes": ["These are not the suite's own deals. To cite a score, leave out the seed."] if seed else [],
     }
 
     scores, results = [], []
-    total = sum(len(each.lineups) for plan in plans for each in plan)
+    pairings = [each for plan in plans for each in plan]
+    total = sum(each.conditions.total_games for each in pairings)
     resume = should_resume(resume, replays, entrants)
     if truth("progress", progress):
-        announce_requests(entrants, (each for plan in plans for each in plan), resume)
+        announce_requests(entrants, pairings, resume)
     with open_arena(total, replays, progress, jobs, concurrency, resume=resume) as arena:
-        outcomes = arena.play(each for plan in plans for each in plan)
+        outcomes = arena.play(pairings)
         for entry, plan in zip(entries, plans, strict=True):
             played = [played_at(entry.name, *next(outcomes)) for _ in plan]
             scores += scores_of(entry.name, played)
@@ -131,8 +127,7 @@ def played_at(name: str, pairing: Pairing, outcomes: Outcomes) -> Played:
 def scores_of(name: str, played: list[Played]) -> list[Score]:
     """Over all its games, and then for each."""
     by_game: dict[str, list[tuple[Played, Values]]] = {}
-    for game in dict.fromkeys(each.result.game for each in played):
-        own = [each for each in played if each.result.game == game]
+    for game, own in grouped(played, lambda each: each.result.game).items():
         points = without_luck(np.concatenate([x.points for x in own]), np.concatenate([x.luck for x in own]))
         by_game[game] = list(zip(own, np.split(points, np.cumsum([len(x.points) for x in own])[:-1]), strict=True))
     scores = []

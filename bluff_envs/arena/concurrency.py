@@ -37,8 +37,8 @@ def play_apart(
 
     def advance(number: int, game: Round) -> None:
         while game.goes_on():
-            is_asked = game.seating.agents[game.seating.to_act(game.rows)[0]].needs_view and not game.script
-            if concurrency > 1 and is_asked:
+            seating = game.seating
+            if concurrency > 1 and not game.script and seating.agents[seating.to_act(game.rows)[0]].needs_view:
                 waiting[in_daemon_thread(ask, game)] = number, game
                 return
             game.move(game.decide())

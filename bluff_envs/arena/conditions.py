@@ -91,10 +91,15 @@ class Conditions:
             "games": [self.games],
             "seed": [self.seed],
         }
-        words: list[Any] = ["bluff-envs", name, *sources]
-        for flag, values in flags.items():
-            words += [f"--{flag}"] if values is True else [word for value in values for word in (f"--{flag}", value)]
-        return None if None in words else shlex.join(map(str, words))
+        return command_line(name, sources, flags)
+
+
+def command_line(name: str, sources: Sequence[str | None], flags: Mapping[str, Any]) -> str | None:
+    """Each flag has a list of values, or True for a switch. None if a source or a value is None."""
+    words: list[Any] = ["bluff-envs", name, *sources]
+    for flag, values in flags.items():
+        words += [f"--{flag}"] if values is True else [word for value in values for word in (f"--{flag}", value)]
+    return None if None in words else shlex.join(map(str, words))
 
 
 def network_name(network: Any) -> str:

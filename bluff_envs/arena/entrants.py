@@ -48,9 +48,13 @@ def listed(what: str, given: Any) -> list[Any]:
     return values
 
 
-def load_entrants(given: Sequence[Any], game: Game, network: Any, deterministic: bool = False) -> list[Entrant]:
+def check_count(given: Sequence[Any]) -> None:
     if len(given) > MAX_AGENTS:
         raise BadInput(f"{len(given):,} agents are over the limit of {MAX_AGENTS}. Give fewer.")
+
+
+def load_entrants(given: Sequence[Any], game: Game, network: Any, deterministic: bool = False) -> list[Entrant]:
+    check_count(given)
     entrants = []
     for each in given:
         agent, spec = load_agent(each, game, network=network, deterministic=deterministic), parse_agent(each, game)

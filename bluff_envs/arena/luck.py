@@ -21,7 +21,7 @@ from bluff_envs.engine.layout import Floats
 from bluff_envs.engine.playouts import Playouts, fresh_streams
 from bluff_envs.engine.public_beliefs import PublicBeliefs
 from bluff_envs.engine.table import Table, take_records
-from bluff_envs.search.evaluator import Evaluator, Positions
+from bluff_envs.search.evaluator import Evaluator, Positions, win_chances
 
 Values = NDArray[np.float64]
 
@@ -110,7 +110,7 @@ class Luck:
         return float(chances.mean())
 
     def _values(self, at: Positions) -> Values:
-        return np.clip((self._critic.value(at).astype(np.float64) * (self._players - 1) + 1) / self._players, 0, 1)
+        return win_chances(self._critic.value(at).astype(np.float64), self._players)
 
 
 def _alike(tables: TableBatch | Playouts, first: int) -> Ints:

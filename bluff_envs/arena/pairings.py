@@ -64,6 +64,7 @@ class Pairing:
 
     def parts(self, concurrency: int, lists_claims: bool, saved: SavedGames | None) -> Iterator[Part]:
         game, seed, (deals, players) = self.conditions.game, self.conditions.seed, self.lineups.shape
+        options = self.options
         agents, names = [each.agent for each in self.entrants], [each.saved_name for each in self.entrants]
         if not any(agent.needs_view for agent in agents):
             concurrency, saved = 1, None
@@ -74,7 +75,7 @@ class Pairing:
         key = (players, game.variants.index(self.variant))  # not the names, nor what else the report holds
         for first in range(0, deals, step):
             lineups = self.lineups[first : first + step]
-            yield Part(game, self.options, seed, agents, names, lineups, first, key, concurrency, *more)
+            yield Part(game, options, seed, agents, names, lineups, first, key, concurrency, *more)
 
     def result(self, played: Outcomes) -> tuple[Result, Scores]:
         """For a pairing made with `of`: the agent's result, and its share of wins in each deal."""

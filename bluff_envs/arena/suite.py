@@ -14,7 +14,7 @@ from bluff_envs.agents.agent import Agent
 from bluff_envs.agents.custom import ActingAgent, is_sb3_model
 from bluff_envs.agents.own_games import load_game
 from bluff_envs.agents.shipped import is_shipped
-from bluff_envs.arena.entrants import MAX_AGENTS, Entrant, listed, load_entrants, named_apart
+from bluff_envs.arena.entrants import Entrant, check_count, listed, load_entrants, named_apart
 from bluff_envs.engine.game import Game, get_game
 from bluff_envs.errors import BadInput
 from bluff_envs.loading import game_of, parse_agent
@@ -56,8 +56,7 @@ def load_entries(agents: Any, games: list[Game], network: Any) -> tuple[list[Ent
     by_game = isinstance(agents, Mapping)
     listing = listed("agents", list(agents.items()) if by_game else agents)
     given = [(suite_game(each[0]), each[1]) if by_game else _with_its_game(each) for each in listing]
-    if len(given) > MAX_AGENTS:
-        raise BadInput(f"{len(given):,} agents are over the limit of {MAX_AGENTS}. Give fewer.")
+    check_count(given)
     loaded = [_load(each, game, games, network) for game, each in given]
     firsts = [next(iter(each.values())) for each in loaded]
     typed = [

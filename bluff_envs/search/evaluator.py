@@ -61,3 +61,8 @@ class Evaluator:
 
     def _inputs(self, positions: Positions) -> Any:
         return self.agent.inputs(positions.observations, positions.beliefs, positions.rows)
+
+
+def win_chances(payouts: NDArray[np.float64], players: int) -> NDArray[np.float64]:
+    """Those that expected payouts imply, if a win pays 1 and the losers share its cost."""
+    return np.clip((payouts * (players - 1) + 1) / players, 0, 1)

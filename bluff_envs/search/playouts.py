@@ -13,7 +13,7 @@ from bluff_envs.engine.layout import Floats
 from bluff_envs.engine.playouts import Playouts
 from bluff_envs.engine.public_beliefs import Policy, PublicBeliefs
 from bluff_envs.engine.table import join_records, take_records
-from bluff_envs.search.evaluator import Evaluator, Positions
+from bluff_envs.search.evaluator import Evaluator, Positions, win_chances
 from bluff_envs.search.name import MAX_DEPTH
 
 Values = NDArray[np.float64]
@@ -119,7 +119,7 @@ class Simulator:
                 found[:, its] = np.array(self.game.horizon.prospects(states, seat))[:, its]
         elif self.depth < MAX_DEPTH and len(cut := rows[tables.to_act == seats]):
             found[0, cut] = self.own.value(Positions(tables, cut, beliefs))
-            found[1, cut] = np.clip((found[0, cut] * (self.players - 1) + 1) / self.players, 0, 1)
+            found[1, cut] = win_chances(found[0, cut], self.players)
         return found
 
 
