@@ -82,7 +82,7 @@ class Learner:
         self.overrides: dict[str, Any] = {}
         """Hyperparameters that replace the config's."""
         self.win_rates: dict[str, tuple[float, float]] = {}
-        """By opponent: the win rate of one learning seat against tables of it in this iteration, and par."""
+        """By opponent: one learning seat's win rate against tables of it, and par, when they were last `measurable`."""
         self.recent_win_rates = self.win_rates
         """The same, over the last few rollouts."""
         self.iteration_steps = 0
@@ -141,7 +141,8 @@ class Learner:
             hooks.on_rollout_end()
         gathered = self.ranks.gather((self.rollout.decisions, whole, self.rollout.scores, self.rollout.recent_scores()))
         decisions, wholes, *scores = zip(*gathered, strict=True)
-        self.win_rates, self.recent_win_rates = (self.league.win_rates(np.sum(each, axis=0)) for each in scores)
+        if self.measurable:
+            self.win_rates, self.recent_win_rates = (self.league.win_rates(np.sum(each, axis=0)) for each in scores)
         self.rollout.decisions = 0
         return sum(decisions), all(wholes)
 
@@ -237,6 +238,11 @@ class Learner:
     @property
     def finished(self) -> bool:
         return self.progress.share(self.config) >= 1
+
+    @property
+    def measurable(self) -> bool:
+        """False early in a later iteration, when only its shortest games have ended, which are mostly losses."""
+        return self.progress.iterations == 1 or 2 * self.iteration_steps >= self.config.stage_length
 
     @property
     def seconds(self) -> float:

@@ -12,7 +12,7 @@ from bluff_envs.training.evaluations import RunEvaluation
 from bluff_envs.training.evaluator import Evaluator, due_points
 from bluff_envs.training.folder import RunFolder
 from bluff_envs.training.metrics import log_evaluations
-from bluff_envs.training.progress import Display, WinRates
+from bluff_envs.training.progress import Display
 from bluff_envs.training.state import PAR, SECONDS, SPEED, STEPS, WIN_RATE, TrainerState
 
 SECONDS_BETWEEN_SAVES = 5.0
@@ -36,7 +36,6 @@ class Recorder:
         self._learner, self._config, self._folder, self._display = learner, learner.config, folder, display
         self._opponents = {name: each for name, each in state.groups.items() if name.startswith("opponent.")}
         self._share = learner.progress.share(self._config)
-        self._rates: WinRates = {}
         self._times_lost = 0
         self._saved_at = time.perf_counter()
         self.rows = [*state.metrics]
@@ -68,18 +67,14 @@ class Recorder:
         early = progress.iterations == 1 and progress.updates.bit_count() == 1  # so that a short run has a curve
         if learner.between_iterations or early:
             self.write_row(progress.steps, progress.seconds)
-        if progress.iterations == 1 or 4 * learner.iteration_steps >= self._config.stage_length:  # as in write_row
-            self._rates = learner.recent_win_rates or self._rates
-        self._display.show(progress.share(self._config), progress.steps, progress.seconds, self._rates)
+        self._display.show(progress.share(self._config), progress.steps, progress.seconds, learner.recent_win_rates)
 
     def write_row(self, steps: int, seconds: float) -> None:
         learner, logger = self._learner, self.logger
         logger.record(STEPS, steps)
         logger.record(SECONDS, round(seconds, 3))
         logger.record(SPEED, round(steps / max(seconds, 1e-9)))
-        # Early in an iteration only its shortest games have ended: they would put a false dip in the curve.
-        far_enough = learner.progress.iterations == 1 or 2 * learner.iteration_steps >= self._config.stage_length
-        if far_enough and (rates := learner.win_rates):
+        if learner.measurable and (rates := learner.win_rates):
             for name, (rate, _) in rates.items():
                 logger.record(WIN_RATE + name, round(rate, 4))
             logger.record(PAR, round(sum(par for _, par in rates.values()) / len(rates), 4))

@@ -67,6 +67,16 @@ def test_a_large_kl_coef_holds_the_policy_near_its_reference(tmp_path):
     assert strong < weak / 10
 
 
+def test_the_first_games_to_end_in_an_iteration_do_not_replace_the_win_rates():
+    learner = new_learner(opponent="pretrained", players=2, stage_length=4 * SMALL["n_steps"])
+    updates(learner, 4)
+    whole = learner.win_rates
+    updates(learner, 1)
+    assert learner.win_rates == whole != {}
+    updates(learner, 1)
+    assert learner.win_rates != whole
+
+
 @pytest.mark.slow
 def test_an_exploiter_beats_the_learner_and_joins_the_league(tmp_path):
     settings = {"players": 2, "n_envs": 256, "net_arch": [64], "learning_rate": 0, "steps": 30_000, "attackers": 60}
