@@ -137,6 +137,11 @@ class Agent:
         """The network of an agent that searches, and any other agent itself."""
         return self
 
+    @property
+    def is_recurrent(self) -> bool:
+        """Whether it is a network with `memory`, which an onlooker can only take to be empty."""
+        return False
+
     def for_players(self, sizes: Sequence[int]) -> "Agent":
         """Of an agent with several networks, the one for this size of table. For mixed sizes it is the usual one."""
         return self
@@ -229,6 +234,8 @@ class Agent:
             raise wrong_game(self.name, self.game.short_id, game)
 
     def _seat_to_act(self, table: Table) -> int:
+        if not isinstance(table, Table):
+            raise BadInput(f"{self.name} needs a Table here, not {brief(table)}.")
         self.check_game(table.game)
         if (seat := table.to_act) is None:
             raise BadInput(f"{self.name} has no move to make: the game is over.")

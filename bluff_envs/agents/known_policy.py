@@ -17,19 +17,16 @@ _UNSEEN = 0.5
 
 
 def known_policy(agent: Agent, asks: int, states: NDArray[Any] | None = None) -> Policy | None:
-    """None unless the game has `hand_facts`, and the agent is a bot or a network without a memory.
+    """None unless the game has `hand_facts`, and the agent is a bot or a network, whose memory is left empty.
 
     A bot has no probabilities, so it is asked `asks` times with each hand, under the options of `states`.
     """
-    hands, facts = agent.game.hands, agent.game.hand_facts
-    if hands is None or facts is None:
+    if agent.game.hands is None or (facts := agent.game.hand_facts) is None:
         return None
     if isinstance(agent, BotAgent):
         weigh = functools.partial(_count_answers, (agent if states is None else agent.under(states)).with_seed(0), asks)
     elif isinstance(agent, PolicyAgent) and not agent.others:
-        if agent.state_size > hands.inputs.size * agent.reads_beliefs:
-            return None
-        weigh = functools.partial(agent.frequencies_from)
+        weigh = functools.partial(_frequencies, agent)
     else:
         return None
 
@@ -38,6 +35,10 @@ def known_policy(agent: Agent, asks: int, states: NDArray[Any] | None = None) ->
         return np.asarray(np.log(weights if facts.blur is None else facts.blur(weights)))
 
     return Policy(logits, agent.history, agent.reads_beliefs)
+
+
+def _frequencies(network: PolicyAgent, inputs: Floats, masks: Masks) -> NDArray[Any]:
+    return network.frequencies_from(network.padded(inputs), masks)
 
 
 def _count_answers(bot: Agent, asks: int, observations: Floats, masks: Masks) -> NDArray[Any]:

@@ -66,6 +66,10 @@ class NetworkAgent(PolicyAgent):
         return bool(self._compiled)
 
     @property
+    def is_recurrent(self) -> bool:
+        return self.shape.memory is not None
+
+    @property
     def policy(self) -> Policy:
         if not (self._compiled and self.shape.layers):
             return super().policy

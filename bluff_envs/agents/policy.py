@@ -38,7 +38,7 @@ class PolicyAgent(Agent):
         return Policy(self._policy_logits, self.history, self.reads_beliefs)
 
     def _policy_logits(self, inputs: Floats, masks: Masks) -> Floats:
-        return self.masked_logits(self._padded(inputs), masks)
+        return self.masked_logits(self.padded(inputs), masks)
 
     @property
     def assumed_policy(self) -> Policy:
@@ -62,9 +62,10 @@ class PolicyAgent(Agent):
     def with_state(self, observations: Floats, parts: Sequence[Floats]) -> Floats:
         """The inputs for a state that begins with these parts. The rest of it is zeros."""
         own = self._own_history(observations)
-        return self._padded(np.hstack([own, *parts]) if parts else np.ascontiguousarray(own))
+        return self.padded(np.hstack([own, *parts]) if parts else np.ascontiguousarray(own))
 
-    def _padded(self, inputs: Floats) -> Floats:
+    def padded(self, inputs: Floats) -> Floats:
+        """With zeros for the rest of the state."""
         missing = self.state_size and self.game.observation_size(self.history) + self.state_size - inputs.shape[1]
         return np.pad(inputs, ((0, 0), (0, missing))) if missing else inputs
 
@@ -103,15 +104,21 @@ class PolicyAgent(Agent):
         return _Tracking(self, batch, self.trackers(batch, beliefs)) if self.state_size else None
 
     def _check(self, observations: ArrayLike, masks: ArrayLike) -> tuple[Floats, Masks]:
-        checked = super()._check(observations, masks)
+        self._warn_of_no_state()
+        return super()._check(observations, masks)
+
+    def _check_one(self, observation: Mapping[str, Any]) -> tuple[Floats, Masks]:
+        self._warn_of_no_state()
+        return super()._check_one(observation)
+
+    def _warn_of_no_state(self) -> None:
         if self.state_size and not vars(self).get("_warned"):
             self._warned = True
             warnings.warn(
                 f"{self.name} reads the others' earlier moves, which an observation does not hold, so it plays as if "
                 "it had seen none. It is stronger through player = agent.sit() and player(table).action.",
-                stacklevel=3,
+                stacklevel=4,
             )
-        return checked
 
     def decide(self, observations: Floats, masks: Masks) -> Ints:
         return self.decide_from(self.inputs(observations) if self.state_size else observations, masks)

@@ -90,6 +90,8 @@ def evaluate(
     entrants = load(given, described, network, deterministic)
     if checkpoints and not any(each.run for each in entrants):
         raise BadInput("checkpoints needs a run folder among the agents. Give one, or leave checkpoints out.")
+    if metric == GIVES_AWAY and (unread := [each.name for each in entrants if each.agent.is_recurrent]):
+        raise BadInput(f"{metric} is not measured for a network with a memory, and {unread[0]} has one.")
     opponents = load_entrants(rivals or ([] if mixed else ladder(described)), described, network)
     seated = load_entrants(mixed, described, network)
     paths = {"json": json, "csv": csv, "html": html, "plot": plot, "replays": replays, "claims": claims}
@@ -103,7 +105,7 @@ def evaluate(
     if checkpoints:
         record["curves"] = _curves(entrants)
         record |= {} if metric == WIN_RATE else {"metric": metric}
-    if notes := other_options(entrants, conditions):
+    if notes := unlike_training(entrants, conditions):
         record["notes"] = notes
     lineups = [[each] for each in opponents] + ([seated] if seated else [])
     groups = seed_groups(entrants)
@@ -146,12 +148,18 @@ def evaluate(
     return report
 
 
-def other_options(entrants: Sequence[Entrant], conditions: Conditions) -> list[str]:
-    """A note for each run that trained under options that these games do not have."""
+def unlike_training(entrants: Sequence[Entrant], conditions: Conditions) -> list[str]:
+    """A note for each run that trained under options, or with beliefs, that these games do not have."""
     played, notes = conditions.game.option_values(conditions.options), []
     for each in entrants:
         config = (each.agent.training or {}).get("config")
-        trained = config.get("options") if isinstance(config, dict) else None
+        config = config if isinstance(config, dict) else {}
+        if config.get("beliefs") == "opponent" and not getattr(each.agent, "others", None):
+            notes.append(
+                f"{each.run or each.name} learned to read an opponent that its file does not hold, so here it takes "
+                "the others to play like itself. In Python, set its `others` to that agent"
+            )
+        trained = config.get("options")
         for key, value in trained.items() if isinstance(trained, dict) else ():
             if played.get(key, value) != value:
                 setting = f"{key}={str(value).lower()}"

@@ -184,7 +184,8 @@ class Part:
 
     def _onlookers(self, played: Round) -> Onlookers | None:
         deals, players = np.arange(min(len(self.lineups), self.read_games - self.first_deal)), self.lineups.shape[1]
-        if not len(deals) or (policy := known_policy(self.agents[0], ASKS, played.seating.batch.states)) is None:
+        first, states = self.agents[0], played.seating.batch.states
+        if not len(deals) or first.is_recurrent or (policy := known_policy(first, ASKS, states)) is None:
             return None
         return Onlookers(played.seating, deals * players + (self.first_deal + deals) % players, policy)
 

@@ -145,7 +145,9 @@ def search(target: Target, budget: Budget) -> list[Attack]:
 def reader(target: Target, budget: Budget) -> list[Attack]:
     """A best response that is told what each seat's moves give away, given the target's probabilities."""
     if not target.agent.is_network:
-        raise BadInput(f"The reader needs the probabilities of a network, and {target.agent.name} has none.")
+        raise BadInput(
+            f"The reader needs the probabilities of a network, and {target.agent.name} has none. Try --attacker search."
+        )
     return _best_responses(target, budget, beliefs="opponent")
 
 

@@ -1,5 +1,6 @@
 """`export`: a network as a file that other programs run."""
 
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -42,4 +43,7 @@ def export(
         loaded = network_at(loaded, [size]) or loaded
     with torch_defaults():
         write_whole(file, _FORMS[file.suffix.lower()](loaded))
+    if loaded.state_size:
+        unless = "" if file.suffix.lower() == ".zip" else ", unless it is given the input `state`"
+        warnings.warn(f"{file.name} plays as if {loaded.name} had seen no earlier move{unless}.", stacklevel=2)
     return file

@@ -33,6 +33,8 @@ class Line(NamedTuple):
 
 def curves_picture(report: dict[str, Any], form: str) -> bytes:
     if not (lines := lines_of(report)):
+        if report.get("curves"):
+            raise BadInput(f"These games have no {report['metric']} to draw. Choose another metric.")
         how = "compare(..., curves=True)" if "groups" in report else "evaluate(..., checkpoints=True)"
         raise BadInput(f"This report has no curves to draw. Make one with {how}.")
     return picture(lambda: curve_figure(lines, report.get("x", "steps"), metric=report.get("metric", WIN_RATE)), form)

@@ -133,7 +133,7 @@ def _attacks(report: dict[str, Any], narrow: bool) -> Figure:
     panel.xaxis.set_major_formatter(EngFormatter(sep=""))
     panel.yaxis.set_major_formatter(PercentFormatter(1))
     panel.grid()
-    figure.legend(loc="outside lower center" if narrow else "outside right center", title="started from")
+    figure.legend(loc="outside lower center" if narrow else "outside right center", title="attacker")
     return figure
 
 

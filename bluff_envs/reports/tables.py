@@ -39,7 +39,8 @@ class TextTable:
     note: str = ""
 
     def is_name(self, column: int) -> bool:
-        return self.columns[column] in ("agent", "against", "variant", "players", "start", "setting", "verdict", "game")
+        words = "agent", "attacker", "against", "variant", "players", "start", "setting", "verdict", "game"
+        return self.columns[column] in words
 
     @property
     def fits_a_phone(self) -> bool:
@@ -166,8 +167,7 @@ def differences(found: Sequence[Difference]) -> list[TextTable]:
 
 
 def attack_name(attack: dict[str, Any]) -> str:
-    """Its start, and its kind unless that is the default."""
-    return f"reader, {attack['start']}" if attack.get("attacker") == "reader" else str(attack["start"])
+    return f"{attack.get('attacker', 'ppo')} from {attack['start']}"
 
 
 def behaviour(rows: Sequence[PooledBehaviour], title: str) -> list[TextTable]:
@@ -188,7 +188,10 @@ def behaviour(rows: Sequence[PooledBehaviour], title: str) -> list[TextTable]:
     )
     if any(row.behaviour.gives_away is not None for row in rows):
         rates["gives away"] = GIVES_AWAY
-        note += " Gives away: how much of a card counter's error about its hand goes if one knows its policy."
+        note += (
+            " Gives away: at 0% its moves tell nothing of its hand, and at 100% everything. "
+            "It is measured for bots, and for networks without a memory."
+        )
     blocks = [block(row, rates.values(), f"{row.behaviour.claims:,}") for row in rows]
     made = [TextTable("behaviour", title, ["agent", "claims", *rates], blocks, note)]
     if cards := sorted({card for row in rows for card in row.behaviour.by_card}):

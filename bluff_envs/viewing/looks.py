@@ -30,7 +30,7 @@ class Onlooker:
     def heading(self, labels: dict[str, str]) -> dict[str, Any] | None:
         """What the looks are about, and the agent that each seat is taken to play like. None if no seat has one."""
         facts = next((model.game.hand_facts for model in self.models if model is not None), None)
-        models = [labels.get(model.name, model.name) if model else None for model in self.models]
+        models = [x and labels.get(x.name, x.name) + " with an empty memory" * x.is_recurrent for x in self.models]
         return {"subject": facts.subject, "statements": list(facts.statements), "models": models} if facts else None
 
     def looks(self, table: Table, move: str | None) -> list[Look]:

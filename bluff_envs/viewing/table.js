@@ -117,6 +117,7 @@ function looksParts({ subject, statements, models }, looks, names, revealed) {
   const note = [
     "From the public moves alone, if each seat plays like an agent:",
     `${known.map((model) => `${seatsOf(model)} like ${model}`).join("; ")}.`,
+    models.includes(null) ? "The other seats' play is not known." : "",
     revealed ? "A gold frame marks what was true." : "",
   ];
   return [make("h2", "", "How each hand looked to the table"), make("table", "", head, ...rows), make("p", "faint", note.join(" "))];

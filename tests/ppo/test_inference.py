@@ -177,7 +177,8 @@ def test_it_plays_wherever_a_network_does(shared_run, tmp_path):
 @pytest.mark.filterwarnings("ignore:.*agent.sit")
 def test_a_zip_and_a_callbacks_model_play_as_with_a_lone_observation(shared_run, tmp_path):
     run, batch = shared_run(**BOTH), TableBatch("coup", 20, seed=0)
-    bluff_envs.export(run, tmp_path / "exported.zip")
+    with pytest.warns(UserWarning, match="exported.zip plays as if"):
+        bluff_envs.export(run, tmp_path / "exported.zip")
     lone = run.agent.probabilities_batch(batch.observations, batch.masks)
 
     class Save(BaseCallback):

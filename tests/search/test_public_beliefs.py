@@ -173,8 +173,11 @@ def test_with_zero_weights_it_plays_as_the_plain_network_and_otherwise_not():
 
 def test_a_lone_observation_counts_as_no_earlier_move_and_warns_once():
     agent, table = reader("coup"), Table("coup", 3, 0, {"start": 0})
-    with pytest.warns(UserWarning, match=r"agent.sit\(\)"):
+    with pytest.warns(UserWarning, match=r"agent.sit\(\)") as warned:
         lone = agent.probabilities(table.observe(0))
+    assert [each.filename for each in warned] == [__file__]
+    with pytest.raises(BadInput, match="needs a Table"):
+        agent.probabilities_at(table.observe(0))
     assert lone == pytest.approx(load_agent("pretrained").probabilities(table.observe(0)), abs=1e-6)
     table.play("tax")
     assert agent.probabilities(table.observe(1)) != pytest.approx(agent.probabilities_at(table))

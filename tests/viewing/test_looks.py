@@ -18,6 +18,15 @@ def test_an_honest_tax_shows_a_duke_and_an_unknown_seat_shows_nothing():
     assert unknown is None and Onlooker([None, None]).heading({}) is None
 
 
+def test_a_network_with_a_memory_is_read_as_if_that_were_empty(shared_run):
+    table, agent = Table("coup", 2, 0, {"start": 0}), shared_run(memory="gru", memory_size=8).agent
+    onlookers = Onlooker([None, agent], agent), Onlooker([agent.stateless()] * 2)
+    for move in ("tax", "pass", "income"):
+        assert onlookers[0].looks(table, move) == onlookers[1].looks(table, move) != [None, None]
+        table.play(move)
+    assert onlookers[0].heading({agent.name: "mine"})["models"] == ["mine with an empty memory"] * 2
+
+
 @pytest.mark.parametrize(("game", "options"), TABLES)
 def test_the_looks_do_not_depend_on_any_hidden_card(game, options):
     replay, agent = played(game, options), load_agent("bluffer", game)
