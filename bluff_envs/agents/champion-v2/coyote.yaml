@@ -1,25 +1,25 @@
-# Made coyote.safetensors, beside this file, for both variants. It gives `champion-v1` public beliefs.
+# Made coyote.safetensors, beside this file, for both variants. It goes on from coyote_second.yaml, with less entropy.
 format_version: 3
 game: coyote
-init: champion-v1
+init: runs/champion_v2_coyote_second
 beliefs: true
+lone_games: 0.08
 players: [3, 4, 4, 4, 4, 4, 5, 6]
-steps: 45_000_000
-seed: 303
-self_play: 16
+steps: 50_000_000
+seed: 310
+self_play: 14
 opponent: [champion-v1]
-opponent_weight: 4
+opponent_weight: 6
 past: 0
-bots: {random: 0.3, honest: 0.8, bluffer: 0.6, skeptic: 0.4, style: 3}
+bots: {random: 0.2, honest: 1.5, bluffer: 1, skeptic: 0.7, style: 5}
 critic_arch: [128]
-average: 0.25
-learning_rate: [1.2e-3, 5e-5]
-ent_coef: [0.015, 0.006]
+average: 0.2
+learning_rate: [1e-3, 5e-5]
+ent_coef: [0.016, 0.008]
 kl_coef: 0.3
 reference_rate: 0.05
-gae_lambda: 0.7
+gae_lambda: 0.75
 stage_length: 2048
 threads: 1
-precision: float32
-checkpoints: 5
+checkpoints: 3
 eval_games: 0
