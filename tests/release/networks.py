@@ -9,7 +9,7 @@ import numpy as np
 
 import bluff_envs
 
-AGENTS = ["pretrained", "champion-v1"]
+AGENTS = ["pretrained", "champion-v1", "champion-v2"]
 GAMES = ["coup", "coyote"]
 
 

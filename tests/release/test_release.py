@@ -42,6 +42,7 @@ def test_what_counts_as_a_break(present, broken):
     assert bool(list(breaks({"f": ["positional_or_keyword a", "keyword_only b=1"]}, {"f": present}))) == broken
 
 
+@pytest.mark.filterwarnings("ignore:.*agent.sit")
 @pytest.mark.parametrize("game", networks.GAMES)
 @pytest.mark.parametrize("agent", networks.AGENTS)
 def test_a_released_network_keeps_its_probabilities_and_its_seeded_play(agent, game):
