@@ -1,23 +1,23 @@
-# Made coup.safetensors, beside this file: the network for three to six players. It goes on from coup_second.yaml,
-# without bots at tables of four.
+# Made coup.safetensors, beside this file: the network for three to six players. It goes on from coup_first.yaml,
+# against exploiters that read its cards.
 format_version: 3
 game: coup
-init: runs/champion_v2_second
+init: runs/champion_v2_first
 beliefs: true
 players: [3, 4, 4, 4, 4, 4, 5, 6]
-steps: 23_000_000
-seed: 313
+steps: 30_000_000
+seed: 305
 self_play: 20
 past: 0
 mixed_tables: 0.8
 by_players:
-  4: {attackers: 10, bots: {}}
-attacker_every: 6_000_000
-attacker_steps: 4_000_000
+  4: {attackers: 13}
+attacker_every: 3_750_000
+attacker_steps: 3_500_000
 attacker_size: 8
 critic_arch: [128]
-average: 0.3
-learning_rate: [1e-3, 1e-4]
+average: 0.25
+learning_rate: [1.2e-3, 1e-4]
 gae_lambda: 0.8
 normalize_advantage: false
 stage_length: 512
