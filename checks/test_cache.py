@@ -69,7 +69,7 @@ def test_ctrl_c_stops_the_first_compile_and_leaves_a_sound_cache(tmp_path):
         [*train, "--out", str(tmp_path / "run"), "--resume"],
         os.environ | {"BLUFF_ENVS_CACHE": str(tmp_path)},
     )
-    for delay in (0.1, 0.9, 2.1, 3.7):
+    for delay in (0.1, 0.4, 0.8, 1.3):
         with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
             assert any("Compiling" in line for line in process.stdout)
             time.sleep(delay)

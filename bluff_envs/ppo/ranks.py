@@ -5,6 +5,7 @@ import contextlib
 import datetime
 import functools
 import os
+import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
@@ -78,7 +79,7 @@ class Torchrun(Ranks):
         self.local_size, self.local_rank = int(os.getenv("LOCAL_WORLD_SIZE", "1")), int(os.getenv("LOCAL_RANK", "0"))
         if not distributed.is_initialized():  # the group is kept: one that is made a second time hangs on stale keys
             distributed.init_process_group("gloo", timeout=_PATIENCE)
-            atexit.register(lambda: distributed.is_initialized() and distributed.destroy_process_group())
+            atexit.register(_leave)
         self._group = None if "gloo" in distributed.get_backend() else _gloo_beside(distributed.group.WORLD)
 
     def gather(self, value: Value) -> list[Value]:
@@ -119,3 +120,10 @@ def _flat(tensors: Sequence[torch.Tensor]) -> torch.Tensor:
 def _overwrite(tensors: Sequence[torch.Tensor], flat: torch.Tensor) -> None:
     for tensor, values in zip(tensors, flat.split([each.numel() for each in tensors]), strict=True):
         tensor.detach().copy_(values.view_as(tensor))
+
+
+def _leave() -> None:
+    """Gloo's threads take the GIL to free their last tensors, which aborts the process once Python is shutting down."""
+    if distributed.is_initialized():
+        distributed.destroy_process_group()
+    time.sleep(0.2)
