@@ -60,6 +60,17 @@ def test_a_cache_that_cannot_be_written_only_costs_time(tmp_path):
     assert "winner" in games.pop()
 
 
+def seconds_of_compiling(command, cache):
+    env = os.environ | {"BLUFF_ENVS_CACHE": str(cache)}
+    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as process:
+        assert any("Compiling" in line for line in process.stdout)
+        began = time.monotonic()
+        assert any(line.startswith("Training") for line in process.stdout)
+        seconds = time.monotonic() - began
+        process.communicate()
+    return seconds
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send this signal")
 def test_ctrl_c_stops_the_first_compile_and_leaves_a_sound_cache(tmp_path):
     """Each attempt gets a little further, until one of them finds all it needs in the cache."""
@@ -69,10 +80,11 @@ def test_ctrl_c_stops_the_first_compile_and_leaves_a_sound_cache(tmp_path):
         [*train, "--out", str(tmp_path / "run"), "--resume"],
         os.environ | {"BLUFF_ENVS_CACHE": str(tmp_path)},
     )
-    for delay in (0.1, 0.4, 0.8, 1.3):
+    whole = seconds_of_compiling([*train, "--out", str(tmp_path / "timed")], tmp_path / "other cache")
+    for share in (0.02, 0.08, 0.15, 0.25):
         with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
             assert any("Compiling" in line for line in process.stdout)
-            time.sleep(delay)
+            time.sleep(share * whole)
             process.send_signal(signal.SIGINT)
             assert process.communicate() == ("", "")
         assert process.returncode == 130

@@ -123,7 +123,10 @@ def _overwrite(tensors: Sequence[torch.Tensor], flat: torch.Tensor) -> None:
 
 
 def _leave() -> None:
-    """Gloo's threads take the GIL to free their last tensors, which aborts the process once Python is shutting down."""
+    """The pause lets gloo's threads free their last tensors. Doing that as Python shuts down can abort the process.
+
+    See https://github.com/pytorch/pytorch/issues/190489.
+    """
     if distributed.is_initialized():
         distributed.destroy_process_group()
     time.sleep(0.2)
