@@ -166,8 +166,12 @@ def differences(found: Sequence[Difference]) -> list[TextTable]:
     ]
 
 
+def attacker_of(attack: dict[str, Any]) -> str:
+    return str(attack.get("attacker", "ppo"))  # a released report may not name it
+
+
 def attack_name(attack: dict[str, Any]) -> str:
-    return f"{attack.get('attacker', 'ppo')} from {attack['start']}"
+    return f"{attacker_of(attack)} from {attack['start']}"
 
 
 def behaviour(rows: Sequence[PooledBehaviour], title: str) -> list[TextTable]:
