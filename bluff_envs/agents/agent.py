@@ -119,6 +119,12 @@ class Agent:
         return f"<{type(self).__name__} {self.name!r} for {self.game.short_id}>"
 
     @property
+    def training_config(self) -> Mapping[str, Any]:
+        """The settings in `training`, as far as its file has any."""
+        config = (self.training or {}).get("config")
+        return config if isinstance(config, dict) else {}
+
+    @property
     def is_compiled(self) -> bool:
         """Whether `decide` is one of our compiled kernels: slow on its first call, and quick from then on."""
         return False
@@ -139,7 +145,7 @@ class Agent:
 
     @property
     def is_recurrent(self) -> bool:
-        """Whether it is a network with `memory`, which an onlooker can only take to be empty."""
+        """Whether it plays by a network's `memory`, which no onlooker can know. Search leaves that memory empty."""
         return False
 
     def for_players(self, sizes: Sequence[int]) -> "Agent":
@@ -234,7 +240,7 @@ class Agent:
             raise wrong_game(self.name, self.game.short_id, game)
 
     def _seat_to_act(self, table: Table) -> int:
-        if not isinstance(table, Table):
+        if not hasattr(table, "to_act"):
             raise BadInput(f"{self.name} needs a Table here, not {brief(table)}.")
         self.check_game(table.game)
         if (seat := table.to_act) is None:

@@ -1,6 +1,7 @@
 """An agent's policy as an onlooker knows it: one that can be asked about any hand, without changing the agent."""
 
 import functools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -23,10 +24,11 @@ def known_policy(agent: Agent, asks: int, states: NDArray[Any] | None = None) ->
     """
     if agent.game.hands is None or (facts := agent.game.hand_facts) is None:
         return None
+    weigh: Callable[[Floats, Masks], NDArray[Any]]
     if isinstance(agent, BotAgent):
         weigh = functools.partial(_count_answers, (agent if states is None else agent.under(states)).with_seed(0), asks)
     elif isinstance(agent, PolicyAgent) and not agent.others:
-        weigh = functools.partial(_frequencies, agent)
+        weigh = agent.frequencies_from
     else:
         return None
 
@@ -35,10 +37,6 @@ def known_policy(agent: Agent, asks: int, states: NDArray[Any] | None = None) ->
         return np.asarray(np.log(weights if facts.blur is None else facts.blur(weights)))
 
     return Policy(logits, agent.history, agent.reads_beliefs)
-
-
-def _frequencies(network: PolicyAgent, inputs: Floats, masks: Masks) -> NDArray[Any]:
-    return network.frequencies_from(network.padded(inputs), masks)
 
 
 def _count_answers(bot: Agent, asks: int, observations: Floats, masks: Masks) -> NDArray[Any]:

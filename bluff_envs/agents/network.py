@@ -99,8 +99,7 @@ class NetworkAgent(PolicyAgent):
     @property
     def has_critic(self) -> bool:
         """A critic that learned other rewards than one game's payouts, or discounted ones, does not count."""
-        config = (self.training or {}).get("config")
-        config = config if isinstance(config, dict) else {}
+        config = self.training_config
         other = any(map(config.get, ("shaping", "reward_fn"))) or any((config.get("event_rewards") or {}).values())
         return self.model.value_head is not None and not other and config.get("gamma", 1) == config.get("match", 1) == 1
 

@@ -38,7 +38,7 @@ class PolicyAgent(Agent):
         return Policy(self._policy_logits, self.history, self.reads_beliefs)
 
     def _policy_logits(self, inputs: Floats, masks: Masks) -> Floats:
-        return self.masked_logits(self.padded(inputs), masks)
+        return self.masked_logits(self._padded(inputs), masks)
 
     @property
     def assumed_policy(self) -> Policy:
@@ -62,9 +62,9 @@ class PolicyAgent(Agent):
     def with_state(self, observations: Floats, parts: Sequence[Floats]) -> Floats:
         """The inputs for a state that begins with these parts. The rest of it is zeros."""
         own = self._own_history(observations)
-        return self.padded(np.hstack([own, *parts]) if parts else np.ascontiguousarray(own))
+        return self._padded(np.hstack([own, *parts]) if parts else np.ascontiguousarray(own))
 
-    def padded(self, inputs: Floats) -> Floats:
+    def _padded(self, inputs: Floats) -> Floats:
         """With zeros for the rest of the state."""
         missing = self.state_size and self.game.observation_size(self.history) + self.state_size - inputs.shape[1]
         return np.pad(inputs, ((0, 0), (0, missing))) if missing else inputs
@@ -136,6 +136,7 @@ class PolicyAgent(Agent):
         return np.asarray(self.frequencies_from(*self.inputs_at(table))[0])
 
     def frequencies_from(self, inputs: Floats, masks: Masks) -> NDArray[np.float64]:
+        inputs = self._padded(inputs)
         if self.deterministic:
             return np.eye(masks.shape[1])[self.decide_from(inputs, masks)]
         return self.probabilities_from(inputs, masks).astype(np.float64)

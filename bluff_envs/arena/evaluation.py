@@ -9,7 +9,7 @@ from bluff_envs.arena.behaviour import Tally, check_metric
 from bluff_envs.arena.conditions import MAX_GAMES, Conditions, check_conditions
 from bluff_envs.arena.cost import announce_requests
 from bluff_envs.arena.entrants import Entrant, lineup_name, listed, load_checkpoints, load_entrants
-from bluff_envs.arena.giving_away import games_to_read
+from bluff_envs.arena.giving_away import check_readable, games_to_read
 from bluff_envs.arena.pairings import Pairing, open_arena
 from bluff_envs.arena.resuming import should_resume
 from bluff_envs.arena.seeds import seed_groups
@@ -90,8 +90,8 @@ def evaluate(
     entrants = load(given, described, network, deterministic)
     if checkpoints and not any(each.run for each in entrants):
         raise BadInput("checkpoints needs a run folder among the agents. Give one, or leave checkpoints out.")
-    if metric == GIVES_AWAY and (unread := [each.name for each in entrants if each.agent.is_recurrent]):
-        raise BadInput(f"{metric} is not measured for a network with a memory, and {unread[0]} has one.")
+    if metric == GIVES_AWAY:
+        check_readable([each.agent for each in entrants if each.run])
     opponents = load_entrants(rivals or ([] if mixed else ladder(described)), described, network)
     seated = load_entrants(mixed, described, network)
     paths = {"json": json, "csv": csv, "html": html, "plot": plot, "replays": replays, "claims": claims}
@@ -152,8 +152,7 @@ def unlike_training(entrants: Sequence[Entrant], conditions: Conditions) -> list
     """A note for each run that trained under options, or with beliefs, that these games do not have."""
     played, notes = conditions.game.option_values(conditions.options), []
     for each in entrants:
-        config = (each.agent.training or {}).get("config")
-        config = config if isinstance(config, dict) else {}
+        config = each.agent.training_config
         if config.get("beliefs") == "opponent" and not getattr(each.agent, "others", None):
             notes.append(
                 f"{each.run or each.name} learned to read an opponent that its file does not hold, so here it takes "

@@ -3,18 +3,24 @@
 One knows the agent's policy and keeps the public beliefs. The other only counts cards.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from bluff_envs.agents.agent import Agent
+from bluff_envs.agents.known_policy import known_policy
 from bluff_envs.agents.seating import Seating
 from bluff_envs.arena.behaviour import Tally
 from bluff_envs.arena.rounds import Watcher
 from bluff_envs.engine.batch import Ints
 from bluff_envs.engine.public_beliefs import Policy, PublicBeliefs
 from bluff_envs.engine.table import join_records, take_records
+from bluff_envs.errors import BadInput
+from bluff_envs.reports.rows import GIVES_AWAY
 
-ASKS = 8
+_ASKS = 8
 """How often a bot is asked with each hand."""
 _GAMES_A_READ_ONE, _FEWEST_GAMES, _MOST_READ = 100, 1000, 250
 
@@ -24,6 +30,18 @@ def games_to_read(games: int, asked_for: bool = False) -> int:
     if asked_for:
         return _MOST_READ
     return 0 if games < _FEWEST_GAMES else min(games // _GAMES_A_READ_ONE, _MOST_READ)
+
+
+def policy_to_read(agent: Agent, states: NDArray[Any] | None = None) -> Policy | None:
+    """None if the figure would mislead or cannot be had. A memory taken as empty is not how its network plays."""
+    return None if agent.is_recurrent else known_policy(agent, _ASKS, states)
+
+
+def check_readable(agents: Sequence[Agent]) -> None:
+    for agent in agents:
+        if policy_to_read(agent) is None:
+            what = "a network with a memory" if agent.is_recurrent else "this game or kind of agent"
+            raise BadInput(f"{agent.name} has no {GIVES_AWAY}, which is not measured for {what}.")
 
 
 class Onlookers(Watcher):

@@ -10,12 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bluff_envs.agents.agent import Agent
-from bluff_envs.agents.known_policy import known_policy
 from bluff_envs.agents.seating import VACANT
 from bluff_envs.arena.behaviour import Tally
 from bluff_envs.arena.claims import Claim, claims_in
 from bluff_envs.arena.concurrency import play_apart
-from bluff_envs.arena.giving_away import ASKS, Onlookers
+from bluff_envs.arena.giving_away import Onlookers, policy_to_read
 from bluff_envs.arena.resuming import SavedGames
 from bluff_envs.arena.rounds import Recorder, Round, Save, Watcher
 from bluff_envs.engine.batch import Ints
@@ -184,8 +183,7 @@ class Part:
 
     def _onlookers(self, played: Round) -> Onlookers | None:
         deals, players = np.arange(min(len(self.lineups), self.read_games - self.first_deal)), self.lineups.shape[1]
-        first, states = self.agents[0], played.seating.batch.states
-        if not len(deals) or first.is_recurrent or (policy := known_policy(first, ASKS, states)) is None:
+        if not len(deals) or (policy := policy_to_read(self.agents[0], played.seating.batch.states)) is None:
             return None
         return Onlookers(played.seating, deals * players + (self.first_deal + deals) % players, policy)
 
