@@ -5,6 +5,7 @@ import importlib
 import itertools
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
@@ -82,6 +83,7 @@ def _run(app: typer.Typer, arguments: list[str], program: str) -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")  # a narrow code page must not end a run
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {printable(str(message))}\n"
     try:
         app(arguments, prog_name=program)
     except BadInput as error:

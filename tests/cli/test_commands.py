@@ -26,6 +26,11 @@ def test_help_lists_every_command(run):
     assert all(name in output for name in COMMANDS)
 
 
+def test_a_warning_is_one_line_without_its_source(tmp_path):
+    command = start([sys.executable, "-m", "bluff_envs", "export", "champion-v2", "a.zip", "--players=4"], cwd=tmp_path)
+    assert command.communicate()[1] == "Warning: a.zip plays as if champion-v2 had seen no earlier move.\n"
+
+
 def test_training_writes_plain_lines_then_results_and_the_next_command(run):
     status, output, _ = run("train", *SMALL_FLAGS, "--set", "eval_games=40", "--steps", "2e3", "--out", "my run")
     assert status == 0
