@@ -18,6 +18,7 @@ from bluff_envs.engine.playouts import Playouts
 from bluff_envs.engine.public_beliefs import Policy, PublicBeliefs
 from bluff_envs.engine.retelling import Retelling
 from bluff_envs.engine.table import Table
+from bluff_envs.errors import BadInput, brief
 
 
 class PolicyAgent(Agent):
@@ -43,7 +44,9 @@ class PolicyAgent(Agent):
     @property
     def assumed_policy(self) -> Policy:
         """The policy by which its public beliefs are updated."""
-        return (self.others or self).policy
+        if not isinstance(others := self.others or self, PolicyAgent):
+            raise BadInput(f"The `others` of {self.name} must be a network from load_agent, not {brief(others)}.")
+        return others.policy
 
     def logits(self, observations: Floats) -> Floats:
         """For every action id, legal or not."""

@@ -156,7 +156,7 @@ def unlike_training(entrants: Sequence[Entrant], conditions: Conditions) -> list
         if config.get("beliefs") == "opponent" and not getattr(each.agent, "others", None):
             notes.append(
                 f"{each.run or each.name} learned to read an opponent that its file does not hold, so here it takes "
-                "the others to play like itself. In Python, set its `others` to that agent"
+                "the others to play like itself. In Python, load that agent and set `others` to it"
             )
         trained = config.get("options")
         for key, value in trained.items() if isinstance(trained, dict) else ():

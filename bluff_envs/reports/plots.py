@@ -124,8 +124,12 @@ def _attacks(report: dict[str, Any], narrow: bool) -> Figure:
         steps, rate, low, high = (
             [point[key] for point in attack["curve"]] for key in ("steps", "win_rate", "low", "high")
         )
-        panel.plot(steps, rate, color=colour, marker=marker, markersize=4, label=attack_name(attack))
+        panel.plot(steps, rate, color=colour, marker=marker, markersize=4, label=attack_name(attack), clip_on=False)
         panel.fill_between(steps, low, high, color=colour, alpha=0.15, linewidth=0)
+    untrained = [each for each in report["exploit"].get("tried", []) if "steps" not in each]
+    for attack, style in zip(untrained, (":", "-."), strict=False):
+        panel.axhline(attack["win_rate"], color="#222222", linestyle=style, label=attack["attacker"])
+        panel.axhspan(attack["low"], attack["high"], color="#222222", alpha=0.07, linewidth=0)
     panel.axhline(result["par"], color="#777777", linestyle="--", linewidth=1, label="par")
     panel.set(xlabel="the attacker's steps", ylabel="the attacker's win rate", xlim=(0, None))
     table = table_name(result["players"], result["variant"])
