@@ -29,9 +29,7 @@ from bluff_envs.reports.rows import Result
 from bluff_envs.search.agent import SearchAgent
 from bluff_envs.search.beliefs import check_model
 from bluff_envs.search.exact import best_response, check_target
-from bluff_envs.search.name import MAX_DEPTH
 from bluff_envs.search.name import Budget as SearchBudget
-from bluff_envs.search.playouts import Simulator
 from bluff_envs.search.sequence_form import check_size
 from bluff_envs.training.folder import RunFolder
 from bluff_envs.training.request import Request
@@ -141,8 +139,7 @@ def search(target: Target, budget: Budget) -> list[Attack]:
     own = model if model.is_network else load_agent(PRETRAINED, game)
     effort = SearchBudget() if budget.worlds is None else SearchBudget(budget.worlds)
     agent = SearchAgent(own, own.name + effort.suffix, effort, 0, model)
-    depth = Simulator(own, model, target.conditions.players[0]).depth
-    cut = {"depth": depth} if depth < MAX_DEPTH else {}
+    cut = {"depth": depth} if (depth := agent.depth_at(target.conditions.players[0])) else {}
     return [Attack(agent, {"start": "search", "init": own.name, "worlds": effort.worlds} | cut)]
 
 

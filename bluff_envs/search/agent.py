@@ -55,13 +55,18 @@ class SearchAgent(Agent):
     def needs_events(self) -> bool:
         return True
 
+    def depth_at(self, players: int) -> int | None:
+        """The moves after which its playouts stop at the critic, or None if they do not."""
+        depth = Simulator(self.network, self.rival, players, self.budget.depth).depth
+        return depth if depth < MAX_DEPTH else None
+
     def deals_from_beliefs(self, players: int) -> bool:
         """Whether its worlds come from the public beliefs, which are quick, or else from the exact particle filter.
 
         Playouts that go on to the end take most of the time, so with them the filter is worth its cost.
         """
         can_deal = self.game.hands is not None and self.game.hands.deal is not None
-        stops_early = Simulator(self.network, self.rival, players, self.budget.depth).depth < MAX_DEPTH
+        stops_early = self.depth_at(players) is not None
         return can_deal and stops_early and self.rival.is_network and not self.history
 
     def keeps_beliefs(self, tables: TableBatch | Playouts) -> bool:
